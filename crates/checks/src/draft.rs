@@ -1,0 +1,281 @@
+//! Runs a plan's generators, and puts the header and the footer around their work.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::check_line::{CheckLine, Prefixes, is_separator, look_generated};
+use crate::filter::Filters;
+use crate::function::{Found, Reading};
+use crate::job::{Job, Written};
+use crate::options::Opt;
+use crate::plan::Part;
+use crate::roles::Role;
+use crate::source::{self, Line};
+use crate::text::Text;
+use crate::{Error, Generator, Options, Outputs, Plan, asm, header, place};
+
+/// How far a draft may depart from what LLVM's scripts write. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strategy {
+    /// As the scripts write it.
+    Scripts,
+    /// Also checks the functions and RUN lines that they skip, and avoids what is sure to fail.
+    Extended,
+    /// Also avoids what only sometimes fails. For when the first two did.
+    Repaired,
+    /// Also removes each function's old checks wherever they stand. For converting a hand-written test.
+    Swept,
+}
+
+/// A new text for a test, which is not yet known to be safe.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub(crate) text: Vec<u8>,
+    /// The index of each run that it was made from, with the functions in that run's output.
+    pub(crate) emitted: Vec<(usize, FxHashSet<Vec<u8>>)>,
+    /// The numbers of the old lines that check something outside every function.
+    pub(crate) data_checks: FxHashSet<usize>,
+    pub(crate) has_blocks: bool,
+    /// The filters, if they left no line of any function.
+    pub(crate) barren_filters: Option<String>,
+}
+
+impl Draft {
+    /// The new text.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The indices of the runs that it was made from.
+    pub fn runs(&self) -> impl Iterator<Item = usize> {
+        self.emitted.iter().map(|(run, _)| *run)
+    }
+
+    /// Whether, above the footer, this is all of `other` with only check lines added.
+    pub fn only_adds_to(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|draft| {
+            let mut lines = source::lines(&draft.text);
+            source::find_footer(&lines).map(|footer| lines.drain(footer).count());
+            lines
+        });
+        let mut theirs = theirs.iter().peekable();
+        let is_check = |line| {
+            CheckLine::parse(line).is_some() || [";", "//"].iter().any(|marker| is_separator(line, marker))
+        };
+        ours.iter().all(|line| theirs.next_if(|kept| kept.text == line.text).is_some() || is_check(line.text))
+            && theirs.next().is_none()
+    }
+}
+
+impl Plan<'_> {
+    /// Generates new checks.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `outputs` does, or on a bad pattern or option in the test.
+    pub fn draft(&self, outputs: &dyn Outputs, strategy: Strategy) -> Result<Draft, Error> {
+        let (mut lines, footer) = self.body();
+        let mut draft = Draft::default();
+        let mut idle = BTreeSet::new();
+        // Each generator works on the text of the one before.
+        let mut body: Option<Vec<u8>> = None;
+        for part in &self.parts {
+            let lines = body.as_deref().map_or_else(|| std::mem::take(&mut lines), source::lines);
+            let text = self.with_job(part, lines, outputs, strategy, |mut job, mut readings| {
+                let names = |reading: &Reading<'_>| {
+                    reading.functions.iter().map(|function| function.name.clone()).collect()
+                };
+                draft.emitted.extend(readings.iter().map(|reading| (reading.index, names(reading))));
+                draft.data_checks.extend(place::old_checks::prepare(&mut job, &readings)?);
+                if !job.extends() {
+                    readings
+                        .iter_mut()
+                        .for_each(|reading| reading.functions.retain(|it| it.found == Found::ByScripts));
+                }
+                let mut functions = readings.iter().flat_map(|reading| &reading.functions).peekable();
+                if job.filters.leave_gaps()
+                    && functions.peek().is_some()
+                    && functions.all(|it| it.body.is_empty())
+                {
+                    draft.barren_filters =
+                        Some(job.options.filters().map(|(_, source)| format!("`{source}`")).join(", "));
+                }
+
+                let Written { text, used, placed } = (job.generator.row().write)(&job, &readings)?;
+                if let Some(function) =
+                    part.function.as_ref().filter(|it| !placed.iter().any(|name| name == it.as_bytes()))
+                {
+                    return Err(Error::UnknownFunction(function.clone()));
+                }
+                let text = text.into_bytes();
+                draft.has_blocks |= !used.is_empty();
+                idle.extend(idle_prefixes(&job, &readings, &used, &text, &footer));
+                Ok(text)
+            })?;
+            body = Some(text);
+        }
+
+        let mut end = Text::default();
+        source::write_footer(&mut end, self.parts[0].generator.marker(self.extension), &idle);
+        let text = [self.new_headers(), body.unwrap_or_default(), end.into_bytes()].concat();
+        Ok(Draft { text: source::in_style_of(self.text, text), ..draft })
+    }
+
+    /// The lines between the headers and the footer, and those of the footer.
+    pub(crate) fn body(&self) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
+        let mut lines = self.lines[self.headers.len()..].to_vec();
+        let footer =
+            source::find_footer(&lines).map(|footer| lines.drain(footer).collect()).unwrap_or_default();
+        let Part { generator, options, .. } = &self.parts[0];
+        let marker = generator.marker(self.extension);
+        // Parity: the MIR scripts only remove a further header if it equals the new one.
+        if matches!(generator, Generator::Mir | Generator::GiValueTracking) {
+            let new = header::render(*generator, marker, options);
+            lines.retain(|line| line.text != new.as_bytes());
+        } else {
+            lines.retain(|line| !header::is_written_with(line.text, marker));
+        }
+        (lines, footer)
+    }
+
+    fn new_headers(&self) -> Vec<u8> {
+        let mut out = Text::default();
+        let render = |part: &Part| {
+            header::render(part.generator, part.generator.marker(self.extension), &part.options)
+        };
+        if self.is_conversion() {
+            out.line(render(&self.parts[0]));
+        }
+        for (index, old) in self.headers.iter().enumerate() {
+            match self.parts.iter().find(|part| part.header == Some(index)) {
+                Some(part) => out.line(render(part)),
+                None => out.line(old.line.text),
+            }
+        }
+        out.into_bytes()
+    }
+
+    /// Reads the outputs for one generator, and hands them to `finish`.
+    pub(crate) fn with_job<T>(
+        &self,
+        part: &Part,
+        lines: Vec<Line<'_>>,
+        outputs: &dyn Outputs,
+        strategy: Strategy,
+        finish: impl for<'j> FnOnce(Job<'j>, Vec<Reading<'j>>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (generator, options) = (part.generator, &part.options);
+        let (regions, filters) = (&regions(part, &lines)?, &Filters::new(options)?);
+        let runs = self.choose_runs(part, strategy);
+        let managed = self.prefixes_of(&runs);
+        let frozen = FxHashSet::default();
+        let mut job = Job {
+            plan: self,
+            generator,
+            strategy,
+            options,
+            regions,
+            filters,
+            outputs,
+            runs,
+            managed,
+            lines,
+            frozen,
+        };
+
+        let mut readings = (generator.row().read)(&job)?;
+        if job.repairs() && readings.iter().any(|reading| !reading.functions.is_empty()) {
+            // A run that prints something, but no function, is of another kind and keeps its checks.
+            readings.retain(|reading| !reading.functions.is_empty() || reading.output.is_empty());
+            job.runs = readings.iter().map(|reading| reading.index).collect();
+            job.managed = self.prefixes_of(&job.runs);
+        }
+        finish(job, readings)
+    }
+
+    pub(crate) fn prefixes_of(&self, runs: &[usize]) -> Prefixes<'_> {
+        runs.iter().flat_map(|&run| &self.prefixes[run]).collect()
+    }
+
+    /// The runs that the script takes, and those of the rest that can be taken without harm.
+    fn choose_runs(&self, part: &Part, strategy: Strategy) -> Vec<usize> {
+        let native: Vec<usize> = part.roles.iter().positions(|&role| role == Role::Native).collect();
+        let taken = self.prefixes_of(&native);
+        let is_harmless = |run: usize| {
+            let own = self.prefixes[run].iter().filter(|prefix| !taken.contains(prefix)).collect_vec();
+            let checks: Prefixes<'_> = own.iter().copied().collect();
+            let checks = self.lines.iter().filter_map(|line| checks.find(line.text)).map(|(_, check)| check);
+            match strategy {
+                Strategy::Scripts => false,
+                Strategy::Extended if own.is_empty() => false,
+                Strategy::Extended | Strategy::Repaired => {
+                    look_generated(checks.filter(|check| !check.is_stub()))
+                }
+                Strategy::Swept => true,
+            }
+        };
+        let is_chosen = |&run: &usize| match part.roles[run] {
+            Role::Native => true,
+            Role::Adoptable => native.is_empty() || is_harmless(run),
+            Role::Foreign => false,
+        };
+        (0..self.runs.len()).filter(is_chosen).collect()
+    }
+}
+
+/// The options in force from each `UTC_ARGS` below the header.
+fn regions(part: &Part, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Error> {
+    let mut regions: Vec<(usize, Options)> = Vec::new();
+    let finder = memchr::memmem::Finder::new("UTC_ARGS:");
+    for line in
+        lines.iter().filter(|line| finder.find(line.text).is_some() && !header::is_generated(line.text))
+    {
+        let before = regions.last().map_or(&part.options, |region| &region.1);
+        regions.push((line.number, before.then(&Options::in_line(part.generator, line.text, line.number)?)));
+    }
+    Ok(regions)
+}
+
+/// The prefixes that the footer lists, as FileCheck rejects a prefix that has no check.
+fn idle_prefixes(
+    job: &Job<'_>,
+    readings: &[Reading<'_>],
+    used: &FxHashSet<String>,
+    text: &[u8],
+    old_footer: &[Line<'_>],
+) -> Vec<String> {
+    let present = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
+        text.lines().filter_map(|line| job.managed.find(line)).map(|(_, check)| check.prefix).collect()
+    });
+    let is_partial = job.plan.parts.iter().any(|part| part.function.is_some());
+    let was_listed = |prefix: &str| {
+        old_footer
+            .iter()
+            .filter_map(|line| CheckLine::parse(line.text))
+            .any(|it| it.prefix == prefix.as_bytes())
+    };
+    let is_idle = |reading: &Reading<'_>, prefix: &str| {
+        let is_absent = || !present.contains(prefix.as_bytes());
+        let script_lists = match job.generator {
+            Generator::Mir | Generator::GiValueTracking | Generator::Mca => false,
+            Generator::Llc => !asm::is_mir_run(reading.run),
+            _ => true,
+        };
+        if script_lists {
+            // Parity: a prefix that only hand-written checks use is listed too.
+            !(is_partial || job.repairs()) || is_absent()
+        } else {
+            was_listed(prefix)
+                || job.extends() && !reading.run.checker_has("allow-unused-prefixes") && is_absent()
+        }
+    };
+    let listed = readings.iter().filter(|_| !job.final_options().has(Opt::NoFooter));
+    let prefixes = listed.flat_map(|reading| reading.prefixes.iter().map(move |prefix| (reading, prefix)));
+    prefixes
+        .filter(|(reading, prefix)| !used.contains(*prefix) && is_idle(reading, prefix))
+        .map(|(_, it)| it.clone())
+        .collect()
+}

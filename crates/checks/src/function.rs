@@ -1,0 +1,82 @@
+//! A function as one run printed it.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use crate::{Run, Shared};
+
+/// Whether LLVM's scripts would find a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Found {
+    #[default]
+    ByScripts,
+    OnlyByUs,
+}
+
+/// What is checked of a function besides its body.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Heading {
+    #[default]
+    None,
+    /// The text of the label.
+    Label(Vec<u8>),
+    /// The text of the label, and the lines under `fixedStack:` if there is such a key.
+    Mir {
+        label: Vec<u8>,
+        fixed_stack: Option<Vec<u8>>,
+    },
+    Ir(IrHeading),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct IrHeading {
+    pub(crate) attributes: Vec<u8>,
+    /// What stands between `define` and the `@`.
+    pub(crate) head: Vec<u8>,
+    /// The name as printed, in quotes if need be.
+    pub(crate) name: Vec<u8>,
+    pub(crate) signature: Vec<u8>,
+}
+
+/// The unit that gets a block of checks. For llvm-mc it is a line, and for llvm-mca a part of the report.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Function {
+    /// The name as the test has it, without quotes or escapes.
+    pub(crate) name: Vec<u8>,
+    pub(crate) heading: Heading,
+    /// The filtered and scrubbed lines, each ended by LF.
+    pub(crate) body: Vec<u8>,
+    /// The body to check when runs only nearly agree, if that is another.
+    pub(crate) loose_body: Option<Vec<u8>>,
+    /// Where it stands in the output.
+    pub(crate) extent: Range<usize>,
+    pub(crate) found: Found,
+}
+
+impl Function {
+    pub(crate) fn loose_body(&self) -> &[u8] {
+        self.loose_body.as_deref().unwrap_or(&self.body)
+    }
+
+    /// Parity: of a function named `stress…`, only the last line is checked.
+    pub(crate) fn shorten_if_stress(mut self) -> Self {
+        if self.name.starts_with(b"stress") {
+            let last_line = self.body.lines_with_terminator().next_back().unwrap_or_default().to_vec();
+            let whole = std::mem::replace(&mut self.body, last_line);
+            self.loose_body.get_or_insert(whole);
+        }
+        self
+    }
+}
+
+/// One run, and the functions in its output.
+#[derive(Clone)]
+pub(crate) struct Reading<'a> {
+    /// Its index among all the runs of the test.
+    pub(crate) index: usize,
+    pub(crate) run: &'a Run,
+    pub(crate) prefixes: Vec<String>,
+    pub(crate) output: Shared,
+    pub(crate) functions: Vec<Function>,
+}

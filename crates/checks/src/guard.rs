@@ -1,0 +1,224 @@
+//! Compares the old text with a draft, without regard to how the draft was made.
+
+mod coverage;
+
+use std::fmt;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use coverage::Coverage;
+
+use crate::check_line::{Directive, Prefixes, is_separator};
+use crate::outline::Names;
+use crate::scan::to_string;
+use crate::source::{self, Line};
+use crate::{Draft, Generator, Plan, header, mc};
+
+/// A function that a RUN line emits, but has no checks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The function.
+    pub function: String,
+    /// The number of the RUN line.
+    pub line: usize,
+    /// Other RUN lines that have one of its prefixes, and no checks for the function either.
+    pub rivals: Vec<usize>,
+    /// Whether another RUN line has each of its prefixes, so that a new prefix would close the gap.
+    pub is_conflict: bool,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { function, line, .. } = self;
+        match self.rivals.iter().chain([line]).sorted().dedup().collect_vec()[..] {
+            _ if !self.is_conflict => write!(f, "RUN line {line} would have no checks for `{function}`"),
+            [ref others @ .., last] if !others.is_empty() => {
+                let others = others.iter().join(", ");
+                write!(
+                    f,
+                    "RUN lines {others} and {last} disagree on `{function}`, and no prefix tells them apart"
+                )
+            }
+            _ => {
+                write!(f, "RUN line {line} disagrees on `{function}` with the lines that share its prefixes")
+            }
+        }
+    }
+}
+
+/// What a draft would take away.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Loss {
+    /// A line of code or a comment, by its number.
+    #[error("line {0} would be deleted")]
+    Line(usize),
+    /// One RUN line's checks for one function.
+    #[error("{0}")]
+    Function(Gap),
+    /// Every check of the RUN line with this number.
+    #[error("RUN line {0} would lose all its checks, as no function in its output can be checked")]
+    Run(usize),
+    /// Everything but the labels.
+    #[error("nothing in the output passes the filter {0}, so only labels would be checked")]
+    Filter(String),
+    /// The conversion itself.
+    #[error("no checks would be written, as no function of the test was found in the output")]
+    NothingToCheck,
+}
+
+impl Loss {
+    /// The line of the test that it concerns.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Line(line) | Self::Run(line) | Self::Function(Gap { line, .. }) => Some(*line),
+            Self::Filter(_) | Self::NothingToCheck => None,
+        }
+    }
+}
+
+/// A hand-written check that no generated one stands in for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DroppedCheck {
+    /// Its line in the old text.
+    pub line: usize,
+    /// That line, trimmed.
+    pub text: String,
+}
+
+impl Plan<'_> {
+    /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
+    ///
+    /// # Errors
+    ///
+    /// Fails with the first loss.
+    pub fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {
+        let new_lines = source::lines(&draft.text);
+        if let Some(line) = self.lost_line(&new_lines) {
+            return Err(Loss::Line(line));
+        }
+
+        let names = emitted_names(draft);
+        let (old, new) = (Coverage::new(self, &self.lines, &names), Coverage::new(self, &new_lines, &names));
+        if let Some(gap) = self.find_gaps(draft, &new, |run, function| old.has(run, function)).next() {
+            return Err(Loss::Function(gap));
+        }
+        if let Some(run) = (0..self.runs.len()).find(|&run| old.has_any(run) && !new.has_any(run)) {
+            let gap = self.find_gaps(draft, &new, |other, _| other == run).next();
+            return Err(gap.map_or(Loss::Run(self.runs[run].line), Loss::Function));
+        }
+        match &draft.barren_filters {
+            Some(filters) if old.has_bodies || self.is_conversion() => Err(Loss::Filter(filters.clone())),
+            _ if self.is_conversion() && !draft.has_blocks => Err(self
+                .find_gaps(draft, &new, |_, _| true)
+                .next()
+                .map_or(Loss::NothingToCheck, Loss::Function)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The functions that go unchecked in `draft` because RUN lines disagree, each once.
+    pub fn gaps(&self, draft: &Draft) -> Vec<Gap> {
+        let (lines, names) = (source::lines(&draft.text), emitted_names(draft));
+        let coverage = Coverage::new(self, &lines, &names);
+        self.find_gaps(draft, &coverage, |_, _| true)
+            .filter(|gap| gap.is_conflict)
+            .unique_by(|gap| gap.function.clone())
+            .collect()
+    }
+
+    fn find_gaps(
+        &self,
+        draft: &Draft,
+        new: &Coverage<'_>,
+        is_owed: impl Fn(usize, &[u8]) -> bool,
+    ) -> impl Iterator<Item = Gap> {
+        let pairs = new.functions.iter().cartesian_product(&draft.emitted);
+        let open = pairs.filter(move |(name, (run, emitted))| {
+            emitted.contains(**name) && !new.has(*run, name) && is_owed(*run, name)
+        });
+        open.map(move |(name, &(run, _))| {
+            let others = || draft.runs().filter(move |&other| other != run);
+            let lists = |other: usize, prefix| self.prefixes[other].contains(prefix);
+            let rivals = others().filter(|&other| {
+                !new.has(other, name) && self.prefixes[run].iter().any(|it| lists(other, it))
+            });
+            Gap {
+                function: to_string(name),
+                line: self.runs[run].line,
+                rivals: rivals.map(|other| self.runs[other].line).collect(),
+                is_conflict: self.prefixes[run]
+                    .iter()
+                    .all(|prefix| others().any(|other| lists(other, prefix))),
+            }
+        })
+    }
+
+    /// The `-NOT`, `-DAG` and `-COUNT` checks, and those on data, that `draft` does not have.
+    pub fn dropped_checks(&self, draft: &Draft) -> Vec<DroppedCheck> {
+        let prefixes = self.all_prefixes();
+        let is_special = |line: &&Line<'_>| {
+            let directive = prefixes.find(line.text).map(|(_, check)| check.directive);
+            matches!(directive, Some(Directive::Not | Directive::Dag | Directive::Count))
+                || draft.data_checks.contains(&line.number)
+        };
+        let kept =
+            std::cell::LazyCell::new(|| draft.text.lines().map(<[u8]>::trim_ascii).collect::<FxHashSet<_>>());
+        let dropped =
+            self.lines.iter().filter(is_special).filter(|line| !kept.contains(line.text.trim_ascii()));
+        dropped
+            .map(|line| DroppedCheck { line: line.number, text: to_string(line.text.trim_ascii()) })
+            .collect()
+    }
+
+    /// The prefixes that the test has no check for.
+    pub fn unused_prefixes(&self) -> Vec<&str> {
+        let prefixes = self.all_prefixes();
+        let used: FxHashSet<&[u8]> =
+            self.lines.iter().filter_map(|line| Some(prefixes.find(line.text)?.1.prefix)).collect();
+        self.prefixes
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .filter(|prefix| !used.contains(prefix.as_bytes()))
+            .collect()
+    }
+
+    pub(crate) fn all_prefixes(&self) -> Prefixes<'_> {
+        self.prefixes.iter().flatten().collect()
+    }
+
+    fn lost_line(&self, new_lines: &[Line<'_>]) -> Option<usize> {
+        let prefixes = self.all_prefixes();
+        let users_own = |line: &'_ Line<'_>| -> Option<(usize, Vec<u8>)> {
+            let text = prefixes.find(line.text).map_or(line.text, |(before, _)| before).trim_ascii();
+            let is_ours = || header::is_generated(text) || text.ends_with_str(source::FOOTER);
+            let is_filler =
+                text.is_empty() || [";", "#", "//"].iter().any(|marker| is_separator(text, marker));
+            (!is_filler && !is_ours()).then(|| (line.number, text.into()))
+        };
+        let mut new = new_lines.iter().filter_map(users_own).map(|(_, text)| text);
+        if self.parts[0].generator == Generator::Mc {
+            // Its lines may be sorted, or made unique. Below a template, all are generated.
+            let new: FxHashSet<Vec<u8>> = new.collect();
+            return mc::users_lines(&self.lines)
+                .iter()
+                .filter_map(users_own)
+                .find(|(_, text)| !new.contains(text))
+                .map(|it| it.0);
+        }
+        self.lines
+            .iter()
+            .filter_map(users_own)
+            .find(|(_, text)| !new.any(|kept| kept == *text))
+            .map(|(number, _)| number)
+    }
+}
+
+fn emitted_names(draft: &Draft) -> Names<'_> {
+    Names(draft.emitted.iter().flat_map(|(_, names)| names).map(Vec::as_slice).collect())
+}

@@ -1,0 +1,42 @@
+//! `--unique` and `--sort`, which work on the paragraphs of a test.
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{is_test_line, join};
+use crate::check_line::CheckLine;
+use crate::job::Job;
+use crate::options::Opt;
+use crate::text::Text;
+
+/// For a line of bytes to disassemble, the instruction that it sorts by.
+pub(super) type SortKeys<'a> = FxHashMap<Vec<u8>, &'a [u8]>;
+
+pub(super) fn arrange(job: &Job<'_>, text: Text, marker: &str, sort_keys: &SortKeys<'_>) -> Text {
+    if !job.options.has(Opt::Unique) && !job.options.has(Opt::Sort) {
+        return text;
+    }
+    let text = text.into_bytes();
+    let is_run_line = |line: &[u8]| CheckLine::parse(line).is_some_and(|check| check.prefix == b"RUN");
+    let key = |unit| <[u8]>::lines(unit).find(|line| is_test_line(line, marker) || is_run_line(line));
+    let mut units: Vec<&[u8]> = text.strip_suffix(b"\n").unwrap_or(&text).split_str("\n\n").collect();
+
+    if job.options.has(Opt::Unique) {
+        let mut seen = FxHashSet::default();
+        // A paragraph that holds anything new besides checks is no duplicate.
+        units.retain(|unit| {
+            let own = unit.lines().filter(|line| !line.is_empty() && !job.managed.owns(line));
+            let is_new_key = key(unit).is_none_or(|key| !seen.contains(key));
+            let has_new_line = own.filter(|&line| seen.insert(line)).count() > 0;
+            is_new_key || has_new_line && job.extends()
+        });
+    }
+    if job.options.has(Opt::Sort) {
+        // The first paragraph goes with the header, and stays.
+        units.get_mut(1..).unwrap_or_default().sort_by_cached_key(|unit| {
+            let key = key(unit).or_else(|| unit.lines().next()).unwrap_or_default();
+            (!is_run_line(key), sort_keys.get(key).map_or(key, |result| result.trim_ascii_end()))
+        });
+    }
+    join([bstr::join("\n\n", units)])
+}

@@ -1,0 +1,163 @@
+//! Chooses the check prefixes of RUN lines, from which of them agree on which function.
+
+mod edit;
+mod names;
+mod solve;
+
+use bstr::ByteSlice;
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+pub use solve::{Agreement, PrefixGoal};
+
+use crate::check_line::look_generated;
+use crate::function::{Function, Reading};
+use crate::job::Job;
+use crate::options::Opt;
+use crate::{Error, Generator, Outputs, Plan, Strategy, source};
+
+/// The new prefixes of a run, by its index.
+type Lists = Vec<(usize, Vec<String>)>;
+
+impl Plan<'_> {
+    /// The test with other prefixes in its RUN lines, or `None` if they are already as `goal` wants them.
+    /// Its checks are then to be regenerated.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Self::draft`] does, or if a RUN line's prefixes cannot be edited.
+    pub fn choose_prefixes(&self, outputs: &dyn Outputs, goal: PrefixGoal) -> Result<Option<Vec<u8>>, Error> {
+        let mut lists = Lists::new();
+        for part in &self.parts {
+            let chosen =
+                self.with_job(part, self.body().0, outputs, Strategy::Repaired, |job, readings| {
+                    choose(&job, &readings, goal, &lists)
+                })?;
+            lists.extend(chosen.into_iter().filter(|(run, list)| self.prefixes[*run] != *list));
+        }
+        (!lists.is_empty()).then(|| edit::rewrite(self, &lists)).transpose()
+    }
+}
+
+fn choose(
+    job: &Job<'_>,
+    readings: &[Reading<'_>],
+    goal: PrefixGoal,
+    earlier: &Lists,
+) -> Result<Lists, Error> {
+    if let Some(reading) = readings.get(Agreement::MAX_RUNS) {
+        return Err(Error::Prefixes {
+            line: reading.run.line,
+            message: "the test has more than 128 RUN lines",
+        });
+    }
+    let mut names: IndexSet<String> = readings.iter().flat_map(|reading| reading.prefixes.clone()).collect();
+    let numbers = |reading: &Reading<'_>| {
+        reading.prefixes.iter().filter_map(|it| names.get_index_of(it)).unique().collect_vec()
+    };
+    let written = readings.iter().map(numbers).collect_vec();
+    let mut tried = written.clone();
+    if matches!(job.generator, Generator::Mir | Generator::Mc) {
+        let counts = written.iter().flatten().copied().counts();
+        tried.iter_mut().for_each(|list| list.sort_by_key(|prefix| std::cmp::Reverse(counts[prefix])));
+    }
+
+    let pinned = if goal == PrefixGoal::Optimize { pinned(job, &names) } else { Vec::new() };
+    let mut lists = agreement(job, readings).choose(&tried, &pinned, goal);
+    for ((list, tried), written) in lists.iter_mut().zip(&tried).zip(&written).filter(|_| tried != written) {
+        if list
+            .iter()
+            .filter(|prefix| tried.contains(prefix))
+            .is_sorted_by_key(|prefix| tried.iter().position(|it| it == prefix))
+        {
+            list.sort_by_key(|prefix| written.iter().position(|it| it == prefix).unwrap_or(usize::MAX));
+        }
+    }
+
+    let is_taken = |name: &str| {
+        let is_in_text = [":", "-NEXT:", "-LABEL:", "-NOT:", "-DAG:", "-SAME:"].iter().any(|end| {
+            let starts_word = |at: usize| at == 0 || !crate::scan::is_name(job.plan.text[at - 1]);
+            job.plan.text.find_iter(&format!("{name}{end}")).any(starts_word)
+        });
+        is_in_text
+            || job
+                .plan
+                .prefixes
+                .iter()
+                .chain(earlier.iter().map(|(_, list)| list))
+                .flatten()
+                .any(|it| it == name)
+    };
+    let renamed = names::name_new_prefixes(readings, &lists, &mut names, is_taken);
+    let spell = |list: &Vec<usize>| {
+        list.iter().map(|prefix| names[renamed.get(prefix).copied().unwrap_or(*prefix)].clone()).collect()
+    };
+    Ok(readings.iter().map(|reading| reading.index).zip(lists.iter().map(spell)).collect())
+}
+
+fn agreement(job: &Job<'_>, readings: &[Reading<'_>]) -> Agreement {
+    let spans = crate::outline::functions(&job.lines);
+    let defined: FxHashSet<&[u8]> = spans
+        .iter()
+        .filter(|span| job.selects(&job.lines[span.lines.start], &span.name))
+        .map(|it| &*it.name)
+        .collect();
+    let has_place = |name: &[u8]| {
+        spans.is_empty() || job.options.has(Opt::IncludeGeneratedFuncs) || defined.contains(name)
+    };
+    let nearly_equal = job.generator.row().nearly_equal;
+
+    let mut classes: IndexMap<&[u8], Vec<(&Function, Vec<usize>)>> = IndexMap::new();
+    for (run, reading) in readings.iter().enumerate() {
+        for function in reading
+            .functions
+            .iter()
+            .unique_by(|function| &function.name)
+            .filter(|function| has_place(&function.name))
+        {
+            let classes = classes.entry(&function.name).or_default();
+            let agrees = |first: &Function| {
+                first.body == function.body && first.heading == function.heading
+                    || nearly_equal(first, function)
+            };
+            match classes.iter_mut().find(|(first, _)| agrees(first)) {
+                Some((_, runs)) => runs.push(run),
+                None => classes.push((function, vec![run])),
+            }
+        }
+    }
+    let mut agreement = Agreement::default();
+    for (function, runs) in classes.values().flatten() {
+        let label = usize::from(!matches!(job.generator, Generator::Mc | Generator::Mca));
+        agreement.add_block(runs, label + function.body.lines().count());
+    }
+    agreement
+}
+
+/// The prefixes that other runs, hand-written checks, global checks or frozen regions rely on.
+fn pinned(job: &Job<'_>, names: &IndexSet<String>) -> Vec<usize> {
+    let others = job.plan.prefixes.iter().enumerate().filter(|(run, _)| !job.runs.contains(run));
+    let mut pinned: FxHashSet<&[u8]> = others.flat_map(|(_, list)| list).map(String::as_bytes).collect();
+    let checks = job
+        .lines
+        .iter()
+        .map(|line| (line, job.managed.find(line.text).map(|(_, check)| check)))
+        .collect_vec();
+    let is_partial =
+        job.options.has(Opt::Function) || job.plan.parts.iter().any(|part| part.function.is_some());
+    let is_disabled = |line: &source::Line<'_>| job.options_at(line).has(Opt::Disable);
+    for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
+        let checks = group.iter().filter_map(|&(_, check)| check);
+        let is_generated = match job.generator {
+            Generator::Mc | Generator::Mca => {
+                checks.clone().all(|check| check.directive != crate::check_line::Directive::Not)
+            }
+            _ => look_generated(checks.clone()),
+        };
+        if !is_generated || is_partial || is_disabled(group[0].0) {
+            pinned.extend(checks.map(|check| check.prefix));
+        }
+    }
+    names.iter().positions(|name| pinned.contains(name.as_bytes())).collect()
+}

@@ -1,0 +1,247 @@
+//! The command line, and what it means for the library.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, FromArgMatches, ValueHint};
+use recheck::{Builder, Choice, Generator, Options, PrefixGoal, Regenerator};
+
+const ANY_SCRIPT: &str = "update_any_test_checks";
+
+/// Regenerates the FileCheck assertions in LLVM tests.
+#[derive(clap::Parser)]
+#[command(name = "recheck", version, disable_version_flag = true, args_override_self = true)]
+#[command(
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    disable_help_subcommand = true
+)]
+#[command(
+    max_term_width = 110,
+    after_help = "Exit status: 0 if all went well, 1 if --check or --diff found stale tests, 2 on any error."
+)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) subcommand: Option<Subcommand>,
+
+    /// Tests, folders of generated tests, or @FILE with one path on each line
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub(crate) paths: Vec<PathBuf>,
+
+    /// Write nothing; list stale tests
+    #[arg(long)]
+    check: bool,
+    /// Write nothing; print a patch
+    #[arg(long)]
+    pub(crate) diff: bool,
+    /// Show how the number of instructions in each function changed
+    #[arg(long)]
+    pub(crate) stat: bool,
+    /// Rewrite only tests whose old checks fail
+    #[arg(long)]
+    only_failing: bool,
+    /// Add prefixes where RUN lines disagree
+    #[arg(long)]
+    fix_prefixes: bool,
+    /// Choose the prefixes that make the checks shortest
+    #[arg(long)]
+    optimize_prefixes: bool,
+    /// Take LLVM's tools from this folder [env: RECHECK_LLVM_BIN]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    llvm_bin: Option<PathBuf>,
+    /// Run at most N commands at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Show each command, and each test that is left alone
+    #[arg(short, long)]
+    pub(crate) verbose: bool,
+
+    /// Skip tests whose checks are hand-written
+    #[arg(short, long, help_heading = "Choosing tests")]
+    update_only: bool,
+    /// Skip even named tests if they are in Inputs/ or excluded by recheck.toml
+    #[arg(long, help_heading = "Choosing tests")]
+    pub(crate) force_exclude: bool,
+    /// Use this generator, whatever the header and the RUN lines say
+    #[arg(long, value_name = "NAME", value_parser = generator_parser(), help_heading = "Choosing tests")]
+    generator: Option<Generator>,
+    /// When called as one of LLVM's scripts, also take tests that another generated
+    #[arg(long, help_heading = "Choosing tests")]
+    force_update: bool,
+
+    /// Write a test even if it loses checks
+    #[arg(long, help_heading = "Guards")]
+    accept_loss: bool,
+    /// Do not try new checks with FileCheck
+    #[arg(long, help_heading = "Guards")]
+    no_verify: bool,
+    /// Stop a command after this long [default: 1800]
+    #[arg(long, value_name = "SECONDS", help_heading = "Guards")]
+    timeout: Option<u64>,
+
+    /// Run this for llc
+    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
+    llc_binary: Option<OsString>,
+    /// Run this for opt
+    #[arg(long, value_name = "PROGRAM", aliases = ["tool-binary", "opt"], help_heading = "Tools")]
+    opt_binary: Option<OsString>,
+    /// Run this for clang
+    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
+    clang: Option<OsString>,
+    /// Run this for llvm-mc
+    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
+    llvm_mc_binary: Option<OsString>,
+    /// Run this for llvm-mca
+    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
+    llvm_mca_binary: Option<OsString>,
+    /// Neither read nor write the cache of tool output
+    #[arg(long, help_heading = "Tools")]
+    no_cache: bool,
+    /// Start every tool as a new process
+    #[arg(long, help_heading = "Tools")]
+    no_warm_start: bool,
+
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
+    pub(crate) output_format: Format,
+    /// Report only errors and stale tests
+    #[arg(short, long, short_alias = 'w', help_heading = "Output")]
+    pub(crate) quiet: bool,
+    /// Print version
+    #[arg(short = 'V', action = clap::ArgAction::Version, help_heading = "Output")]
+    print_version: (),
+
+    // Flags of LLVM's scripts that have no use of their own here.
+    #[arg(long, hide = true)]
+    path: Option<OsString>,
+    #[arg(long, num_args = 0.., hide = true)]
+    utc_dir: Vec<PathBuf>,
+    #[arg(short = 'W', value_parser = ["error"], hide = true)]
+    warnings_as: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::Subcommand)]
+pub(crate) enum Subcommand {
+    /// Manage the cache of tool output
+    Cache {
+        #[command(subcommand)]
+        action: CacheAction,
+    },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+#[derive(Clone, Copy, clap::Subcommand)]
+pub(crate) enum CacheAction {
+    /// Empty the cache
+    Clean,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+fn generator_parser() -> impl TypedValueParser<Value = Generator> {
+    let named = |name: String| {
+        Generator::ALL.into_iter().find(|generator| generator.name() == name).ok_or("no such generator")
+    };
+    PossibleValuesParser::new(Generator::ALL.map(Generator::name)).try_map(named)
+}
+
+/// The command as `recheck`.
+pub(crate) fn command() -> clap::Command {
+    command_for(None)
+}
+
+fn command_for(script: Option<Generator>) -> clap::Command {
+    let options = Options::args(script).map(|arg| arg.help_heading("Checks (recorded in the header)"));
+    Args::command().args(options).infer_long_args(script.is_some())
+}
+
+/// A parsed command line.
+pub(crate) struct Invocation {
+    pub(crate) args: Args,
+    pub(crate) asks_for_version: bool,
+    options: Options,
+    /// The generator whose script the program was called as.
+    script: Option<Generator>,
+    is_any_script: bool,
+}
+
+impl Invocation {
+    /// Exits on a bad command line, or after printing help.
+    pub(crate) fn parse() -> Self {
+        // pre-commit passes file names as they are, even those that look like options.
+        let is_dashed_file =
+            |arg: &Path| arg.to_string_lossy().starts_with('-') && arg.extension().is_some() && arg.is_file();
+        let words = std::env::args_os()
+            .map(PathBuf::from)
+            .map(|arg| if is_dashed_file(&arg) { Path::new(".").join(arg) } else { arg });
+        let words: Vec<PathBuf> = words.collect();
+        let name = words.first().and_then(|program| program.file_stem()?.to_str()).unwrap_or_default();
+        let (script, is_any_script) = (Generator::for_script(name), name == ANY_SCRIPT);
+
+        let matches = command_for(script).get_matches_from(&words);
+        let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let asks_for_version = matches.get_many::<String>("version").is_some_and(|values| values.len() == 0);
+        if args.paths.is_empty() && args.subcommand.is_none() && !asks_for_version {
+            let message = "no test or folder was given; `recheck .` takes every generated test below here";
+            command_for(script).error(clap::error::ErrorKind::MissingRequiredArgument, message).exit();
+        }
+        Self { args, asks_for_version, options: Options::from_matches(&matches), script, is_any_script }
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.args.check || self.args.diff
+    }
+
+    pub(crate) fn settings(&self) -> Builder {
+        let args = &self.args;
+        let choice = match (args.generator, self.script) {
+            (Some(generator), _) => Choice::Force(generator),
+            (None, Some(generator)) if args.force_update => Choice::Force(generator),
+            (None, Some(generator)) => Choice::Only(generator),
+            (None, None) => Choice::Automatic,
+        };
+        let mut settings = Regenerator::builder()
+            .generator(choice)
+            .options(self.options.clone())
+            .generated_only(args.update_only || self.is_any_script)
+            .only_failing(args.only_failing)
+            .prefixes(
+                args.optimize_prefixes
+                    .then_some(PrefixGoal::Optimize)
+                    .or(args.fix_prefixes.then_some(PrefixGoal::Fix)),
+            )
+            .verify(!args.no_verify)
+            .accept_loss(args.accept_loss)
+            .cache(!args.no_cache)
+            .warm_starts(!args.no_warm_start)
+            .jobs(args.jobs.unwrap_or(0))
+            .keep_commands(args.verbose);
+        if let Some(seconds) = args.timeout {
+            settings = settings.timeout(Duration::from_secs(seconds));
+        }
+        let on_path = args.path.iter().flat_map(std::env::split_paths).filter(|folder| folder.is_dir());
+        settings = args.llvm_bin.clone().into_iter().chain(on_path).fold(settings, Builder::llvm_bin);
+
+        let programs = [
+            ("llc", &args.llc_binary),
+            ("opt", &args.opt_binary),
+            ("clang", &args.clang),
+            ("llvm-mc", &args.llvm_mc_binary),
+            ("llvm-mca", &args.llvm_mca_binary),
+        ];
+        let given = programs
+            .into_iter()
+            .filter_map(|(name, program)| Some((name, program.as_ref().filter(|it| !it.is_empty())?)));
+        given.fold(settings, |settings, (name, program)| settings.tool(name, program))
+    }
+}

@@ -1,0 +1,81 @@
+//! Everything that the command has to say. Each output format is a way to print these.
+
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Message {
+    Command {
+        path: String,
+        command: String,
+    },
+    Updated {
+        path: String,
+    },
+    Stale {
+        path: String,
+    },
+    Unchanged {
+        path: String,
+    },
+    Skipped {
+        path: String,
+        reason: String,
+    },
+    Diff {
+        path: String,
+        #[serde(serialize_with = "lossy")]
+        patch: Vec<u8>,
+    },
+    Warning(Diagnostic),
+    Error(Diagnostic),
+    Stat {
+        functions: Vec<StatRow>,
+        before: usize,
+        after: usize,
+    },
+    Summary(Summary),
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Diagnostic {
+    pub(crate) message: String,
+    /// Absent when the cause is the same for every test, such as a missing tool.
+    pub(crate) path: Option<String>,
+    pub(crate) line: Option<usize>,
+    /// The text of that line.
+    pub(crate) source: Option<String>,
+    /// What a tool printed.
+    pub(crate) output: Option<String>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) help: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct StatRow {
+    pub(crate) path: String,
+    pub(crate) function: String,
+    pub(crate) prefix: String,
+    pub(crate) before: usize,
+    pub(crate) after: usize,
+}
+
+impl StatRow {
+    pub(crate) fn growth(&self) -> i128 {
+        self.after as i128 - self.before as i128
+    }
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Summary {
+    pub(crate) updated: usize,
+    pub(crate) stale: usize,
+    pub(crate) unchanged: usize,
+    pub(crate) skipped: usize,
+    pub(crate) failed: usize,
+    pub(crate) tools: std::collections::BTreeSet<String>,
+}
+
+fn lossy<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&String::from_utf8_lossy(bytes))
+}

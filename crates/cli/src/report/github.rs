@@ -1,0 +1,41 @@
+//! Workflow commands, which GitHub Actions shows as annotations.
+
+use itertools::Itertools;
+
+use crate::message::{Diagnostic, Message};
+
+/// `None` for messages that belong in the plain log.
+pub(super) fn render(message: &Message) -> Option<String> {
+    Some(match message {
+        Message::Stale { path } => {
+            annotation("error", Some(path), None, "The checks are stale. Run recheck on this test.")
+        }
+        Message::Skipped { path, reason } => {
+            annotation("notice", Some(path), None, &format!("Skipped, as {reason}."))
+        }
+        Message::Warning(diagnostic) => explain("warning", diagnostic),
+        Message::Error(diagnostic) => explain("error", diagnostic),
+        _ => return None,
+    })
+}
+
+fn explain(level: &str, diagnostic: &Diagnostic) -> String {
+    let Diagnostic { message, path, line, output, notes, help, .. } = diagnostic;
+    annotation(
+        level,
+        path.as_ref(),
+        *line,
+        &[message].into_iter().chain(output).chain(notes).chain(help).join("\n"),
+    )
+}
+
+fn annotation(level: &str, path: Option<&String>, line: Option<usize>, text: &str) -> String {
+    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let file = path.map(|path| format!("file={}", escape(path).replace(':', "%3A").replace(',', "%2C")));
+    let properties = file
+        .into_iter()
+        .chain(line.map(|line| format!("line={line}")))
+        .chain(["title=recheck".into()])
+        .join(",");
+    format!("::{level} {properties}::{}\n", escape(text))
+}

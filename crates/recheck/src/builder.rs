@@ -1,0 +1,187 @@
+//! The settings of a [`Regenerator`].
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+use recheck_checks::{Choice, Options, PrefixGoal, Request, Target};
+use recheck_run::{Cache, Cancel, Limits, Runner, Starts, ToolOverride};
+
+use crate::{Error, ErrorKind, Regenerator};
+
+/// The settings that decide what is written.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Policy {
+    pub(crate) request: Request,
+    pub(crate) prefixes: Option<PrefixGoal>,
+    pub(crate) skips_verifying: bool,
+    pub(crate) accepts_loss: bool,
+    pub(crate) is_for_failing_only: bool,
+}
+
+/// The settings of a [`Regenerator`]. The defaults are those of the command.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    pub(crate) policy: Policy,
+    pub(crate) overrides: Vec<(String, ToolOverride)>,
+    pub(crate) folders: Vec<PathBuf>,
+    pub(crate) starts: Starts,
+    pub(crate) limits: Limits,
+    pub(crate) cancel: Cancel,
+    pub(crate) jobs: usize,
+    pub(crate) keeps_commands: bool,
+    bypasses_cache: bool,
+    cache_dir: Option<PathBuf>,
+}
+
+impl Builder {
+    /// Takes tools from this folder. Without one, they come from `RECHECK_LLVM_BIN`, a `recheck.toml`
+    /// or a `build/bin` above the test, or `PATH`.
+    pub fn llvm_bin(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.push(folder.into());
+        self
+    }
+
+    /// Runs `program` wherever a RUN line says `name`. It may be followed by arguments, as in a shell.
+    pub fn tool(mut self, name: &str, program: impl Into<OsString>) -> Self {
+        self.overrides.push((name.into(), ToolOverride::Program(program.into())));
+        self
+    }
+
+    /// Calls `runner` wherever a RUN line says `name`, instead of starting a process.
+    pub fn runner(mut self, name: &str, runner: impl Runner + 'static) -> Self {
+        self.overrides.push((name.into(), ToolOverride::Runner(Arc::new(runner))));
+        self
+    }
+
+    /// Adds a back end whose assembly needs rules of its own.
+    pub fn target(mut self, target: Target) -> Self {
+        self.policy.request.targets.push(target);
+        self
+    }
+
+    /// Chooses the generator, rather than leaving that to each test.
+    pub fn generator(mut self, choice: Choice) -> Self {
+        self.policy.request.generator = choice;
+        self
+    }
+
+    /// Adds options, such as filters, to those in each test's header.
+    pub fn options(mut self, options: Options) -> Self {
+        self.policy.request.options = options;
+        self
+    }
+
+    /// Whether to skip hand-written tests, rather than convert them.
+    pub fn generated_only(mut self, yes: bool) -> Self {
+        self.policy.request.generated_only = yes;
+        self
+    }
+
+    /// Whether to leave a test alone for as long as its old checks pass.
+    pub fn only_failing(mut self, yes: bool) -> Self {
+        self.policy.is_for_failing_only = yes;
+        self
+    }
+
+    /// Also chooses the prefixes of RUN lines.
+    pub fn prefixes(mut self, goal: impl Into<Option<PrefixGoal>>) -> Self {
+        self.policy.prefixes = goal.into();
+        self
+    }
+
+    /// Whether new checks must pass FileCheck. They must by default.
+    pub fn verify(mut self, yes: bool) -> Self {
+        self.policy.skips_verifying = !yes;
+        self
+    }
+
+    /// Whether to accept a new text that loses checks or lines.
+    pub fn accept_loss(mut self, yes: bool) -> Self {
+        self.policy.accepts_loss = yes;
+        self
+    }
+
+    /// Whether to use the cache of tool output. It is used by default.
+    pub fn cache(mut self, yes: bool) -> Self {
+        self.bypasses_cache = !yes;
+        self
+    }
+
+    /// Keeps the cache here, rather than in `RECHECK_CACHE_DIR` or the user's cache folder.
+    pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache_dir = Some(folder.into());
+        self
+    }
+
+    /// Whether tools may run as forks of a loaded copy. They may by default.
+    pub fn warm_starts(mut self, yes: bool) -> Self {
+        self.starts = if yes { Starts::Warm } else { Starts::Plain };
+        self
+    }
+
+    /// Runs at most this many commands at once. 0, the default, means one for each core.
+    pub fn jobs(mut self, count: usize) -> Self {
+        self.jobs = count;
+        self
+    }
+
+    /// Stops any command that runs for longer than this. The default is 30 minutes.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.limits.time = limit;
+        self
+    }
+
+    /// Stops all work when `cancel` is set.
+    pub fn cancel_on(mut self, cancel: Cancel) -> Self {
+        self.cancel = cancel;
+        self
+    }
+
+    /// Whether each [`Outcome`](crate::Outcome) lists its commands, even if it could be had without them.
+    pub fn keep_commands(mut self, yes: bool) -> Self {
+        self.keeps_commands = yes;
+        self
+    }
+
+    /// The cache that these settings use, if any.
+    pub fn open_cache(&self) -> Option<Cache> {
+        let usual =
+            || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("recheck"));
+        let dir = self
+            .cache_dir
+            .clone()
+            .or_else(|| variable("RECHECK_CACHE_DIR").map(PathBuf::from))
+            .or_else(usual)?;
+        let megabytes = variable("RECHECK_CACHE_MB").and_then(|text| text.to_str()?.parse::<u64>().ok());
+        let capacity =
+            megabytes.map_or(Cache::DEFAULT_CAPACITY, |megabytes| megabytes.saturating_mul(1 << 20));
+        (!self.bypasses_cache).then(|| Cache::new(&dir, capacity))
+    }
+
+    /// Makes the regenerator.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a folder of tools does not exist, or no thread can be started.
+    pub fn build(mut self) -> Result<Regenerator, Error> {
+        if self.folders.is_empty() {
+            self.folders.extend(variable("RECHECK_LLVM_BIN").map(PathBuf::from));
+        }
+        for folder in &mut self.folders {
+            let absolute = folder.read_dir().and_then(|_| std::path::absolute(&folder));
+            *folder = absolute.map_err(|cause| {
+                Error::new(folder, None, ErrorKind::io("take tools from this folder")(cause))
+            })?;
+        }
+        Regenerator::new(self)
+    }
+}
+
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,180 @@
+//! Why a test could not be regenerated.
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use recheck_checks::Loss;
+use recheck_run::{Failure, SyntaxError};
+
+/// A line of a test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// Its number, from 1.
+    pub line: usize,
+    /// Its text.
+    pub text: String,
+}
+
+impl Position {
+    pub(crate) fn new(test: &[u8], line: usize) -> Self {
+        let text = test.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        Self { line, text: text.to_str_lossy().into_owned() }
+    }
+}
+
+/// Why a test could not be regenerated, and where. The test is as it was.
+#[derive(Debug)]
+pub struct Error(Box<(PathBuf, Option<Position>, ErrorKind)>);
+
+/// What went wrong.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The system refused something.
+    #[error("cannot {action}: {cause}")]
+    Io {
+        /// What was tried, such as "read the test".
+        action: &'static str,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// The test is past the limit on its size.
+    #[error("the test is larger than the limit of {} MiB", crate::file::MAX_BYTES >> 20)]
+    TooLarge,
+    /// A `recheck.toml` is not valid.
+    #[error("{}: {message}", file.display())]
+    Config {
+        /// The file.
+        file: PathBuf,
+        /// What is wrong with it.
+        message: String,
+    },
+    /// A tool that was not asked for belongs to another release than the checkout.
+    #[error("{} is from LLVM {found}, but this checkout is LLVM {wanted}", tool.display())]
+    WrongVersion {
+        /// The tool.
+        tool: PathBuf,
+        /// Its major version.
+        found: u32,
+        /// That of the checkout.
+        wanted: u32,
+    },
+    /// A RUN line whose checks would change cannot be understood.
+    #[error("cannot understand this RUN line, as {0}")]
+    Syntax(SyntaxError),
+    /// A tool is missing, or failed.
+    #[error(transparent)]
+    Run(recheck_run::Error),
+    /// No checks could be generated.
+    #[error(transparent)]
+    Checks(recheck_checks::Error),
+    /// The new text would lose something.
+    #[error(transparent)]
+    Loss(Loss),
+    /// FileCheck rejects the new text.
+    #[error("FileCheck rejects the new checks")]
+    Rejected(Arc<Failure>),
+    /// Each new text makes the tools print something else.
+    #[error("the checks do not settle, as the tool's output keeps changing with them")]
+    Unsettled,
+    /// The file is no longer what was read.
+    #[error("the test was changed while its tools ran")]
+    Edited,
+    /// A fault in recheck itself.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+impl ErrorKind {
+    pub(crate) fn io(action: &'static str) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, cause }
+    }
+}
+
+impl Error {
+    pub(crate) fn new(path: &Path, position: Option<Position>, kind: ErrorKind) -> Self {
+        Self(Box::new((path.into(), position, kind)))
+    }
+
+    /// The test or folder, as it was given.
+    pub fn path(&self) -> &Path {
+        &self.0.0
+    }
+
+    /// The line of the test that it concerns.
+    pub fn position(&self) -> Option<&Position> {
+        self.0.1.as_ref()
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.2
+    }
+
+    /// What the tool or FileCheck said, if one of them failed.
+    pub fn failure(&self) -> Option<&Failure> {
+        match self.kind() {
+            ErrorKind::Rejected(failure) | ErrorKind::Run(recheck_run::Error::Failed(failure)) => {
+                Some(failure)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.position().map_or(String::new(), |position| format!(":{}", position.line));
+        write!(f, "{}{line}: {}", self.path().display(), self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// An error that does not yet know its test.
+#[derive(Debug, thiserror::Error)]
+#[error("{kind}")]
+pub(crate) struct Fault {
+    pub(crate) line: Option<usize>,
+    pub(crate) kind: ErrorKind,
+}
+
+impl Fault {
+    pub(crate) fn at(line: usize, kind: ErrorKind) -> Self {
+        Self { line: Some(line), kind }
+    }
+}
+
+impl From<ErrorKind> for Fault {
+    fn from(kind: ErrorKind) -> Self {
+        Self { line: None, kind }
+    }
+}
+
+impl From<Loss> for Fault {
+    fn from(loss: Loss) -> Self {
+        Self { line: loss.line(), kind: ErrorKind::Loss(loss) }
+    }
+}
+
+impl From<recheck_checks::Error> for Fault {
+    fn from(error: recheck_checks::Error) -> Self {
+        use recheck_checks::Error::{Conflict, Options, Prefixes, Template, Tool};
+        let line = match error {
+            Tool(error) => {
+                return error
+                    .downcast()
+                    .map_or_else(|other| ErrorKind::Checks(Tool(other)).into(), |ours| *ours);
+            }
+            Conflict(gap) => return Loss::Function(gap).into(),
+            Options { line, .. } => line,
+            Template { line, .. } | Prefixes { line, .. } => Some(line),
+            _ => None,
+        };
+        Self { line, kind: ErrorKind::Checks(error) }
+    }
+}

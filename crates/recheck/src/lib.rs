@@ -1,0 +1,42 @@
+//! Regenerates the FileCheck assertions in LLVM tests, as LLVM's `update_*_test_checks.py` would.
+//!
+//! ```no_run
+//! let recheck = recheck::Regenerator::builder().llvm_bin("build/bin").build()?;
+//! let outcome = recheck.regenerate("test/CodeGen/RISCV/add.ll")?;
+//! if outcome.is_stale() {
+//!     print!("{}", outcome.diff());
+//!     outcome.write()?;
+//! }
+//! # Ok::<(), recheck::Error>(())
+//! ```
+//!
+//! An [`Outcome`] that is stale holds a text that loses nothing of the old one, and that the real FileCheck
+//! accepts. Only [`Outcome::write`] changes a test, and nothing here prints or exits.
+
+mod assert;
+mod builder;
+mod diff;
+mod error;
+mod file;
+mod job;
+mod outcome;
+mod project;
+mod regenerator;
+mod version;
+mod walk;
+
+pub use assert::assert_up_to_date;
+pub use builder::Builder;
+pub use diff::Diff;
+pub use error::{Error, ErrorKind, Position};
+pub use outcome::{Outcome, SkipReason, Warning};
+pub use regenerator::Regenerator;
+
+#[doc(no_inline)]
+pub use recheck_checks::{self as checks, Change, Choice, Generator, Options, PrefixGoal, Target};
+#[doc(no_inline)]
+pub use recheck_run::{self as run, Cancel, Runner};
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,44 @@
+//! lit's syntax: directives, substitutions, conditions and its small shell.
+
+mod condition;
+mod script;
+mod shell;
+mod step;
+mod substitute;
+mod word;
+
+pub use script::{RunLine, Script};
+pub use step::{Expect, Sink, Stage, Step};
+pub use substitute::Substitutions;
+pub use word::{Part, Word};
+
+/// Why a RUN line cannot be understood.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SyntaxError {
+    /// Something opened and never closed.
+    #[error("{0} is never closed")]
+    Unclosed(&'static str),
+    /// Something absent where the syntax needs it.
+    #[error("{0} is missing")]
+    Missing(&'static str),
+    /// Shell syntax whose effect is not modelled.
+    #[error("`{0}` is not supported in a RUN line")]
+    Unsupported(String),
+    /// A command that begins with a substitution that nothing defines.
+    #[error("the substitution `{0}` is not defined")]
+    UnknownSubstitution(String),
+    /// A condition that does not parse.
+    #[error("`{0}` is not a valid condition")]
+    Condition(String),
+    /// A command past the limit on its length or nesting.
+    #[error("the command is longer than 1 MiB, or nested more than 64 deep")]
+    TooLarge,
+}
+
+const MAX_COMMAND_BYTES: usize = 1 << 20;
+const MAX_NESTING: usize = 64;
+
+/// Tells whether a lit feature is available.
+pub(crate) type HasFeature<'a> = &'a dyn Fn(condition::Feature<'_>) -> bool;
+pub use condition::Feature;

@@ -1,0 +1,164 @@
+//! Runs a command as a process, and watches over any process while it runs.
+
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::process::{Pid, Signal};
+
+use super::{Command, Exit, Runner, Stderr};
+use crate::Error;
+
+/// How often a silent process is checked against its deadline and for cancellation.
+const TICK: Duration = Duration::from_millis(20);
+
+/// Starts the program at an absolute path anew for each command.
+pub(crate) struct Process(pub(crate) PathBuf);
+
+impl Runner for Process {
+    fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
+        let start = || {
+            let (pipes, [stdin, stdout, stderr]) = Pipes::new(command.stderr)?;
+            let mut process = duct::cmd(&self.0, command.args).dir(command.dir).unchecked();
+            for (name, value) in command.env {
+                process =
+                    value.as_ref().map_or_else(|| process.env_remove(name), |value| process.env(name, value));
+            }
+            let process =
+                process.stdin_file(stdin).stdout_file(stdout).stderr_file(stderr).before_spawn(|process| {
+                    process.process_group(0);
+                    Ok(())
+                });
+            Ok((pipes, process.start()?))
+        };
+        let (pipes, child) = start().map_err(Error::io(format_args!("start {}", self.0.display())))?;
+        supervise(child, pipes, command, stdout)
+    }
+}
+
+/// A running process that leads a process group.
+pub(super) trait Child {
+    fn id(&self) -> u32;
+
+    /// Waits for about `timeout` at most.
+    fn wait(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>>;
+}
+
+impl Child for duct::Handle {
+    fn id(&self) -> u32 {
+        self.pids()[0]
+    }
+
+    // duct's own timed wait would install a signal handler in the host program.
+    fn wait(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        let mut pause = Duration::from_micros(10);
+        while self.try_wait()?.is_none() && pause < timeout {
+            std::thread::sleep(pause);
+            pause *= 2;
+        }
+        Ok(self.try_wait()?.map(|output| output.status))
+    }
+}
+
+/// Our ends of a process's standard streams. Each is dropped when it is done.
+pub(super) struct Pipes {
+    stdin: Option<PipeWriter>,
+    outputs: [Option<PipeReader>; 2],
+}
+
+impl Pipes {
+    /// Also returns the process's ends.
+    pub(super) fn new(stderr: Stderr) -> io::Result<(Self, [OwnedFd; 3])> {
+        let ((their_stdin, stdin), (stdout, their_stdout)) = (io::pipe()?, io::pipe()?);
+        let (stderr, their_stderr) = match stderr {
+            Stderr::Separate => io::pipe().map(|(ours, theirs)| (Some(ours), theirs))?,
+            Stderr::Merged => (None, their_stdout.try_clone()?),
+        };
+        rustix::io::ioctl_fionbio(&stdin, true)?;
+        let theirs = [their_stdin.into(), their_stdout.into(), their_stderr.into()];
+        Ok((Self { stdin: Some(stdin), outputs: [Some(stdout), stderr] }, theirs))
+    }
+
+    fn is_open(&self) -> bool {
+        self.stdin.is_some() || self.outputs.iter().any(Option::is_some)
+    }
+
+    /// Moves the bytes that can move within one tick, and returns how many the process printed.
+    fn pump(
+        &mut self,
+        input: &mut &[u8],
+        sinks: [&mut dyn Write; 2],
+        buffer: &mut [u8],
+    ) -> io::Result<usize> {
+        if let Some(stdin) = &mut self.stdin {
+            match stdin.write(input) {
+                Ok(len) => *input = &input[len..],
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => *input = &[],
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                Err(error) => return Err(error),
+            }
+            self.stdin.take_if(|_| input.is_empty());
+        }
+
+        let readers = self.outputs.iter().flatten().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        let watched = readers.chain(self.stdin.iter().map(|pipe| (pipe.as_fd(), PollFlags::OUT)));
+        let mut watched: Vec<_> =
+            watched.map(|(pipe, event)| PollFd::from_borrowed_fd(pipe, event)).collect();
+        let tick = Timespec::try_from(TICK).ok();
+        rustix::io::retry_on_intr(|| rustix::event::poll(&mut watched, tick.as_ref()))?;
+        let ready: Vec<bool> = watched.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+
+        let mut printed = 0;
+        let open = self.outputs.iter_mut().zip(sinks).filter(|(pipe, _)| pipe.is_some());
+        for ((pipe, sink), _) in open.zip(ready).filter(|(_, is_ready)| *is_ready) {
+            let len = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(buffer))?;
+            sink.write_all(&buffer[..len])?;
+            pipe.take_if(|_| len == 0);
+            printed += len;
+        }
+        Ok(printed)
+    }
+}
+
+/// Feeds and drains a process until it ends. On any error its whole group is killed.
+pub(super) fn supervise(
+    mut child: impl Child,
+    mut pipes: Pipes,
+    command: &Command<'_>,
+    stdout: &mut dyn Write,
+) -> Result<Exit, Error> {
+    let (started, limits) = (Instant::now(), command.limits);
+    let (mut input, mut stderr, mut buffer) = (command.stdin, Vec::new(), [0; 64 << 10]);
+    let mut printed = 0;
+    let error = loop {
+        let status = if pipes.is_open() {
+            pipes
+                .pump(&mut input, [stdout, &mut stderr], &mut buffer)
+                .map(|len| printed += len)
+                .map(|()| None)
+        } else {
+            child.wait(TICK)
+        };
+        break match status {
+            Ok(Some(status)) => return Ok(Exit { status, stderr }),
+            Err(cause) => Error::io(format_args!("run {}", command.name))(cause),
+            _ if command.cancel.is_cancelled() => Error::Cancelled,
+            _ if printed > limits.output => {
+                Error::TooMuchOutput { program: command.name.into(), limit: limits.output }
+            }
+            _ if started.elapsed() > limits.time => {
+                Error::TimedOut { program: command.name.into(), limit: limits.time }
+            }
+            _ => continue,
+        };
+    };
+    if let Some(group) = i32::try_from(child.id()).ok().and_then(Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(group, Signal::KILL);
+    }
+    let _ = child.wait(Duration::from_secs(1));
+    Err(error)
+}

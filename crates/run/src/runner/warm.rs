@@ -1,0 +1,81 @@
+//! Runs commands as forks of a tool that has already loaded, once that will pay.
+
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use recheck_warm::{Fork, Preparation, Server};
+
+use super::process::{Child, Pipes, supervise};
+use super::{Command, Exit, Process, Runner};
+use crate::executable::Executable;
+use crate::{Error, Key, lock};
+
+/// After how many commands each kind of server starts. By then, not having it has cost about as much
+/// as starting it does.
+const UPGRADES: [(usize, Preparation); 2] = [(3, Preparation::Light), (24, Preparation::Thorough)];
+
+pub(crate) struct Warm {
+    executable: Arc<Executable>,
+    plain: Process,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    commands: usize,
+    /// The server, and the build of the tool that it loaded.
+    server: Option<(Arc<Server>, Key)>,
+}
+
+impl Warm {
+    pub(crate) fn new(executable: Arc<Executable>) -> Self {
+        Self { plain: Process(executable.path().into()), executable, state: Mutex::default() }
+    }
+
+    fn server(&self) -> Option<Arc<Server>> {
+        let mut state = lock(&self.state);
+        state.commands += 1;
+        if let Some(&(_, preparation)) = UPGRADES.iter().find(|(after, _)| *after == state.commands) {
+            // Other threads carry on as they were while this one starts the server.
+            drop(state);
+            let build = self.executable.inspect().filter(|build| build.is_forkable)?;
+            let server = Arc::new(Server::start(self.executable.path(), preparation).ok()?);
+            state = lock(&self.state);
+            state.server = Some((server, build.key));
+        }
+        let (server, key) = state.server.clone()?;
+        if self.executable.inspect().is_none_or(|build| build.key != key) {
+            *state = State::default();
+            return None;
+        }
+        Some(server)
+    }
+}
+
+impl Runner for Warm {
+    fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
+        // Constructors read the environment, so a command that changes it needs a new process.
+        if command.env.is_empty()
+            && let Some(server) = self.server()
+            && let Ok((pipes, theirs)) = Pipes::new(command.stderr)
+            && let Ok(fork) = server.fork(command.args, command.dir, theirs.each_ref().map(AsFd::as_fd))
+        {
+            drop(theirs);
+            return supervise(fork, pipes, command, stdout);
+        }
+        self.plain.run(command, stdout)
+    }
+}
+
+impl Child for Fork<'_> {
+    fn id(&self) -> u32 {
+        Fork::id(self)
+    }
+
+    fn wait(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+        Fork::wait(self, timeout)
+    }
+}
