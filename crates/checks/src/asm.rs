@@ -22,7 +22,7 @@ use crate::merge::{Chosen, Merged, Rule};
 use crate::options::Opt;
 use crate::place::ir::{Site, Style};
 use crate::scan::{Scan, extent};
-use crate::text::{Block, Text, escape};
+use crate::text::{Block, Text};
 use crate::{Error, Run, Stage, mir, outline, place};
 
 /// Values of `-march` that the script takes for a triple. It reads any other as x86.
@@ -95,13 +95,12 @@ fn function(
     for (index, line) in raw.iter().enumerate().filter(|(index, line)| !is_uncheckable(*index, line)) {
         let is_dropped = index == 0 && raw.len() > 1 && scrubber.drops_first_line(line);
         if !is_dropped {
-            let is_special = job.extends() && memchr::memchr2(b'{', b'[', line).is_some();
-            scrubber.push(&if is_special { escape(line) } else { (*line).into() }, &mut body);
+            scrubber.push(&job.literal(line), &mut body);
         }
     }
     let function = Function {
         name: at.name,
-        heading: Heading::Label(at.label),
+        heading: Heading::Label { text: at.label, has_final_newline: scrubber.keeps_final_newline && job.filters.is_empty() },
         loose_body: scrubber.loosen(&body),
         body,
         extent: extent(output, lines[at.lines.start], lines[at.lines.end - 1]),
@@ -111,7 +110,7 @@ fn function(
 }
 
 pub(crate) fn nearly_equal(one: &Function, other: &Function) -> bool {
-    matches!(one.heading, Heading::Label(_))
+    matches!(one.heading, Heading::Label { .. })
         && one.heading == other.heading
         && one.loose_body() == other.loose_body()
 }
@@ -145,7 +144,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 }
 
 fn block(job: &Job<'_>, chosen: &Chosen<'_>, variables: &mut InstVariables, mut block: Block<'_>) {
-    if let Heading::Label(label) = &chosen.function.heading {
+    if let Heading::Label { text: label, .. } = &chosen.function.heading {
         // A plain label also matches any earlier line that ends in it.
         let anchor = if job.repairs() && is_ambiguous(chosen, label) { &b"{{^[_.]?}}"[..] } else { b"" };
         block.check(Block::LABEL, &[anchor, label].concat());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bstr::ByteSlice;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -54,19 +54,18 @@ impl Draft {
         self.emitted.iter().map(|(run, _)| *run)
     }
 
-    /// Whether, above the footer, this is all of `other` with only check lines added.
+    /// Whether, above the footer, this is `other`, or all of it with more checks.
     pub fn only_adds_to(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|draft| {
             let mut lines = source::lines(&draft.text);
-            source::find_footer(&lines).map(|footer| lines.drain(footer).count());
+            source::remove_footer(&mut lines);
             lines
         });
         let mut theirs = theirs.iter().peekable();
-        let is_check = |line| {
-            CheckLine::parse(line).is_some() || [";", "//"].iter().any(|marker| is_separator(line, marker))
-        };
-        ours.iter().all(|line| theirs.next_if(|kept| kept.text == line.text).is_some() || is_check(line.text))
-            && theirs.next().is_none()
+        let added = ours.iter().filter(|line| theirs.next_if(|kept| kept.text == line.text).is_none());
+        let (checks, others): (Vec<&Line<'_>>, Vec<_>) = added.partition(|line| CheckLine::parse(line.text).is_some());
+        let is_separator = |line: &&Line<'_>| [";", "//"].iter().any(|marker| is_separator(line.text, marker));
+        theirs.next().is_none() && others.iter().all(is_separator) && (others.is_empty() || !checks.is_empty())
     }
 }
 
@@ -77,7 +76,7 @@ impl Plan<'_> {
     ///
     /// Fails if `outputs` does, or on a bad pattern or option in the test.
     pub fn draft(&self, outputs: &dyn Outputs, strategy: Strategy) -> Result<Draft, Error> {
-        let (mut lines, footer) = self.body();
+        let mut lines = self.body(strategy);
         let mut draft = Draft::default();
         let mut idle = BTreeSet::new();
         // Each generator works on the text of the one before.
@@ -112,47 +111,60 @@ impl Plan<'_> {
                 }
                 let text = text.into_bytes();
                 draft.has_blocks |= !used.is_empty();
-                idle.extend(idle_prefixes(&job, &readings, &used, &text, &footer));
+                idle.extend(idle_prefixes(&job, &readings, &used, &text));
                 Ok(text)
             })?;
             body = Some(text);
         }
 
-        let mut end = Text::default();
-        source::write_footer(&mut end, self.parts[0].generator.marker(self.extension), &idle);
-        let text = [self.new_headers(), body.unwrap_or_default(), end.into_bytes()].concat();
-        Ok(Draft { text: source::in_style_of(self.text, text), ..draft })
+        let mut body = body.unwrap_or_default();
+        if !idle.is_empty() {
+            let mut lines = source::lines(&body);
+            source::remove_footer(&mut lines);
+            let mut text = Text::from_iter(lines.iter().map(|line| line.text));
+            source::write_footer(&mut text, self.parts[0].generator.marker(self.extension), &idle);
+            body = text.into_bytes();
+        }
+        Ok(Draft { text: source::in_style_of(self.text, [self.new_headers(), body].concat()), ..draft })
     }
 
-    /// The lines between the headers and the footer, and those of the footer.
-    pub(crate) fn body(&self) -> (Vec<Line<'_>>, Vec<Line<'_>>) {
-        let mut lines = self.lines[self.headers.len()..].to_vec();
-        let footer =
-            source::find_footer(&lines).map(|footer| lines.drain(footer).collect()).unwrap_or_default();
+    /// The lines between the headers and the footer.
+    pub(crate) fn body(&self, strategy: Strategy) -> Vec<Line<'_>> {
         let Part { generator, options, .. } = &self.parts[0];
         let marker = generator.marker(self.extension);
-        // Parity: the MIR scripts only remove a further header if it equals the new one.
+        let mut lines = self.lines[self.headers.len()..].to_vec();
+        // Parity: the MIR script only removes a further header if it equals the new one.
         if matches!(generator, Generator::Mir | Generator::GiValueTracking) {
             let new = header::render(*generator, marker, options);
             lines.retain(|line| line.text != new.as_bytes());
         } else {
             lines.retain(|line| !header::is_written_with(line.text, marker));
         }
-        (lines, footer)
+
+        let mut above = lines.clone();
+        let footer = source::remove_footer(&mut above);
+        let is_needed = |stub: CheckLine<'_>| {
+            !above.iter().filter_map(|line| CheckLine::parse(line.text)).any(|check| check.prefix == stub.prefix)
+        };
+        let mut stubs = footer.iter().filter_map(|line| CheckLine::parse(line.text)).filter(CheckLine::is_stub);
+        // Parity: it also leaves a footer alone, so one that serves no purpose stays.
+        let stays = *generator == Generator::Mir && (strategy == Strategy::Scripts || !stubs.any(is_needed));
+        if stays { lines } else { above }
     }
 
     fn new_headers(&self) -> Vec<u8> {
         let mut out = Text::default();
-        let render = |part: &Part| {
-            header::render(part.generator, part.generator.marker(self.extension), &part.options)
-        };
+        let marker = |part: &Part| part.generator.marker(self.extension);
+        let render = |part: &Part| header::render(part.generator, marker(part), &part.options);
         if self.is_conversion() {
             out.line(render(&self.parts[0]));
         }
         for (index, old) in self.headers.iter().enumerate() {
-            match self.parts.iter().find(|part| part.header == Some(index)) {
-                Some(part) => out.line(render(part)),
-                None => out.line(old.line.text),
+            let part = self.parts.iter().find(|part| part.header == Some(index));
+            part.into_iter().for_each(|part| out.line(render(part)));
+            // Parity: a header with another comment marker stays, below the new one.
+            if part.is_none_or(|part| !header::is_written_with(old.line.text, marker(part))) {
+                out.line(old.line.text);
             }
         }
         out.into_bytes()
@@ -169,12 +181,11 @@ impl Plan<'_> {
     ) -> Result<T, Error> {
         let (generator, options) = (part.generator, &part.options);
         let (regions, filters) = (&regions(part, &lines)?, &Filters::new(options)?);
-        let runs = self.choose_runs(part, strategy);
+        let runs = self.choose_runs(part, &lines, strategy);
         let managed = self.prefixes_of(&runs);
         let frozen = FxHashSet::default();
         let mut job = Job {
-            plan: self,
-            generator,
+            plan: self, part, generator,
             strategy,
             options,
             regions,
@@ -201,25 +212,22 @@ impl Plan<'_> {
     }
 
     /// The runs that the script takes, and those of the rest that can be taken without harm.
-    fn choose_runs(&self, part: &Part, strategy: Strategy) -> Vec<usize> {
+    fn choose_runs(&self, part: &Part, lines: &[Line<'_>], strategy: Strategy) -> Vec<usize> {
         let native: Vec<usize> = part.roles.iter().positions(|&role| role == Role::Native).collect();
         let taken = self.prefixes_of(&native);
         let is_harmless = |run: usize| {
             let own = self.prefixes[run].iter().filter(|prefix| !taken.contains(prefix)).collect_vec();
             let checks: Prefixes<'_> = own.iter().copied().collect();
-            let checks = self.lines.iter().filter_map(|line| checks.find(line.text)).map(|(_, check)| check);
             match strategy {
                 Strategy::Scripts => false,
                 Strategy::Extended if own.is_empty() => false,
-                Strategy::Extended | Strategy::Repaired => {
-                    look_generated(checks.filter(|check| !check.is_stub()))
-                }
                 Strategy::Swept => true,
+                _ => native.is_empty() || look_generated(lines.iter().filter_map(|line| Some(checks.find(line.text)?.1))),
             }
         };
         let is_chosen = |&run: &usize| match part.roles[run] {
             Role::Native => true,
-            Role::Adoptable => native.is_empty() || is_harmless(run),
+            Role::Adoptable => is_harmless(run),
             Role::Foreign => false,
         };
         (0..self.runs.len()).filter(is_chosen).collect()
@@ -240,23 +248,12 @@ fn regions(part: &Part, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Err
 }
 
 /// The prefixes that the footer lists, as FileCheck rejects a prefix that has no check.
-fn idle_prefixes(
-    job: &Job<'_>,
-    readings: &[Reading<'_>],
-    used: &FxHashSet<String>,
-    text: &[u8],
-    old_footer: &[Line<'_>],
-) -> Vec<String> {
+fn idle_prefixes(job: &Job<'_>, readings: &[Reading<'_>], used: &FxHashSet<String>, text: &[u8]) -> Vec<String> {
     let present = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
-        text.lines().filter_map(|line| job.managed.find(line)).map(|(_, check)| check.prefix).collect()
+        let mut lines = source::lines(text);
+        source::remove_footer(&mut lines);
+        lines.iter().filter_map(|line| job.managed.find(line.text)).map(|(_, check)| check.prefix).collect()
     });
-    let is_partial = job.plan.parts.iter().any(|part| part.function.is_some());
-    let was_listed = |prefix: &str| {
-        old_footer
-            .iter()
-            .filter_map(|line| CheckLine::parse(line.text))
-            .any(|it| it.prefix == prefix.as_bytes())
-    };
     let is_idle = |reading: &Reading<'_>, prefix: &str| {
         let is_absent = || !present.contains(prefix.as_bytes());
         let script_lists = match job.generator {
@@ -266,16 +263,14 @@ fn idle_prefixes(
         };
         if script_lists {
             // Parity: a prefix that only hand-written checks use is listed too.
-            !(is_partial || job.repairs()) || is_absent()
+            !(job.part.function.is_some() || job.repairs()) || is_absent()
         } else {
-            was_listed(prefix)
-                || job.extends() && !reading.run.checker_has("allow-unused-prefixes") && is_absent()
+            job.extends() && !reading.run.checker_has("allow-unused-prefixes") && is_absent()
         }
     };
-    let listed = readings.iter().filter(|_| !job.final_options().has(Opt::NoFooter));
-    let prefixes = listed.flat_map(|reading| reading.prefixes.iter().map(move |prefix| (reading, prefix)));
-    prefixes
-        .filter(|(reading, prefix)| !used.contains(*prefix) && is_idle(reading, prefix))
-        .map(|(_, it)| it.clone())
-        .collect()
+    let mut idle = Vec::new();
+    for reading in readings.iter().filter(|_| !job.final_options().has(Opt::NoFooter)) {
+        idle.extend(reading.prefixes.iter().filter(|it| !used.contains(*it) && is_idle(reading, it)).cloned());
+    }
+    idle
 }

@@ -96,13 +96,17 @@ impl Filters {
         Ok(filters)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.selectors.is_empty() && self.stops.is_empty()
+    }
+
     /// Whether the lines that are left may have gaps between them.
     pub(crate) fn leave_gaps(&self) -> bool {
         !self.selectors.is_empty()
     }
 
     pub(crate) fn apply<'l>(&self, mut lines: Vec<&'l [u8]>) -> Result<Vec<&'l [u8]>, Error> {
-        if self.selectors.is_empty() && self.stops.is_empty() {
+        if self.is_empty() {
             return Ok(lines);
         }
         let keeps_unmatched = !self.selectors.iter().any(|&(_, keeps)| keeps);

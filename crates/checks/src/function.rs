@@ -20,7 +20,11 @@ pub(crate) enum Heading {
     #[default]
     None,
     /// The text of the label.
-    Label(Vec<u8>),
+    Label {
+        text: Vec<u8>,
+        /// Parity: the scripts keep a final newline on some targets, and it keeps runs from merging.
+        has_final_newline: bool,
+    },
     /// The text of the label, and the lines under `fixedStack:` if there is such a key.
     Mir {
         label: Vec<u8>,

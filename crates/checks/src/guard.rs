@@ -194,29 +194,25 @@ impl Plan<'_> {
 
     fn lost_line(&self, new_lines: &[Line<'_>]) -> Option<usize> {
         let prefixes = self.all_prefixes();
-        let users_own = |line: &'_ Line<'_>| -> Option<(usize, Vec<u8>)> {
-            let text = prefixes.find(line.text).map_or(line.text, |(before, _)| before).trim_ascii();
-            let is_ours = || header::is_generated(text) || text.ends_with_str(source::FOOTER);
-            let is_filler =
-                text.is_empty() || [";", "#", "//"].iter().any(|marker| is_separator(text, marker));
-            (!is_filler && !is_ours()).then(|| (line.number, text.into()))
-        };
-        let mut new = new_lines.iter().filter_map(users_own).map(|(_, text)| text);
-        if self.parts[0].generator == Generator::Mc {
+        let mut old = self.lines.clone();
+        source::remove_footer(&mut old);
+        let mut new = new_lines.iter().filter_map(|line| users_text(&prefixes, line));
+        let lost = if self.parts[0].generator == Generator::Mc {
             // Its lines may be sorted, or made unique. Below a template, all are generated.
-            let new: FxHashSet<Vec<u8>> = new.collect();
-            return mc::users_lines(&self.lines)
-                .iter()
-                .filter_map(users_own)
-                .find(|(_, text)| !new.contains(text))
-                .map(|it| it.0);
-        }
-        self.lines
-            .iter()
-            .filter_map(users_own)
-            .find(|(_, text)| !new.any(|kept| kept == *text))
-            .map(|(number, _)| number)
+            let new: FxHashSet<&[u8]> = new.collect();
+            mc::users_lines(&old).iter().find(|line| users_text(&prefixes, line).is_some_and(|it| !new.contains(it)))
+        } else {
+            old.iter().find(|line| users_text(&prefixes, line).is_some_and(|text| !new.any(|kept| kept == text)))
+        };
+        lost.map(|line| line.number)
     }
+}
+
+/// The code or comment in a line, if it has any that is not generated.
+fn users_text<'a>(prefixes: &Prefixes<'_>, line: &Line<'a>) -> Option<&'a [u8]> {
+    let text = prefixes.find(line.text).map_or(line.text, |(before, _)| before).trim_ascii();
+    let is_filler = text.is_empty() || [";", "#", "//"].iter().any(|marker| is_separator(text, marker));
+    (!is_filler && !header::is_generated(text)).then_some(text)
 }
 
 fn emitted_names(draft: &Draft) -> Names<'_> {

@@ -36,7 +36,7 @@ impl<'a> Header<'a> {
     }
 
     pub(crate) fn generator(&self) -> Option<Generator> {
-        Generator::for_script(self.script().trim_end_matches('.'))
+        Generator::ALL.into_iter().find(|generator| self.script.contains_str(format!("utils/{}", generator.script())))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What one generator is given to read and to write a test.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
 use crate::check_line::Prefixes;
@@ -7,13 +9,16 @@ use crate::filter::Filters;
 use crate::function::{Function, Reading};
 use crate::options::Opt;
 use crate::source::Line;
-use crate::text::Text;
+use crate::text::{Text, escape};
+use crate::plan::Part;
+use crate::roles::Role;
 use crate::{Error, Generator, Options, Outputs, Plan, Strategy};
 
 #[derive(Clone)]
 pub(crate) struct Job<'a> {
     pub(crate) plan: &'a Plan<'a>,
-    pub(crate) generator: Generator,
+    pub(crate) part: &'a Part,
+ pub(crate) generator: Generator,
     pub(crate) strategy: Strategy,
     pub(crate) options: &'a Options,
     /// The options from each further `UTC_ARGS` on, by line number.
@@ -59,6 +64,16 @@ impl<'a> Job<'a> {
         self.strategy >= Strategy::Repaired
     }
 
+    /// A tool's text as a pattern. The scripts do not escape it.
+    pub(crate) fn literal<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        if self.extends() { escape(text) } else { text.into() }
+    }
+
+    /// Whether LLVM's script would take none of the runs.
+    pub(crate) fn is_all_adopted(&self) -> bool {
+        self.part.roles.iter().all(|&role| role != Role::Native)
+    }
+
     pub(crate) fn is_mir_file(&self) -> bool {
         self.plan.extension == "mir"
     }
@@ -79,7 +94,7 @@ impl<'a> Job<'a> {
 
     /// Whether `--function` lets the function that starts at `line` be regenerated.
     pub(crate) fn selects(&self, line: &Line<'_>, name: &[u8]) -> bool {
-        let asked = self.plan.parts.iter().find_map(|part| part.function.as_deref());
+        let asked = self.part.function.as_deref();
         self.options_at(line).value(Opt::Function).or(asked).is_none_or(|wanted| wanted.as_bytes() == name)
     }
 

@@ -17,7 +17,7 @@ use crate::job::{Job, Written};
 use crate::merge::best_cover;
 use crate::outline::Span;
 use crate::source::Line;
-use crate::text::{Block, Text, escape};
+use crate::text::Block;
 use crate::{Error, Generator, Plan};
 
 fn marker(plan: &Plan<'_>) -> &'static str {
@@ -147,14 +147,7 @@ fn check(job: &Job<'_>, result: &[u8], lines_below: &mut usize, mut block: Block
         *lines_below += 1;
         let position =
             if batch::is_diagnostic(line) { format!(":[[@LINE-{lines_below}]]") } else { String::new() };
-        let text = if job.extends() { escape(line) } else { line.into() };
+        let text = job.literal(line);
         block.check(if index == 0 { ": " } else { "-NEXT: " }, &[position.as_bytes(), &text].concat());
     }
-}
-
-/// Joins lines into a text again.
-fn join(lines: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Text {
-    let mut text = Text::default();
-    lines.into_iter().for_each(|line| text.line(line));
-    text
 }

@@ -13,7 +13,7 @@ use crate::function::{Function, Reading};
 use crate::job::{Job, Written};
 use crate::merge::best_cover;
 use crate::scan::{Scan, to_string};
-use crate::text::escape;
+
 use crate::{Error, Gap};
 
 /// Each run has one function for each block of the report, aligned with the other runs by empty ones.
@@ -161,7 +161,7 @@ impl Writer<'_> {
     fn check(&mut self, prefix: &str, is_first: bool, line: &[u8]) {
         if !self.frozen.contains(&prefix.as_bytes()) {
             let padding = b" ".repeat(self.width - prefix.len() + 1);
-            let line = if self.job.extends() { escape(line) } else { line.into() };
+            let line = self.job.literal(line);
             let directive = if is_first { b":     " } else { b"-NEXT:" };
             self.written.text.join(&[b"# ", prefix.as_bytes(), directive, &padding, line.trim_ascii_end()]);
             self.written.mark_used(prefix);

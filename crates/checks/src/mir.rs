@@ -12,7 +12,7 @@ use crate::merge::{Chosen, Merged, Rule};
 use crate::options::Opt;
 use crate::outline::{machine_function_name, unquote};
 use crate::place::mir::Site;
-use crate::scan::{Scan, extent, is_word};
+use crate::scan::{Scan, extent, is_word, pattern};
 use crate::text::{Block, escape};
 use crate::{Error, place};
 
@@ -47,7 +47,9 @@ pub(crate) fn functions(
             lines.extend(filters.apply(rest)?);
         }
 
-        let body = registers::name(&lines, |line| if job.extends() { escape(line) } else { line.into() });
+        let body = registers::name(&lines, |line| job.literal(line));
+        // Some metadata is printed as its address, which is another in every process.
+        let body = pattern!(r"<0x[0-9a-f]{6,}>").replace_all(&body, &b"<0x{{[0-9a-f]+}}>"[..]).into_owned();
         functions.push(Function {
             name: unquote(spelling).into_owned(),
             heading: Heading::Mir {

@@ -142,7 +142,8 @@ impl<'a> Plan<'a> {
         let tool = options.value(Opt::Tool).unwrap_or(generator.tool());
         let roles: Vec<Role> =
             self.runs.iter().map(|run| roles::role(self.text, run, generator, tool)).collect();
-        if roles.iter().all(|&role| role == Role::Foreign) {
+        // Parity: a test that has a header is tidied even if no RUN line is of its kind.
+        if roles.iter().all(|&role| role == Role::Foreign) && (header.is_none() || self.request.generator == Choice::Force(generator)) {
             return Err(Error::NoRunLine(Some(generator)));
         }
         Ok(Part { generator, options, function, roles, header })
@@ -156,7 +157,8 @@ impl<'a> Plan<'a> {
     /// The program whose output the first generator checks.
     pub fn tool(&self) -> &str {
         let part = &self.parts[0];
-        part.options.value(Opt::Tool).unwrap_or(part.generator.tool())
+        let is_called = |tool: &&str| self.runs.iter().any(|run| run.stage(tool).is_some());
+        part.options.value(Opt::Tool).filter(is_called).unwrap_or(part.generator.tool())
     }
 
     /// Whether the test is getting generated checks for the first time.

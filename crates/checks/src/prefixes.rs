@@ -31,7 +31,7 @@ impl Plan<'_> {
         let mut lists = Lists::new();
         for part in &self.parts {
             let chosen =
-                self.with_job(part, self.body().0, outputs, Strategy::Repaired, |job, readings| {
+                self.with_job(part, self.body(Strategy::Repaired), outputs, Strategy::Repaired, |job, readings| {
                     choose(&job, &readings, goal, &lists)
                 })?;
             lists.extend(chosen.into_iter().filter(|(run, list)| self.prefixes[*run] != *list));
@@ -145,7 +145,7 @@ fn pinned(job: &Job<'_>, names: &IndexSet<String>) -> Vec<usize> {
         .map(|line| (line, job.managed.find(line.text).map(|(_, check)| check)))
         .collect_vec();
     let is_partial =
-        job.options.has(Opt::Function) || job.plan.parts.iter().any(|part| part.function.is_some());
+        job.options.has(Opt::Function) || job.part.function.is_some();
     let is_disabled = |line: &source::Line<'_>| job.options_at(line).has(Opt::Disable);
     for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
         let checks = group.iter().filter_map(|&(_, check)| check);

@@ -43,7 +43,9 @@ pub(crate) fn role(test: &[u8], run: &Run, generator: Generator, tool: &str) -> 
         Shape::ToolFirst => is_tool(&run.stages[0]),
     };
     let may_be_checked = if row.shape == Shape::ToolFirst { (row.suits)(stage) } else { !stage.must_fail };
-    if is_in_place && may_be_checked && is_plainly_written(test, run, row.shape) {
+    // For opt, `--tool` takes the place of the usual name.
+    let is_named = generator != Generator::Opt || stage.program == tool;
+    if is_in_place && is_named && may_be_checked && is_plainly_written(test, run, row.shape) {
         return Role::Native;
     }
 

@@ -35,20 +35,15 @@ pub(crate) fn in_style_of(old: &[u8], new: Vec<u8>) -> Vec<u8> {
     if old.starts_with(BYTE_ORDER_MARK) { [BYTE_ORDER_MARK, &new].concat() } else { new }
 }
 
-/// The range of the footer in `lines`. Empty lines after it belong to it, unless more of the test follows.
-pub(crate) fn find_footer(lines: &[Line<'_>]) -> Option<std::ops::Range<usize>> {
-    let start =
-        lines.iter().position(|line| line.text.ends_with_str(FOOTER) && comment_text(line.text).is_some())?;
-    let is_stub =
-        |line: &Line<'_>| CheckLine::parse(line.text).is_some_and(|check| check.pattern() == b"{{.*}}");
+/// Takes the footer out of `lines`. Empty lines after it go with it, unless more of the test follows.
+pub(crate) fn remove_footer<'a>(lines: &mut Vec<Line<'a>>) -> Vec<Line<'a>> {
+    let is_start = |line: &Line<'_>| line.text.ends_with_str(FOOTER) && comment_text(line.text).is_some();
+    let Some(start) = lines.iter().position(is_start) else { return Vec::new() };
+    let is_stub = |line: &Line<'_>| CheckLine::parse(line.text).is_some_and(|check| check.pattern() == b"{{.*}}");
     let rest = &lines[start + 1..];
     let is_last = rest.iter().all(|line| line.text.is_empty() || is_stub(line));
-    Some(
-        start
-            ..start
-                + 1
-                + if is_last { rest.len() } else { rest.iter().take_while(|line| is_stub(line)).count() },
-    )
+    let len = if is_last { rest.len() } else { rest.iter().take_while(|line| is_stub(line)).count() };
+    lines.drain(start..=start + len).collect()
 }
 
 pub(crate) fn write_footer<'p>(out: &mut Text, marker: &str, idle: impl IntoIterator<Item = &'p String>) {

@@ -10,6 +10,14 @@ use crate::scan::pattern;
 #[derive(Default)]
 pub(crate) struct Text(Vec<u8>);
 
+impl<L: AsRef<[u8]>> FromIterator<L> for Text {
+    fn from_iter<I: IntoIterator<Item = L>>(lines: I) -> Self {
+        let mut text = Self::default();
+        lines.into_iter().for_each(|line| text.line(line));
+        text
+    }
+}
+
 impl Text {
     pub(crate) fn line(&mut self, line: impl AsRef<[u8]>) {
         self.join(&[line.as_ref()]);
@@ -68,7 +76,11 @@ impl Block<'_> {
 
 /// `text` as a pattern that matches itself, although FileCheck gives `{{` and `[[` a meaning.
 pub(crate) fn escape(text: &[u8]) -> Cow<'_, [u8]> {
-    escape_runs(pattern!(r"\{\{+|\[\[+"), text)
+    if memchr::memchr2_iter(b'{', b'[', text).any(|at| text.get(at + 1) == Some(&text[at])) {
+        escape_runs(pattern!(r"\{\{+|\[\[+"), text)
+    } else {
+        text.into()
+    }
 }
 
 /// Turns each match of `runs` into a regular expression for itself.

@@ -44,27 +44,26 @@ impl<'a> Job<'a> {
     pub(crate) fn run(&self, file: TestFile, tool: &mut Option<PathBuf>) -> Result<Verdict, Fault> {
         let original = Version::new(self, file);
         self.regenerate(&original, tool).or_else(|fault| {
-            let reason = match &fault.kind {
-                ErrorKind::Checks(recheck_checks::Error::Skipped(skip)) => {
-                    Some(SkipReason::Header(skip.clone()))
-                }
-                ErrorKind::Checks(recheck_checks::Error::NoRunLine(_)) => {
-                    original.unreadable_runs().next().map_or(Ok(()), |(_, fault)| Err(fault))?;
-                    original.dormant_runs().next().map(|run| SkipReason::Dormant(run.line))
-                }
-                ErrorKind::Run(recheck_run::Error::Failed(_))
-                | ErrorKind::Rejected(_)
-                | ErrorKind::Loss(_) => {
+            let skip = match &fault.kind {
+                ErrorKind::Checks(recheck_checks::Error::Skipped(skip)) => Some(SkipReason::Header(skip.clone())),
+                ErrorKind::Checks(recheck_checks::Error::NoRunLine(_)) => return self.without_runs(&original)?.ok_or(fault),
+                ErrorKind::Run(recheck_run::Error::Failed(_)) | ErrorKind::Rejected(_) | ErrorKind::Loss(_) => {
                     let features = self.features(&original);
-                    original
-                        .script
-                        .unmet_requirement(&|feature| features.has(feature))
-                        .map(SkipReason::Unsupported)
+                    original.script.unmet_requirement(&|feature| features.has(feature)).map(SkipReason::Unsupported)
                 }
                 _ => None,
             };
-            reason.map(Verdict::Skipped).ok_or(fault)
+            skip.map(Verdict::Skipped).ok_or(fault)
         })
+    }
+
+    /// Tells why a test has no run to generate from, if its RUN lines say.
+    fn without_runs(&self, test: &Version) -> Result<Option<Verdict>, Fault> {
+        match test.unreadable_runs().next() {
+            Some((_, fault)) => Err(fault),
+            None if test.script.lines.is_empty() => Err(recheck_checks::Error::NoRunLine(None).into()),
+            None => Ok(test.dormant_runs().next().map(|run| Verdict::Skipped(SkipReason::Dormant(run.line)))),
+        }
     }
 
     fn features<'v>(&'v self, version: &'v Version) -> Features<'v> {
@@ -131,9 +130,18 @@ impl<'a> Basis<'a> {
     /// Tries drafts in turn, from the one that best keeps to LLVM's scripts to the boldest.
     fn regenerate(&self) -> Result<Verdict, Fault> {
         let draft = |strategy| self.plan.draft(&self.commands, strategy).map_err(Fault::from);
+        if self.job.policy().skips_verifying && self.job.policy().accepts_loss {
+            // With both guards off, nothing could vouch for a departure from the scripts.
+            let draft = draft(Strategy::Scripts)?;
+            return Ok(self.verdict(&self.original.with_text(&self.job, draft.text().into()), &draft, &draft));
+        }
         let extended = draft(Strategy::Extended)?;
+        let runs = extended.runs().collect_vec();
+        if runs.is_empty() && let Some(verdict) = self.job.without_runs(self.original)? {
+            return Ok(verdict);
+        }
         if extended.text() == self.original.file.text().as_slice() {
-            return Ok(Verdict::Unchanged);
+            return Ok(if runs.is_empty() { Verdict::Skipped(SkipReason::NoRunLine) } else { Verdict::Unchanged });
         }
         if let Some(run) = self.original.dormant_runs().find(|run| self.plan.manages_any(&run.prefixes())) {
             return Ok(Verdict::Skipped(SkipReason::Dormant(run.line)));
@@ -150,7 +158,6 @@ impl<'a> Basis<'a> {
         let prefers_scripts = is_verified
             && !extended.only_adds_to(&as_scripts)
             && self.plan.check_for_loss(&as_scripts).is_ok();
-        let runs = extended.runs().collect_vec();
         let mut first = [(Strategy::Extended, extended), (Strategy::Scripts, as_scripts)];
         first.rotate_left(usize::from(prefers_scripts));
         let bolder = [Strategy::Repaired, Strategy::Swept].into_iter().take(if self.plan.is_conversion() {
@@ -192,19 +199,20 @@ impl<'a> Basis<'a> {
     ) -> Result<Verdict, Fault> {
         self.settle(self, strategy, first, MAX_ROUNDS, &|settled, draft| {
             verified.map_or(Ok(()), |runs| settled.verify(runs, self))?;
-            let text = Arc::clone(settled.version.file.text());
-            if text == *self.original.file.text() {
-                return Ok(Verdict::Unchanged);
-            }
-            let gaps = self.plan.gaps(draft).into_iter().map(Warning::Unchecked);
-            let dropped = self.plan.dropped_checks(first).into_iter().map(Warning::Dropped);
-            let warnings = gaps.chain(dropped).chain(self.commands.warnings()).collect();
-            Ok(Verdict::Stale(Update {
-                text,
-                runs: [self.original.runs.clone(), settled.version.runs.clone()],
-                warnings,
-            }))
+            Ok(self.verdict(settled.version, first, draft))
         })
+    }
+
+    /// `new` has the text of the `last` of the drafts that began with `first`.
+    fn verdict(&self, new: &Version, first: &Draft, last: &Draft) -> Verdict {
+        if new.file.text() == self.original.file.text() {
+            return Verdict::Unchanged;
+        }
+        let gaps = self.plan.gaps(last).into_iter().map(Warning::Unchecked);
+        let dropped = self.plan.dropped_checks(first).into_iter().map(Warning::Dropped);
+        let warnings = gaps.chain(dropped).chain(self.commands.warnings()).collect();
+        let runs = [self.original.runs.clone(), new.runs.clone()];
+        Verdict::Stale(Update { text: Arc::clone(new.file.text()), runs, warnings })
     }
 
     /// Regenerates from `draft`, which was made from `previous`, until the tools print the same for it.

@@ -21,6 +21,9 @@ pub enum SkipReason {
     /// The RUN line with this number has a say in the checks, and stands in a `%if` that does not hold.
     #[error("RUN line {0} has a say in its checks, and does not run here")]
     Dormant(usize),
+    /// It has a header, but its RUN lines check something else.
+    #[error("no RUN line is of the kind that its header names")]
+    NoRunLine,
 }
 
 /// Something to know about a new text.

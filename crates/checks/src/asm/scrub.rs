@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::targets::{Scrub, Target};
+use super::targets::{Scrub, Tail, Target};
 use crate::Options;
 use crate::options::Opt;
 use crate::scan::{Scan, is_blank, is_digit, is_word, push_squeezed};
@@ -13,6 +13,7 @@ pub(super) struct Scrubber {
     keeps_stack_offsets: bool,
     hides_rip_symbols: bool,
     keeps_memory_shuffles: bool,
+    pub(super) keeps_final_newline: bool,
 }
 
 impl Scrubber {
@@ -26,6 +27,7 @@ impl Scrubber {
             keeps_stack_offsets: options.has(Opt::NoScrubSp),
             hides_rip_symbols: options.has(Opt::ScrubRip),
             keeps_memory_shuffles: options.has(Opt::NoScrubMemShuffle),
+ keeps_final_newline: target.is_some_and(|target| matches!(target.tail, Tail::DropOne)),
         }
     }
 

@@ -79,6 +79,8 @@ pub(super) enum End {
     FuncEnd,
     /// One that starts so, after any indentation.
     Starting(&'static str),
+    /// One that is just this, after any indentation.
+    Exactly(&'static str),
     /// A label whose next line is `.size`.
     SizedLabel,
     /// `# -- End function`, with any comment marker.
@@ -241,7 +243,7 @@ const TARGETS: &[Target] = &[
     },
     apple_arm(&["armv7-apple-ios", "thumbv7-apple-ios"], &[Marker], Tail::Keep),
     apple_arm(&["thumbv7-apple-darwin"], &[Marker], Tail::DropOne),
-    apple_arm(&["thumbv7s-apple-darwin"], &[Starting(".data_region")], Tail::DropOne),
+    apple_arm(&["thumbv7s-apple-darwin"], &[Exactly(".data_region")], Tail::DropOne),
     Target {
         skips: &[CfiAndIndent],
         ..apple_arm(&["thumb-macho", "thumbv5-macho"], &[Starting(".cfi_endproc")], Tail::DropOne)

@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::options::Opt;
 use crate::outline::{split_ir_name, unquote};
 use crate::scan::{Scan, extent, is_blank, is_digit, is_word, squeezed, without_comment};
-use crate::text::escape;
+
 
 pub(crate) fn read<'a>(job: &Job<'a>) -> Result<Vec<Reading<'a>>, Error> {
     let replacements = UserPattern::each(job.options.list(Opt::ReplaceValueRegex), "{}")?;
@@ -54,13 +54,11 @@ fn heading(job: &Job<'_>, lines: &[&[u8]]) -> Option<IrHeading> {
     let (head, signature) =
         if job.options.checks_signature() { (head, signature) } else { (&b""[..], &b"("[..]) };
     let [attributes, head, name, signature] =
-        [attributes, head, name, &squeezed(signature)].map(|text| literal(job, text));
+        [attributes, head, name, &squeezed(signature)].map(|text| job.literal(text).into_owned());
     Some(IrHeading { attributes, head, name, signature })
 }
 
-pub(super) fn literal(job: &Job<'_>, text: &[u8]) -> Vec<u8> {
-    if job.extends() { escape(text).into_owned() } else { text.into() }
-}
+
 
 fn function(
     job: &Job<'_>,
@@ -68,7 +66,7 @@ fn function(
     lines: &[&[u8]],
     replacements: &[UserPattern],
 ) -> Result<Function, Error> {
-    let mut body = literal(job, &whitespace::normalize(&job.filters.apply(lines.to_vec())?));
+    let mut body = job.literal(&whitespace::normalize(&job.filters.apply(lines.to_vec())?)).into_owned();
     if job.options.has(Opt::ScrubAttributes) {
         body = body
             .lines()

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::functions::literal;
+
 use super::globals::{Class, GlobalLines, Phase, hide_environment};
 use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
@@ -200,11 +200,17 @@ impl<'a> Writer<'a> {
         let Inputs { job, readings, leader, globals, .. } = self.inputs;
         let mode = options.globals();
         let mut queues: IndexMap<&str, Vec<(usize, Vec<u8>)>> = IndexMap::new();
-        let flush = |prefix: &str, queue: &mut Vec<(usize, Vec<u8>)>, out: &mut Text| {
-            queue.sort_by_key(|&(offset, _)| offset);
-            if !queue.is_empty() {
+        // Parity: a script that takes none of the RUN lines removes these lines, and leaves the checks.
+        let separate = |out: &mut Text| {
+            if !job.is_all_adopted() {
                 out.join(&[leader.as_bytes(), b"."]);
             }
+        };
+let flush = |prefix: &str, queue: &mut Vec<(usize, Vec<u8>)>, out: &mut Text| {
+            queue.sort_by_key(|&(offset, _)| offset);
+            if !queue.is_empty() {
+separate(out);
+}
             queue.drain(..).for_each(|(_, line)| Block { out, leader, prefix }.check(": ", &line));
         };
 
@@ -245,8 +251,8 @@ impl<'a> Writer<'a> {
             }
         }
         if !queues.is_empty() {
-            out.join(&[leader.as_bytes(), b"."]);
-        }
+separate(out);
+}
     }
 
     fn render<'l>(
@@ -257,7 +263,7 @@ impl<'a> Writer<'a> {
     ) -> Vec<Vec<u8>> {
         let Inputs { job, globals, .. } = self.inputs;
         let prepared: Vec<Vec<u8>> =
-            lines.map(|line| without_comment(&globals.with_hex(line, &literal(job, line))).into()).collect();
+            lines.map(|line| without_comment(&globals.with_hex(line, &job.literal(line))).into()).collect();
         let has_variables = !options.has(Opt::PreserveNames);
         let mut variables = self.variables(scope);
         let spell = |line| {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::join;
+use crate::text::Text;
 use crate::job::Job;
 use crate::scan::{Scan, is_digit, pattern};
 use crate::{Error, Printed, Stage, Tolerance};
@@ -49,7 +49,7 @@ pub(super) fn results(job: &Job<'_>, run: usize, lines: &[&[u8]]) -> Result<Vec<
             .map(|it| it.diagnostic.filter(|_| stage.pipes_stderr).unwrap_or(it.printed))
             .collect();
     }
-    Ok(texts.iter().map(|text| join(checked_lines(text)).into_bytes()).collect())
+    Ok(texts.iter().map(|text| Text::from_iter(checked_lines(text)).into_bytes()).collect())
 }
 
 fn checked_lines(printed: &[u8]) -> impl Iterator<Item = &[u8]> {

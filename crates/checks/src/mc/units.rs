@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{is_test_line, join};
+use super::is_test_line;
 use crate::check_line::CheckLine;
 use crate::job::Job;
 use crate::options::Opt;
@@ -38,5 +38,5 @@ pub(super) fn arrange(job: &Job<'_>, text: Text, marker: &str, sort_keys: &SortK
             (!is_run_line(key), sort_keys.get(key).map_or(key, |result| result.trim_ascii_end()))
         });
     }
-    join([bstr::join("\n\n", units)])
+    Text::from_iter([bstr::join("\n\n", units)])
 }

@@ -107,7 +107,7 @@ impl Opt {
         let arg =
             Arg::new(name).long(name).short(short).help(help).hide(help.is_empty()).overrides_with(name);
         match takes {
-            Takes::Nothing => arg.num_args(0).default_missing_value(""),
+            Takes::Nothing => arg.action(ArgAction::Set).num_args(0).default_missing_value(""),
             Takes::Value(value) => arg.value_name(value).allow_hyphen_values(self == Self::ClangArgs),
             Takes::Each(value) => {
                 Arg::new(name).long(name).help(help).value_name(value).action(ArgAction::Append)

@@ -39,8 +39,7 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Result
     }
     if job.extends() {
         let is_replaced = |line: &Line<'_>| {
-            job.options.globals() == Globals::All
-                && pattern!(r":\s*(?:@|!|\[\[|attributes )").is_match(line.text)
+            (job.options.globals() == Globals::All || job.options.globals() == Globals::Smart && job.is_all_adopted()) && pattern!(r":\s*(?:@|!|\[\[|attributes )").is_match(line.text)
         };
         let kept: Vec<_> =
             data.iter().filter(|(line, _)| !is_replaced(line)).map(|(line, _)| line.number).collect();
