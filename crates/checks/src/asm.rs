@@ -21,7 +21,7 @@ use crate::job::{Job, Written};
 use crate::merge::{Chosen, Merged, Rule};
 use crate::options::Opt;
 use crate::place::ir::{Site, Style};
-use crate::scan::{Scan, extent};
+use crate::scan::{Scan, extent, is_blank};
 use crate::text::{Block, Text};
 use crate::{Error, Run, Stage, mir, outline, place};
 
@@ -55,14 +55,16 @@ pub(crate) fn read<'a>(job: &Job<'a>) -> Result<Vec<Reading<'a>>, Error> {
                 ARCHITECTURES.iter().copied().find(|name| march.starts_with(name)).unwrap_or("x86");
             let triple = llc.value(&["mtriple", "triple"]).or_else(|| *triple_in_test).unwrap_or(by_march);
             let target = Target::for_triple(triple, &job.plan.request.targets);
-            let located = target.map(|target| scanner::scan(target, &lines)).unwrap_or_default();
+            let is_trusted = |target: &&Target| !(job.repairs() && target.finds_one_function());
+            let located =
+                target.filter(is_trusted).map(|target| scanner::scan(target, &lines)).unwrap_or_default();
             (Scrubber::new(target, job.options), fallback::complete(job, &lines, located, &defined))
         };
         located.into_iter().map(|located| function(job, &scrubber, output, &lines, located)).collect()
     })
 }
 
-fn target_triple(line: &[u8]) -> Option<&str> {
+pub(crate) fn target_triple(line: &[u8]) -> Option<&str> {
     let value = line
         .trim_ascii_start()
         .after("target")?
@@ -95,12 +97,17 @@ fn function(
     for (index, line) in raw.iter().enumerate().filter(|(index, line)| !is_uncheckable(*index, line)) {
         let is_dropped = index == 0 && raw.len() > 1 && scrubber.drops_first_line(line);
         if !is_dropped {
-            scrubber.push(&job.literal(line), &mut body);
+            // A line of blanks is scrubbed to nothing, but is not empty to FileCheck.
+            let is_blank = job.repairs() && line.is_all(is_blank);
+            scrubber.push(&if is_blank { b"\t{{ $}}".into() } else { job.literal(line) }, &mut body);
         }
     }
     let function = Function {
         name: at.name,
-        heading: Heading::Label { text: at.label, has_final_newline: scrubber.keeps_final_newline && job.filters.is_empty() },
+        heading: Heading::Label {
+            text: at.label,
+            has_final_newline: scrubber.keeps_final_newline && job.filters.is_empty(),
+        },
         loose_body: scrubber.loosen(&body),
         body,
         extent: extent(output, lines[at.lines.start], lines[at.lines.end - 1]),

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -49,6 +48,11 @@ impl Draft {
         &self.text
     }
 
+    /// Whether any check in it is generated.
+    pub fn has_blocks(&self) -> bool {
+        self.has_blocks
+    }
+
     /// The indices of the runs that it was made from.
     pub fn runs(&self) -> impl Iterator<Item = usize> {
         self.emitted.iter().map(|(run, _)| *run)
@@ -63,9 +67,13 @@ impl Draft {
         });
         let mut theirs = theirs.iter().peekable();
         let added = ours.iter().filter(|line| theirs.next_if(|kept| kept.text == line.text).is_none());
-        let (checks, others): (Vec<&Line<'_>>, Vec<_>) = added.partition(|line| CheckLine::parse(line.text).is_some());
-        let is_separator = |line: &&Line<'_>| [";", "//"].iter().any(|marker| is_separator(line.text, marker));
-        theirs.next().is_none() && others.iter().all(is_separator) && (others.is_empty() || !checks.is_empty())
+        let (checks, others): (Vec<&Line<'_>>, Vec<_>) =
+            added.partition(|line| CheckLine::parse(line.text).is_some());
+        let is_separator =
+            |line: &&Line<'_>| [";", "//"].iter().any(|marker| is_separator(line.text, marker));
+        theirs.next().is_none()
+            && others.iter().all(is_separator)
+            && (others.is_empty() || !checks.is_empty())
     }
 }
 
@@ -144,9 +152,13 @@ impl Plan<'_> {
         let mut above = lines.clone();
         let footer = source::remove_footer(&mut above);
         let is_needed = |stub: CheckLine<'_>| {
-            !above.iter().filter_map(|line| CheckLine::parse(line.text)).any(|check| check.prefix == stub.prefix)
+            !above
+                .iter()
+                .filter_map(|line| CheckLine::parse(line.text))
+                .any(|check| check.prefix == stub.prefix)
         };
-        let mut stubs = footer.iter().filter_map(|line| CheckLine::parse(line.text)).filter(CheckLine::is_stub);
+        let mut stubs =
+            footer.iter().filter_map(|line| CheckLine::parse(line.text)).filter(CheckLine::is_stub);
         // Parity: it also leaves a footer alone, so one that serves no purpose stays.
         let stays = *generator == Generator::Mir && (strategy == Strategy::Scripts || !stubs.any(is_needed));
         if stays { lines } else { above }
@@ -185,7 +197,9 @@ impl Plan<'_> {
         let managed = self.prefixes_of(&runs);
         let frozen = FxHashSet::default();
         let mut job = Job {
-            plan: self, part, generator,
+            plan: self,
+            part,
+            generator,
             strategy,
             options,
             regions,
@@ -222,12 +236,15 @@ impl Plan<'_> {
                 Strategy::Scripts => false,
                 Strategy::Extended if own.is_empty() => false,
                 Strategy::Swept => true,
-                _ => native.is_empty() || look_generated(lines.iter().filter_map(|line| Some(checks.find(line.text)?.1))),
+                _ => {
+                    native.is_empty()
+                        || look_generated(lines.iter().filter_map(|line| Some(checks.find(line.text)?.1)))
+                }
             }
         };
         let is_chosen = |&run: &usize| match part.roles[run] {
             Role::Native => true,
-            Role::Adoptable => is_harmless(run),
+            Role::Adoptable | Role::Unseen => is_harmless(run),
             Role::Foreign => false,
         };
         (0..self.runs.len()).filter(is_chosen).collect()
@@ -248,7 +265,12 @@ fn regions(part: &Part, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Err
 }
 
 /// The prefixes that the footer lists, as FileCheck rejects a prefix that has no check.
-fn idle_prefixes(job: &Job<'_>, readings: &[Reading<'_>], used: &FxHashSet<String>, text: &[u8]) -> Vec<String> {
+fn idle_prefixes(
+    job: &Job<'_>,
+    readings: &[Reading<'_>],
+    used: &FxHashSet<String>,
+    text: &[u8],
+) -> Vec<String> {
     let present = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
         let mut lines = source::lines(text);
         source::remove_footer(&mut lines);
@@ -270,7 +292,9 @@ fn idle_prefixes(job: &Job<'_>, readings: &[Reading<'_>], used: &FxHashSet<Strin
     };
     let mut idle = Vec::new();
     for reading in readings.iter().filter(|_| !job.final_options().has(Opt::NoFooter)) {
-        idle.extend(reading.prefixes.iter().filter(|it| !used.contains(*it) && is_idle(reading, it)).cloned());
+        idle.extend(
+            reading.prefixes.iter().filter(|it| !used.contains(*it) && is_idle(reading, it)).cloned(),
+        );
     }
     idle
 }

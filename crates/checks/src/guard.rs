@@ -12,6 +12,7 @@ use coverage::Coverage;
 
 use crate::check_line::{Directive, Prefixes, is_separator};
 use crate::outline::Names;
+use crate::roles::Role;
 use crate::scan::to_string;
 use crate::source::{self, Line};
 use crate::{Draft, Generator, Plan, header, mc};
@@ -111,9 +112,12 @@ impl Plan<'_> {
             let gap = self.find_gaps(draft, &new, |other, _| other == run).next();
             return Err(gap.map_or(Loss::Run(self.runs[run].line), Loss::Function));
         }
+        // Parity: a conversion may add no more than a header, if the test's own checks all stay.
+        let has_skipped_runs = draft.emitted.is_empty() && self.parts[0].roles.contains(&Role::Adoptable);
+        let keeps_hand_written = || !has_skipped_runs && (0..self.runs.len()).any(|run| new.has_any(run));
         match &draft.barren_filters {
             Some(filters) if old.has_bodies || self.is_conversion() => Err(Loss::Filter(filters.clone())),
-            _ if self.is_conversion() && !draft.has_blocks => Err(self
+            _ if self.is_conversion() && !draft.has_blocks && !keeps_hand_written() => Err(self
                 .find_gaps(draft, &new, |_, _| true)
                 .next()
                 .map_or(Loss::NothingToCheck, Loss::Function)),
@@ -200,9 +204,12 @@ impl Plan<'_> {
         let lost = if self.parts[0].generator == Generator::Mc {
             // Its lines may be sorted, or made unique. Below a template, all are generated.
             let new: FxHashSet<&[u8]> = new.collect();
-            mc::users_lines(&old).iter().find(|line| users_text(&prefixes, line).is_some_and(|it| !new.contains(it)))
+            mc::users_lines(&old)
+                .iter()
+                .find(|line| users_text(&prefixes, line).is_some_and(|it| !new.contains(it)))
         } else {
-            old.iter().find(|line| users_text(&prefixes, line).is_some_and(|text| !new.any(|kept| kept == text)))
+            old.iter()
+                .find(|line| users_text(&prefixes, line).is_some_and(|text| !new.any(|kept| kept == text)))
         };
         lost.map(|line| line.number)
     }

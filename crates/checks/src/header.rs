@@ -36,7 +36,9 @@ impl<'a> Header<'a> {
     }
 
     pub(crate) fn generator(&self) -> Option<Generator> {
-        Generator::ALL.into_iter().find(|generator| self.script.contains_str(format!("utils/{}", generator.script())))
+        Generator::ALL
+            .into_iter()
+            .find(|generator| self.script.contains_str(format!("utils/{}", generator.script())))
     }
 }
 

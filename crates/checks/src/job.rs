@@ -8,17 +8,17 @@ use crate::check_line::Prefixes;
 use crate::filter::Filters;
 use crate::function::{Function, Reading};
 use crate::options::Opt;
-use crate::source::Line;
-use crate::text::{Text, escape};
 use crate::plan::Part;
 use crate::roles::Role;
+use crate::source::Line;
+use crate::text::{Text, escape};
 use crate::{Error, Generator, Options, Outputs, Plan, Strategy};
 
 #[derive(Clone)]
 pub(crate) struct Job<'a> {
     pub(crate) plan: &'a Plan<'a>,
     pub(crate) part: &'a Part,
- pub(crate) generator: Generator,
+    pub(crate) generator: Generator,
     pub(crate) strategy: Strategy,
     pub(crate) options: &'a Options,
     /// The options from each further `UTC_ARGS` on, by line number.

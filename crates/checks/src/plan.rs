@@ -4,7 +4,7 @@ use crate::header::{self, Header};
 use crate::options::{NEW_FILE_VERSION, Opt};
 use crate::roles::{self, Role};
 use crate::source::{self, Line};
-use crate::{Error, Generator, Options, Run, Skip, Target};
+use crate::{Error, Generator, Options, Run, Skip, Target, asm};
 
 /// How the generator is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -119,7 +119,20 @@ impl<'a> Plan<'a> {
             .into_iter()
             .map(|(generator, header)| plan.part(generator, header))
             .collect::<Result<_, _>>()?;
+        if plan.request.generator == Choice::Automatic && plan.is_for_any_target() {
+            return Err(Skip::AnyTarget.into());
+        }
         Ok(plan)
+    }
+
+    fn is_for_any_target(&self) -> bool {
+        let names_target =
+            |run: &Run| run.stages.iter().any(|stage| stage.has(&["mtriple", "triple", "march"]));
+        self.is_conversion()
+            && self.parts[0].generator == Generator::Mir
+            && !self.runs.iter().all(names_target)
+            && self.lines.iter().all(|line| asm::target_triple(line.text).is_none())
+            && self.unused_prefixes().is_empty()
     }
 
     fn part(&self, generator: Generator, header: Option<usize>) -> Result<Part, Error> {
@@ -143,7 +156,9 @@ impl<'a> Plan<'a> {
         let roles: Vec<Role> =
             self.runs.iter().map(|run| roles::role(self.text, run, generator, tool)).collect();
         // Parity: a test that has a header is tidied even if no RUN line is of its kind.
-        if roles.iter().all(|&role| role == Role::Foreign) && (header.is_none() || self.request.generator == Choice::Force(generator)) {
+        if roles.iter().all(|&role| role == Role::Foreign)
+            && (header.is_none() || self.request.generator == Choice::Force(generator))
+        {
             return Err(Error::NoRunLine(Some(generator)));
         }
         Ok(Part { generator, options, function, roles, header })

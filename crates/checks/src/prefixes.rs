@@ -30,10 +30,13 @@ impl Plan<'_> {
     pub fn choose_prefixes(&self, outputs: &dyn Outputs, goal: PrefixGoal) -> Result<Option<Vec<u8>>, Error> {
         let mut lists = Lists::new();
         for part in &self.parts {
-            let chosen =
-                self.with_job(part, self.body(Strategy::Repaired), outputs, Strategy::Repaired, |job, readings| {
-                    choose(&job, &readings, goal, &lists)
-                })?;
+            let chosen = self.with_job(
+                part,
+                self.body(Strategy::Repaired),
+                outputs,
+                Strategy::Repaired,
+                |job, readings| choose(&job, &readings, goal, &lists),
+            )?;
             lists.extend(chosen.into_iter().filter(|(run, list)| self.prefixes[*run] != *list));
         }
         (!lists.is_empty()).then(|| edit::rewrite(self, &lists)).transpose()
@@ -144,8 +147,7 @@ fn pinned(job: &Job<'_>, names: &IndexSet<String>) -> Vec<usize> {
         .iter()
         .map(|line| (line, job.managed.find(line.text).map(|(_, check)| check)))
         .collect_vec();
-    let is_partial =
-        job.options.has(Opt::Function) || job.part.function.is_some();
+    let is_partial = job.options.has(Opt::Function) || job.part.function.is_some();
     let is_disabled = |line: &source::Line<'_>| job.options_at(line).has(Opt::Disable);
     for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
         let checks = group.iter().filter_map(|&(_, check)| check);

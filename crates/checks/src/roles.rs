@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::check_line::comment_text;
+use crate::source::BYTE_ORDER_MARK;
 use crate::{Generator, Run, Stage};
 
 /// Where in a RUN line a script expects its tool.
@@ -25,6 +26,8 @@ pub(crate) enum Role {
     Native,
     /// The script skips it, but it prints what the generator checks.
     Adoptable,
+    /// The same, but the script does not even see it, as with `;; RUN:`.
+    Unseen,
     /// It checks something else.
     Foreign,
 }
@@ -45,7 +48,12 @@ pub(crate) fn role(test: &[u8], run: &Run, generator: Generator, tool: &str) -> 
     let may_be_checked = if row.shape == Shape::ToolFirst { (row.suits)(stage) } else { !stage.must_fail };
     // For opt, `--tool` takes the place of the usual name.
     let is_named = generator != Generator::Opt || stage.program == tool;
-    if is_in_place && is_named && may_be_checked && is_plainly_written(test, run, row.shape) {
+    if is_in_place
+        && is_named
+        && may_be_checked
+        && has_plain_marker(test, run)
+        && is_plainly_written(test, run, row.shape)
+    {
         return Role::Native;
     }
 
@@ -54,20 +62,26 @@ pub(crate) fn role(test: &[u8], run: &Run, generator: Generator, tool: &str) -> 
     };
     let is_disassembled =
         generator == Generator::Opt && later.iter().any(|stage| stage.program == "llvm-dis");
-    if ((row.suits)(stage) || is_disassembled) && later.iter().all(is_filter) {
-        Role::Adoptable
-    } else {
-        Role::Foreign
+    match ((row.suits)(stage) || is_disassembled) && later.iter().all(is_filter) {
+        true if has_plain_marker(test, run) => Role::Adoptable,
+        true => Role::Unseen,
+        false => Role::Foreign,
     }
+}
+
+fn has_plain_marker(test: &[u8], run: &Run) -> bool {
+    run.spans.first().is_none_or(|first| {
+        let line = test[..first.start].rsplit_str("\n").next().unwrap_or_default();
+        comment_text(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line))
+            .is_some_and(|text| text.trim() == b"RUN:")
+    })
 }
 
 /// Whether cutting the RUN line at each `|`, as the scripts do, finds the stages that lit finds.
 fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
-    let Some(first) = run.spans.first() else { return true };
-    let line_start = test[..first.start].rfind_byte(b'\n').map_or(0, |at| at + 1);
-    let has_plain_marker =
-        comment_text(&test[line_start..first.start]).is_some_and(|text| text.trim() == b"RUN:");
-
+    if run.spans.is_empty() {
+        return true;
+    }
     let text = bstr::join(" ", run.spans.iter().map(|span| test[span.clone()].trim_end_with(|c| c == '\\')));
     let command = match text.split_once_str("%{") {
         Some((condition, branch))
@@ -88,9 +102,7 @@ fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
         (_, [.., tool, checker]) => ((tool, run.stages.last()), checker),
         _ => return false,
     };
-    has_plain_marker
-        && checker.starts_with(b"FileCheck ")
-        && tool.1.is_some_and(|stage| starts_with(tool.0, &stage.program))
+    checker.starts_with(b"FileCheck ") && tool.1.is_some_and(|stage| starts_with(tool.0, &stage.program))
 }
 
 /// The generator for a test that has no header.

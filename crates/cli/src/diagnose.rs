@@ -51,6 +51,10 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
             unchanged.into(),
             Some("if the header names the wrong script, choose another with `--generator`".into()),
         ),
+        ErrorKind::NewDirective => (
+            unchanged.into(),
+            Some("rename a prefix that ends in such a word, or filter out the line".into()),
+        ),
         ErrorKind::Edited => ("your edit was kept".into(), Some("run recheck again".into())),
         ErrorKind::Config { .. } | ErrorKind::Io { .. } => (String::new(), None),
         _ => (unchanged.into(), None),
@@ -121,6 +125,11 @@ pub(crate) fn warnings(outcome: &Outcome) -> Vec<Diagnostic> {
                 message: group[0].to_string(),
                 notes: listed(others.iter().map(Warning::to_string).collect()),
                 help: Some(fix_prefixes(outcome.path())),
+                ..base
+            },
+            [Warning::NothingGenerated] => Diagnostic {
+                message: group[0].to_string(),
+                help: Some("delete them, and run recheck again".into()),
                 ..base
             },
             [Warning::Dropped(_), ..] => {

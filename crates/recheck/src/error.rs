@@ -42,6 +42,9 @@ pub enum ErrorKind {
         /// The system's answer.
         cause: io::Error,
     },
+    /// A tool other than Clang fails on a test that starts with a byte order mark.
+    #[error("the test starts with a byte order mark, which `{0}` does not accept")]
+    ByteOrderMark(String),
     /// The test is past the limit on its size.
     #[error("the test is larger than the limit of {} MiB", crate::file::MAX_BYTES >> 20)]
     TooLarge,
@@ -78,6 +81,9 @@ pub enum ErrorKind {
     /// FileCheck rejects the new text.
     #[error("FileCheck rejects the new checks")]
     Rejected(Arc<Failure>),
+    /// A new check line holds one of lit's keywords, as any with the prefix `CHECK-UNSUPPORTED` does.
+    #[error("lit would take a new check line for a directive, such as `RUN:` or `UNSUPPORTED:`")]
+    NewDirective,
     /// Each new text makes the tools print something else.
     #[error("the checks do not settle, as the tool's output keeps changing with them")]
     Unsettled,

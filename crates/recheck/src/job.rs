@@ -45,11 +45,26 @@ impl<'a> Job<'a> {
         let original = Version::new(self, file);
         self.regenerate(&original, tool).or_else(|fault| {
             let skip = match &fault.kind {
-                ErrorKind::Checks(recheck_checks::Error::Skipped(skip)) => Some(SkipReason::Header(skip.clone())),
-                ErrorKind::Checks(recheck_checks::Error::NoRunLine(_)) => return self.without_runs(&original)?.ok_or(fault),
-                ErrorKind::Run(recheck_run::Error::Failed(_)) | ErrorKind::Rejected(_) | ErrorKind::Loss(_) => {
+                ErrorKind::Checks(recheck_checks::Error::Skipped(skip)) => {
+                    Some(SkipReason::Header(skip.clone()))
+                }
+                ErrorKind::Checks(recheck_checks::Error::NoRunLine(_)) => {
+                    return self.without_runs(&original)?.ok_or(fault);
+                }
+                ErrorKind::Run(recheck_run::Error::Failed(failure))
+                    if failure.program != "clang"
+                        && original.file.text().starts_with("\u{feff}".as_bytes()) =>
+                {
+                    return Err(Fault::at(1, ErrorKind::ByteOrderMark(failure.program.clone())));
+                }
+                ErrorKind::Run(recheck_run::Error::Failed(_))
+                | ErrorKind::Rejected(_)
+                | ErrorKind::Loss(_) => {
                     let features = self.features(&original);
-                    original.script.unmet_requirement(&|feature| features.has(feature)).map(SkipReason::Unsupported)
+                    original
+                        .script
+                        .unmet_requirement(&|feature| features.has(feature))
+                        .map(SkipReason::Unsupported)
                 }
                 _ => None,
             };
@@ -133,15 +148,19 @@ impl<'a> Basis<'a> {
         if self.job.policy().skips_verifying && self.job.policy().accepts_loss {
             // With both guards off, nothing could vouch for a departure from the scripts.
             let draft = draft(Strategy::Scripts)?;
-            return Ok(self.verdict(&self.original.with_text(&self.job, draft.text().into()), &draft, &draft));
+            return Ok(self.verdict(
+                &self.original.with_text(&self.job, draft.text().into()),
+                &draft,
+                &draft,
+            ));
         }
         let extended = draft(Strategy::Extended)?;
         let runs = extended.runs().collect_vec();
-        if runs.is_empty() && let Some(verdict) = self.job.without_runs(self.original)? {
-            return Ok(verdict);
+        if runs.is_empty() {
+            return self.job.without_runs(self.original)?.map_or_else(|| Ok(self.tidy(&extended)), Ok);
         }
         if extended.text() == self.original.file.text().as_slice() {
-            return Ok(if runs.is_empty() { Verdict::Skipped(SkipReason::NoRunLine) } else { Verdict::Unchanged });
+            return Ok(Verdict::Unchanged);
         }
         if let Some(run) = self.original.dormant_runs().find(|run| self.plan.manages_any(&run.prefixes())) {
             return Ok(Verdict::Skipped(SkipReason::Dormant(run.line)));
@@ -170,7 +189,10 @@ impl<'a> Basis<'a> {
 
         let mut tried: Vec<(Strategy, Draft, Fault)> = Vec::new();
         for candidate in candidates {
-            let (strategy, draft) = candidate?;
+            let (strategy, draft) = match candidate {
+                Err(fault) if fault.kind.may_depend_on_draft() => continue,
+                candidate => candidate?,
+            };
             if !tried.iter().any(|(_, other, _)| other.text() == draft.text()) {
                 let runs = runs.iter().copied().chain(draft.runs()).collect_vec();
                 match self.accept(strategy, &draft, is_verified.then_some(&runs)) {
@@ -182,6 +204,15 @@ impl<'a> Basis<'a> {
         // The boldest draft has the fewest excuses, so its fault says most about what the user must do.
         let boldest = tried.into_iter().max_by_key(|(strategy, ..)| *strategy);
         Err(boldest.map_or(ErrorKind::Unsettled.into(), |(.., fault)| fault))
+    }
+
+    /// With no run to generate from, the scripts still tidy a test. So do we, if it then passes.
+    fn tidy(&self, draft: &Draft) -> Verdict {
+        let runs = (0..self.version.runs.len()).collect_vec();
+        let is_changed = draft.text() != self.original.file.text().as_slice();
+        let tidied =
+            is_changed.then(|| self.accept(Strategy::Extended, draft, self.is_verified().then_some(&runs)));
+        tidied.and_then(Result::ok).unwrap_or(Verdict::Skipped(SkipReason::NoRunLine))
     }
 
     fn is_verified(&self) -> bool {
@@ -210,7 +241,12 @@ impl<'a> Basis<'a> {
         }
         let gaps = self.plan.gaps(last).into_iter().map(Warning::Unchecked);
         let dropped = self.plan.dropped_checks(first).into_iter().map(Warning::Dropped);
-        let warnings = gaps.chain(dropped).chain(self.commands.warnings()).collect();
+        let is_idle = self.plan.is_conversion() && !last.has_blocks();
+        let warnings = gaps
+            .chain(dropped)
+            .chain(is_idle.then_some(Warning::NothingGenerated))
+            .chain(self.commands.warnings())
+            .collect();
         let runs = [self.original.runs.clone(), new.runs.clone()];
         Verdict::Stale(Update { text: Arc::clone(new.file.text()), runs, warnings })
     }
@@ -228,6 +264,9 @@ impl<'a> Basis<'a> {
             self.plan.check_for_loss(draft)?;
         }
         let version = self.original.with_text(&self.job, draft.text().into());
+        if !version.script.has_same_directives(&self.version.script) {
+            return Err(ErrorKind::NewDirective.into());
+        }
         let next = Basis::new(self.job, &version, self.original)?;
         if next.commands.agree_with(&previous.commands)? {
             return finish(&next, draft);
@@ -295,7 +334,11 @@ impl ErrorKind {
     fn may_depend_on_draft(&self) -> bool {
         matches!(
             self,
-            Self::Loss(_) | Self::Rejected(_) | Self::Unsettled | Self::Run(recheck_run::Error::Failed(_))
+            Self::Loss(_)
+                | Self::Rejected(_)
+                | Self::NewDirective
+                | Self::Unsettled
+                | Self::Run(recheck_run::Error::Failed(_))
         )
     }
 }

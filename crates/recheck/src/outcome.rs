@@ -34,6 +34,9 @@ pub enum Warning {
     Unchecked(Gap),
     /// A hand-written check has gone, and no generated one stands in for it.
     Dropped(DroppedCheck),
+    /// A conversion added only the header, as LLVM's script would, because the hand-written checks pass
+    /// and stand where it does not replace them.
+    NothingGenerated,
     /// A tool succeeded, but complained.
     ToolSaid {
         /// The number of the RUN line.
@@ -50,6 +53,7 @@ impl Warning {
             Self::Unchecked(Gap { line, .. })
             | Self::Dropped(DroppedCheck { line, .. })
             | Self::ToolSaid { line, .. } => *line,
+            Self::NothingGenerated => 1,
         }
     }
 }
@@ -59,6 +63,7 @@ impl fmt::Display for Warning {
         match self {
             Self::Unchecked(gap) => gap.fmt(f),
             Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
+            Self::NothingGenerated => f.write_str("the hand-written checks stay, and none were generated"),
             Self::ToolSaid { message, .. } => f.write_str(message.trim_end()),
         }
     }

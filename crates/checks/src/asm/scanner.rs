@@ -196,9 +196,7 @@ fn skip_preamble<'a>(
     mut at: usize,
 ) -> Option<(&'a [u8], usize, &'a [u8])> {
     let is_directive = |at: usize, names: &[&str]| {
-        let word = lines
-            .get(at)
-            .map(|line| line.trim_ascii_start().run_of(|it| is_word(it) || it == b'.').0);
+        let word = lines.get(at).map(|line| line.trim_ascii_start().run_of(|it| is_word(it) || it == b'.').0);
         word.is_some_and(|word| names.iter().any(|name| name.as_bytes() == word))
     };
     let is_block = |line: &[u8]| matches!(line, [b'#', b' ' | b'\t', ..] | [b'#', b'#', b' ' | b'\t', ..]);
@@ -262,7 +260,7 @@ pub(super) fn is_end(end: End, lines: &[&[u8]], at: usize, name: &[u8]) -> bool 
         End::FuncEnd => is_numbered([".Lfunc_end", "$func_end"].iter().find_map(|start| text.after(start))),
         End::Starting(start) => text.starts_with_str(start),
         End::Exactly(line) => text == line.as_bytes(),
- End::SizedLabel => {
+        End::SizedLabel => {
             let mut following =
                 lines[at + 1..].iter().map(|line| line.trim_ascii_start()).filter(|line| !line.is_empty());
             text.ends_with(b":") && following.next().is_some_and(|next| next.starts_with(b".size"))

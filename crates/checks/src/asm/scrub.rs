@@ -27,7 +27,7 @@ impl Scrubber {
             keeps_stack_offsets: options.has(Opt::NoScrubSp),
             hides_rip_symbols: options.has(Opt::ScrubRip),
             keeps_memory_shuffles: options.has(Opt::NoScrubMemShuffle),
- keeps_final_newline: target.is_some_and(|target| matches!(target.tail, Tail::DropOne)),
+            keeps_final_newline: target.is_some_and(|target| matches!(target.tail, Tail::DropOne)),
         }
     }
 

@@ -160,6 +160,11 @@ impl Target {
         Self { trailers: directives, ..self }
     }
 
+    /// Whether its rule finds at most one function, and often the wrong one.
+    pub(super) fn finds_one_function(&self) -> bool {
+        matches!(self.start, Start::NamedOp)
+    }
+
     /// The row with the longest match, from `extra` if any of those matches.
     pub(super) fn for_triple<'t>(triple: &str, extra: &'t [Self]) -> Option<&'t Self> {
         let longest = |rows: &'t [Self]| {

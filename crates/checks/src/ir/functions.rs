@@ -12,7 +12,6 @@ use crate::options::Opt;
 use crate::outline::{split_ir_name, unquote};
 use crate::scan::{Scan, extent, is_blank, is_digit, is_word, squeezed, without_comment};
 
-
 pub(crate) fn read<'a>(job: &Job<'a>) -> Result<Vec<Reading<'a>>, Error> {
     let replacements = UserPattern::each(job.options.list(Opt::ReplaceValueRegex), "{}")?;
     job.read_outputs(|_, output| {
@@ -57,8 +56,6 @@ fn heading(job: &Job<'_>, lines: &[&[u8]]) -> Option<IrHeading> {
         [attributes, head, name, &squeezed(signature)].map(|text| job.literal(text).into_owned());
     Some(IrHeading { attributes, head, name, signature })
 }
-
-
 
 fn function(
     job: &Job<'_>,

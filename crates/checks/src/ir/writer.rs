@@ -6,7 +6,6 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-
 use super::globals::{Class, GlobalLines, Phase, hide_environment};
 use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
@@ -206,11 +205,11 @@ impl<'a> Writer<'a> {
                 out.join(&[leader.as_bytes(), b"."]);
             }
         };
-let flush = |prefix: &str, queue: &mut Vec<(usize, Vec<u8>)>, out: &mut Text| {
+        let flush = |prefix: &str, queue: &mut Vec<(usize, Vec<u8>)>, out: &mut Text| {
             queue.sort_by_key(|&(offset, _)| offset);
             if !queue.is_empty() {
-separate(out);
-}
+                separate(out);
+            }
             queue.drain(..).for_each(|(_, line)| Block { out, leader, prefix }.check(": ", &line));
         };
 
@@ -251,8 +250,8 @@ separate(out);
             }
         }
         if !queues.is_empty() {
-separate(out);
-}
+            separate(out);
+        }
     }
 
     fn render<'l>(

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::text::Text;
 use crate::job::Job;
 use crate::scan::{Scan, is_digit, pattern};
+use crate::text::Text;
 use crate::{Error, Printed, Stage, Tolerance};
 
 /// A label after each line is echoed in order, even after an error, and so splits the output.

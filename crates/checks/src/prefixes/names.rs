@@ -36,6 +36,21 @@ const NOISE: &[&str] = &["o", "S", "x", "verify-machineinstrs", "global-isel-abo
 /// Names that say nothing about their runs.
 const GENERIC: &[&str] = &["CHECK", "ALL", "COMMON", "ANY", "BOTH", "GCN", "FUNC"];
 
+/// FileCheck or lit would misread a check whose prefix ends so.
+const RESERVED_ENDS: &[&str] = &[
+    "-NEXT",
+    "-NOT",
+    "-DAG",
+    "-SAME",
+    "-EMPTY",
+    "-LABEL",
+    "RUN",
+    "DEFINE",
+    "REQUIRES",
+    "UNSUPPORTED",
+    "XFAIL",
+];
+
 /// Something true of a run, as a part of a name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Trait {
@@ -118,10 +133,9 @@ pub(super) fn name_new_prefixes(
             format!("{}{number}", described.as_ref().map_or(fallback.clone(), |it| format!("{it}-")))
         });
         let is_free = |name: &String| {
-            let is_directive =
-                ["-NEXT", "-NOT", "-DAG", "-SAME", "-EMPTY", "-LABEL"].iter().any(|end| name.ends_with(end));
+            let is_directive = RESERVED_ENDS.iter().any(|end| name.ends_with(end));
             !is_directive
-                && !["RUN", "COM", "NOTE"].contains(&name.as_str())
+                && !["COM", "NOTE"].contains(&name.as_str())
                 && !names.contains(name)
                 && !is_taken(name)
         };

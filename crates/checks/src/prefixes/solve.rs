@@ -44,7 +44,7 @@ impl Agreement {
 
     /// Records that exactly these runs print one version of a function, whose block has `lines` lines.
     pub fn add_block(&mut self, runs: &[usize], lines: usize) {
-        if lines > 0 {
+        if lines > 0 && !runs.is_empty() {
             *self.classes.entry(set_of(runs.iter().copied())).or_default() += lines;
         }
     }

@@ -107,6 +107,12 @@ impl Script {
         }
     }
 
+    /// Whether lit finds the same directives in both tests.
+    pub fn has_same_directives(&self, other: &Self) -> bool {
+        self.conditions == other.conditions
+            && self.lines.iter().map(|it| &it.text).eq(other.lines.iter().map(|it| &it.text))
+    }
+
     /// Whether step `index` may read what an earlier one writes.
     pub(crate) fn uses_files(&self, index: usize) -> bool {
         let writes_anywhere = |step: &Step| !step.dormant && !step.mentions_temp() && step.has_effects();

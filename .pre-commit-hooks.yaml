@@ -1,0 +1,16 @@
+- id: recheck
+  name: recheck
+  description: Regenerates the FileCheck assertions of generated LLVM tests.
+  entry: recheck --update-only --force-exclude
+  language: rust
+  types: [file]
+  # recheck uses every core by itself.
+  require_serial: true
+
+- id: recheck-check
+  name: recheck (check)
+  description: Reports generated LLVM tests whose FileCheck assertions are stale.
+  entry: recheck --update-only --force-exclude --check
+  language: rust
+  types: [file]
+  require_serial: true

@@ -1,0 +1,5 @@
+; RUN: llc -mtriple=riscv64 -debug-only=isel < %s 2>&1 | FileCheck %s
+define i32 @mix(i32 %a) {
+  %r = xor i32 %a, 21
+  ret i32 %r
+}
