@@ -49,13 +49,13 @@ fn analysis(piece: &[u8]) -> Option<Piece<'_>> {
     let quoted = rest.trim_ascii_start().after("for")?.trim_ascii_start().after("function")?.trim_ascii();
     let name = quoted.after("'")?.strip_suffix(b"':")?;
     let is_usual = name.is_all(is_name) && title.is_all(|byte| is_word(byte) || b" -".contains(&byte));
-    Some((name, text, if is_usual { Found::ByScripts } else { Found::OnlyByUs }))
+    Some((name, text, Found::by_scripts_if(is_usual)))
 }
 
 fn loop_log(piece: &[u8]) -> Option<Piece<'_>> {
     let (heading, text) = split_line(piece.trim_ascii_start());
     let (name, _) = heading.after("'")?.split_once_str("'")?;
-    Some((name, text, if name.is_all(is_name) { Found::ByScripts } else { Found::OnlyByUs }))
+    Some((name, text, Found::by_scripts_if(name.is_all(is_name))))
 }
 
 pub(crate) fn nearly_equal(one: &Function, other: &Function) -> bool {
@@ -74,7 +74,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     let merged = Merged::new(job, Rule::AsWritten, readings);
     let mut addresses = Numbering::default();
     Ok(place(job, Style::Verbatim, |site, _, written| {
-        let Site::Function(name) = site else { return };
+        let Site::Function(name, _) = site else { return };
         addresses.forget_definitions();
         for chosen in merged.blocks(name) {
             block(

@@ -138,7 +138,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
         return Ok(written);
     }
     Ok(place::ir::place(job, Style::Verbatim, |site, _, written| {
-        let Site::Function(name) = site else { return };
+        let Site::Function(name, _) = site else { return };
         for (index, chosen) in asm.blocks(name).iter().enumerate() {
             if index > 0 {
                 written.text.line(leader);

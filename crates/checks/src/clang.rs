@@ -24,6 +24,7 @@ struct Slot {
     rank: (usize, usize),
     /// The function's name in IR, or nothing for a declaration that only looks like a definition.
     name: Vec<u8>,
+    found: Found,
 }
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
@@ -51,7 +52,7 @@ fn place(job: &Job<'_>, slots: &[Slot], writer: &mut Writer<'_>) -> Written {
             if index > 0 {
                 written.text.line("//");
             }
-            writer.function(&slot.name, job.options_at(line), &mut written);
+            writer.function(&slot.name, slot.found, job.options_at(line), &mut written);
             written.placed.push(slot.name.clone());
         }
         written.text.line(line.text);
@@ -84,7 +85,12 @@ fn slots(job: &Job<'_>, readings: &[Reading<'_>]) -> Result<Vec<Slot>, Error> {
             with_body.extend(definition.has_body.then_some(&definition.symbol));
             let name =
                 if definition.has_body || !job.extends() { definition.symbol.clone() } else { Vec::new() };
-            slots.push(Slot { line: definition.line, rank: (slots.len(), 0), name });
+            slots.push(Slot {
+                line: definition.line,
+                rank: (slots.len(), 0),
+                name,
+                found: Found::by_scripts_if(is_usual),
+            });
         }
     }
     Ok(slots)

@@ -14,6 +14,12 @@ pub(crate) enum Found {
     OnlyByUs,
 }
 
+impl Found {
+    pub(crate) fn by_scripts_if(condition: bool) -> Self {
+        if condition { Self::ByScripts } else { Self::OnlyByUs }
+    }
+}
+
 /// What is checked of a function besides its body.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Heading {

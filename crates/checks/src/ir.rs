@@ -23,7 +23,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     with_writer(job, readings, ";", |writer| {
         place(job, Style::Tidy, |site, options, written| match site {
             Site::Top => writer.globals(Phase::Leading, options, &mut written.text),
-            Site::Function(name) => writer.function(name, options, written),
+            Site::Function(name, found) => writer.function(name, found, options, written),
         })
     })
 }

@@ -66,7 +66,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     Ok(writer.written)
 }
 
-/// The prefixes that get the blocks at one position, in order. An empty block may have an empty prefix.
+/// The prefixes that get the blocks at one position, in order. A group without any shows as an empty block.
 fn assign<'r>(
     job: &Job<'_>,
     readings: &'r [Reading<'_>],
@@ -113,7 +113,7 @@ fn assign<'r>(
             );
             return Err(Error::Conflict(Gap { function, line, rivals, is_conflict: true }));
         }
-        blocks.extend(chosen.iter().copied().pad_using(1, |_| "").map(|prefix| (prefix, text)));
+        blocks.extend(chosen.into_iter().map(|prefix| (prefix, text)).pad_using(1, |_| ("", b"")));
     }
     Ok(blocks.into_iter().collect())
 }

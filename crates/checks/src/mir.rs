@@ -59,7 +59,7 @@ pub(crate) fn functions(
             body,
             loose_body: None,
             extent: extent(output, document[0], document[top + len]),
-            found: if spelling.is_all(is_usual_name_byte) { Found::ByScripts } else { Found::OnlyByUs },
+            found: Found::by_scripts_if(spelling.is_all(is_usual_name_byte)),
         });
     }
     Ok(functions)

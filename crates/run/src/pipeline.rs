@@ -239,7 +239,7 @@ impl<'a> Shell<'a> {
             Part::Text(text) => OsString::from_vec(text.to_vec()),
             Part::Wildcard(byte) => OsString::from_vec(vec![*byte]),
             Part::Test => self.test.path().into(),
-            Part::TestDir => self.test.dir().into(),
+            Part::TestDir | Part::TestParent => self.test.dir().into(),
             Part::TestName => self.test.name().into(),
             Part::Temp => self.test.scratch()?.join(self.test.name()).with_added_extension("tmp").into(),
             Part::TempDir => self.test.scratch()?.into(),

@@ -106,8 +106,7 @@ fn heads(lines: &[&[u8]], defined: &Names<'_>, wants_all: bool) -> Vec<Head> {
         let Some((symbol, label)) = symbol_and_label(text, announced) else { continue };
         let is_wanted = |name: &Vec<u8>| match announced {
             Some(announced) => {
-                name.strip_prefix(&[1]).unwrap_or(name) == announced
-                    && (wants_all || defined.0.contains(&name[..]))
+                undecorated(announced).contains(name) && (wants_all || defined.0.contains(&name[..]))
             }
             None => defined.0.contains(&name[..]),
         };

@@ -112,7 +112,7 @@ impl AstScanner {
                 .filter(|outer| outer.kind == Kind::Specialization && is_reached())
                 .unwrap_or(&node);
             let Definition { line, ref name, is_in_test, .. } = anchor.definition;
-            let found = if anchor.has_own_line && is_reached() { Found::ByScripts } else { Found::OnlyByUs };
+            let found = Found::by_scripts_if(anchor.has_own_line && is_reached());
             let symbol = if node.definition.symbol.is_empty() {
                 &node.definition.name
             } else {

@@ -71,7 +71,7 @@ fn function(
             .copied()
             .collect();
     }
-    let found = if heading.name.starts_with(b"\"") { Found::OnlyByUs } else { Found::ByScripts };
+    let found = Found::by_scripts_if(!heading.name.starts_with(b"\""));
     let mut function =
         Function { name: unquote(&heading.name).into_owned(), body, found, ..Function::default() }
             .shorten_if_stress();

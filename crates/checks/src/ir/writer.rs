@@ -11,7 +11,7 @@ use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
 use super::tokens::{self, Labels};
 use super::variables::{Spelling, Table, Variables};
-use crate::function::{Heading, IrHeading, Reading};
+use crate::function::{Found, Heading, IrHeading, Reading};
 use crate::job::{Job, Written};
 use crate::merge::{Chosen, Merged, Rule};
 use crate::options::{Globals, Opt};
@@ -95,14 +95,16 @@ impl<'a> Writer<'a> {
         self.globals(Phase::Leading, job.final_options(), &mut written.text);
         // Parity: `-p` does not reach these functions.
         let options = job.options.only(|opt| opt != Opt::PreserveNames || job.repairs());
-        place::append_all(merged, leader, &mut written, |chosen, out| self.block(chosen, &options, out));
+        place::append_all(merged, leader, &mut written, |chosen, out| {
+            self.block(chosen, Found::ByScripts, &options, out)
+        });
         written
     }
 
-    /// Writes every block of a function.
-    pub(crate) fn function(&mut self, name: &[u8], options: &Options, written: &mut Written) {
+    /// Writes every block of a function. `found` is about its place in the test.
+    pub(crate) fn function(&mut self, name: &[u8], found: Found, options: &Options, written: &mut Written) {
         for chosen in self.inputs.merged.blocks(name) {
-            self.block(&chosen, options, &mut written.text);
+            self.block(&chosen, found, options, &mut written.text);
             written.mark_used(chosen.prefix());
         }
     }
@@ -133,7 +135,7 @@ impl<'a> Writer<'a> {
         readings.any(|reading| reading.run.checker_has("enable-var-scope"))
     }
 
-    fn block(&mut self, chosen: &Chosen<'a>, options: &Options, out: &mut Text) {
+    fn block(&mut self, chosen: &Chosen<'a>, place: Found, options: &Options, out: &mut Text) {
         let Inputs { job, leader, old_checks, .. } = self.inputs;
         let Heading::Ir(heading) = &chosen.function.heading else { return };
         if self.function.0 != chosen.function.name {
@@ -190,7 +192,10 @@ impl<'a> Writer<'a> {
         block.separator();
 
         let (crosses_label, save) = (variables.crosses_label, variables.into_new_values());
-        save(self.tables.entry(chosen.prefix()).or_default());
+        // A block that the scripts lack keeps its variables to itself, so that theirs stay as they are.
+        if [place, chosen.function.found] == [Found::ByScripts; 2] {
+            save(self.tables.entry(chosen.prefix()).or_default());
+        }
         self.is_out_of_scope |= crosses_label && self.scopes_variables(chosen.prefix());
     }
 

@@ -36,11 +36,7 @@ pub(crate) fn read<'a>(job: &Job<'a>) -> Result<Vec<Reading<'a>>, Error> {
                 body,
                 loose_body: None,
                 extent: extent(output, group[0], group[group.len() - 1]),
-                found: if spelling.is_all(|byte| is_word(byte) || byte == b'-') {
-                    Found::ByScripts
-                } else {
-                    Found::OnlyByUs
-                },
+                found: Found::by_scripts_if(spelling.is_all(|byte| is_word(byte) || byte == b'-')),
             });
         }
         Ok(functions)

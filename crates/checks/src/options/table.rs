@@ -108,10 +108,13 @@ impl Opt {
             Arg::new(name).long(name).short(short).help(help).hide(help.is_empty()).overrides_with(name);
         match takes {
             Takes::Nothing => arg.action(ArgAction::Set).num_args(0).default_missing_value(""),
-            Takes::Value(value) => arg.value_name(value).allow_hyphen_values(self == Self::ClangArgs),
-            Takes::Each(value) => {
-                Arg::new(name).long(name).help(help).value_name(value).action(ArgAction::Append)
-            }
+            Takes::Value(value) => arg.value_name(value).allow_hyphen_values(true),
+            Takes::Each(value) => Arg::new(name)
+                .long(name)
+                .help(help)
+                .value_name(value)
+                .allow_hyphen_values(true)
+                .action(ArgAction::Append),
             Takes::List(value) => arg.value_name(value).num_args(1..),
             Takes::Choice(values) => {
                 let parser = clap::builder::PossibleValuesParser::new(values);

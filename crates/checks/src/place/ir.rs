@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::ends_foreign_block;
 use crate::check_line::is_separator;
+use crate::function::Found;
 use crate::job::{Job, Written};
 use crate::outline::Define;
 use crate::scan::{Scan, is_name, pattern};
@@ -21,7 +22,7 @@ pub(crate) enum Style {
 pub(crate) enum Site<'a> {
     /// Just above the first function.
     Top,
-    Function(&'a [u8]),
+    Function(&'a [u8], Found),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +38,7 @@ struct Opening<'a> {
     name: Cow<'a, [u8]>,
     /// The index of the line with its name.
     name_line: usize,
-    is_seen_by_scripts: bool,
+    found: Found,
 }
 
 pub(crate) fn place(
@@ -60,13 +61,13 @@ pub(crate) fn place(
         let is_check = job.managed.owns(text);
 
         if let Some(function) = opening.as_ref().filter(|function| function.name_line < index) {
-            if text.is_empty() && function.is_seen_by_scripts {
+            if text.is_empty() && function.found == Found::ByScripts {
                 continue;
             } else if trimmed.starts_with(b";") && !is_check {
                 written.text.line(text);
                 continue;
             }
-            write(Site::Function(&function.name), options, &mut written);
+            write(Site::Function(&function.name, function.found), options, &mut written);
             written.placed.extend(opening.take().map(|function| function.name.into_owned()));
         }
 
@@ -95,8 +96,8 @@ pub(crate) fn place(
                     } else {
                         Region::Unseen
                     };
-                    opening =
-                        Some(Opening { name, name_line: index + define.name_offset, is_seen_by_scripts });
+                    let found = Found::by_scripts_if(is_seen_by_scripts);
+                    opening = Some(Opening { name, name_line: index + define.name_offset, found });
                 }
             }
         } else if trimmed == b"}" || region == Region::Unseen && trimmed.starts_with(b"}") {
@@ -106,7 +107,7 @@ pub(crate) fn place(
     }
 
     if let Some(function) = opening.filter(|_| job.extends()) {
-        write(Site::Function(&function.name), job.final_options(), &mut written);
+        write(Site::Function(&function.name, function.found), job.final_options(), &mut written);
         written.placed.push(function.name.into_owned());
     }
     written

@@ -93,10 +93,11 @@ pub(super) fn name_new_prefixes(
             .rev()
             .filter(is_parent)
             .find_map(|&other| Some((name_of(other)?.clone(), runs_of(other))));
-        let (parent, siblings) = match parent.filter(|(name, _)| !GENERIC.contains(&name.as_str())) {
-            Some((name, runs)) => (Some(name), runs),
-            None => (None, (0..lists.len()).collect()),
-        };
+        let (parent, siblings) =
+            match parent.filter(|(name, _)| !GENERIC.contains(&name.trim_start_matches("CHECK-"))) {
+                Some((name, runs)) => (Some(name), runs),
+                None => (None, (0..lists.len()).collect()),
+            };
         let rivals = siblings.into_iter().filter(|run| !runs.contains(run)).collect_vec();
 
         // The narrowest old name of each run, to fall back on.

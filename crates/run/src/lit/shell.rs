@@ -86,7 +86,13 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
 
     let (program, args) =
         strip_wrappers(&mut stage, &words).split_first().ok_or(SyntaxError::Missing("a command"))?;
-    if program.literal().is_some_and(|name| name.starts_with(b"%")) {
+    // lit would read `%toy` as `%t` and `oy`, but no such program exists.
+    let is_unknown = match program.parts() {
+        [Part::Text(name), ..] => name.starts_with(b"%"),
+        [_, Part::Text(rest), ..] => rest.first().is_some_and(u8::is_ascii_alphabetic),
+        _ => false,
+    };
+    if is_unknown {
         return Err(SyntaxError::UnknownSubstitution(program.to_string()));
     }
     Ok(Stage { program: program.clone(), args: args.to_vec(), ..stage })

@@ -11,6 +11,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("%clang_cl ", "clang --driver-mode=cl "),
     ("%clang ", "clang "),
     ("%llc_dwarf", "llc"),
+    ("%python", "python3"),
     ("%extract-encodings", "sed -n 's/.*encoding://p'"),
     ("%{pathsep}", ":"),
     ("%{fs-sep}", "/"),

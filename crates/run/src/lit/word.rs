@@ -13,8 +13,10 @@ pub enum Part {
     Wildcard(u8),
     /// `%s`
     Test,
-    /// `%S` or `%p`
+    /// `%S`
     TestDir,
+    /// `%p`, which is the same.
+    TestParent,
     /// `%basename_t` or `%{s:basename}`
     TestName,
     /// `%t`
@@ -28,7 +30,8 @@ pub enum Part {
 /// The spellings of each symbolic part. The first is the one displayed.
 const SPELLINGS: &[(Part, &[&str])] = &[
     (Part::Test, &["%s", "%/s", "%{s:real}", "%{/s:real}"]),
-    (Part::TestDir, &["%S", "%p", "%/S", "%/p", "%{S:real}", "%{/S:real}", "%{p:real}"]),
+    (Part::TestDir, &["%S", "%/S", "%{S:real}", "%{/S:real}"]),
+    (Part::TestParent, &["%p", "%/p", "%{p:real}", "%{/p:real}"]),
     (Part::TestName, &["%basename_t", "%{s:basename}", "%{t:stem}"]),
     (Part::Temp, &["%t", "%/t", "%{t:real}", "%{/t:real}"]),
     (Part::TempDir, &["%T", "%/T"]),
