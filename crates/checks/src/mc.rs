@@ -43,8 +43,11 @@ pub(crate) fn users_lines<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
     template::preamble(lines).unwrap_or(lines)
 }
 
-/// The lines of the test, with any template expanded, and whether each must stay as it is.
-fn expanded<'a>(job: &Job<'a>) -> Result<Vec<(Cow<'a, [u8]>, bool)>, Error> {
+/// A line, and whether it must stay as it is.
+type Expanded<'a> = (Cow<'a, [u8]>, bool);
+
+/// The lines of the test, with any template expanded.
+fn expanded<'a>(job: &Job<'a>) -> Result<Vec<Expanded<'a>>, Error> {
     let Some(preamble) = template::preamble(&job.lines) else {
         return Ok(job.lines.iter().map(|line| (line.text.into(), job.is_frozen(line))).collect());
     };

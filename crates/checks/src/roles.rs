@@ -10,13 +10,13 @@ use crate::{Generator, Run, Stage};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
     /// `tool | FileCheck`
-    ToolOnly,
+    Alone,
     /// `… | tool | FileCheck`
-    ToolLast,
+    Last,
     /// The same, also within `%if`.
-    ToolLastWithIf,
+    LastWithIf,
     /// `tool | … | FileCheck`
-    ToolFirst,
+    First,
 }
 
 /// How a generator relates to a RUN line.
@@ -41,11 +41,11 @@ pub(crate) fn role(test: &[u8], run: &Run, generator: Generator, tool: &str) -> 
     let Some(position) = run.stages.iter().rposition(is_tool) else { return Role::Foreign };
     let (stage, later) = (&run.stages[position], &run.stages[position + 1..]);
     let is_in_place = match row.shape {
-        Shape::ToolOnly => run.stages.len() == 1,
-        Shape::ToolLast | Shape::ToolLastWithIf => later.is_empty(),
-        Shape::ToolFirst => is_tool(&run.stages[0]),
+        Shape::Alone => run.stages.len() == 1,
+        Shape::Last | Shape::LastWithIf => later.is_empty(),
+        Shape::First => is_tool(&run.stages[0]),
     };
-    let may_be_checked = if row.shape == Shape::ToolFirst { (row.suits)(stage) } else { !stage.must_fail };
+    let may_be_checked = if row.shape == Shape::First { (row.suits)(stage) } else { !stage.must_fail };
     // For opt, `--tool` takes the place of the usual name.
     let is_named = generator != Generator::Opt || stage.program == tool;
     if is_in_place
@@ -85,7 +85,7 @@ fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
     let text = bstr::join(" ", run.spans.iter().map(|span| test[span.clone()].trim_end_with(|c| c == '\\')));
     let command = match text.split_once_str("%{") {
         Some((condition, branch))
-            if shape == Shape::ToolLastWithIf && condition.trim().starts_with(b"%if") =>
+            if shape == Shape::LastWithIf && condition.trim().starts_with(b"%if") =>
         {
             branch
         }
@@ -97,8 +97,8 @@ fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
         piece.fields().next().is_some_and(|word| word == program.as_bytes() || word.starts_with(b"%clang"))
     };
     let (tool, checker) = match (shape, &pieces[..]) {
-        (Shape::ToolOnly, [tool, checker, ..]) => ((tool, run.stages.first()), checker),
-        (Shape::ToolFirst, [tool, .., checker]) => ((tool, run.stages.first()), checker),
+        (Shape::Alone, [tool, checker, ..]) => ((tool, run.stages.first()), checker),
+        (Shape::First, [tool, .., checker]) => ((tool, run.stages.first()), checker),
         (_, [.., tool, checker]) => ((tool, run.stages.last()), checker),
         _ => return false,
     };

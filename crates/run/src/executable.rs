@@ -17,8 +17,11 @@ const LARGEST_WRAPPER: u64 = 8 << 20;
 
 pub(crate) struct Executable {
     path: PathBuf,
-    last_seen: Mutex<Option<(Option<Stamp>, Option<Arc<Build>>)>>,
+    last_seen: Mutex<Option<Sighting>>,
 }
+
+/// The stamp of the program, and its build if that can be told.
+type Sighting = (Option<Stamp>, Option<Arc<Build>>);
 
 pub(crate) struct Build {
     files: Vec<PathBuf>,

@@ -94,13 +94,16 @@ fn is_part_of_llvm(name: &str) -> bool {
     name.starts_with("llvm-") || ["llc", "opt", "clang", "FileCheck", "split-file", "count"].contains(&name)
 }
 
+/// The name of a tool, and that of the main tool.
+type Query = (String, String);
+
 /// The tools of one build of LLVM.
 #[derive(Default)]
 pub struct Toolbox {
     overrides: Vec<(String, ToolOverride)>,
     folders: Vec<PathBuf>,
     starts: Starts,
-    by_name: Mutex<HashMap<(String, String), Option<Arc<Tool>>>>,
+    by_name: Mutex<HashMap<Query, Option<Arc<Tool>>>>,
     by_path: Mutex<HashMap<(String, PathBuf), Arc<Tool>>>,
 }
 

@@ -20,9 +20,9 @@ const BEGIN: &str = "-- Begin function ";
 /// Ends to try in turn, as the better ones are not always printed.
 const ENDS: &[&[End]] = &[
     &[
-        End::FuncEnd,
+        End::Closing,
         End::Traceback,
-        End::AfterOpEnd,
+        End::PastOpFunction,
         End::Starting(".cc_bottom"),
         End::Starting("end_function"),
     ],
@@ -82,10 +82,10 @@ fn is_instruction(line: &[u8]) -> bool {
 
 /// Whether instructions follow the function's body, before its end label.
 fn is_cut_short(lines: &[&[u8]], function: &Located<'_>) -> bool {
-    let is_over = |at: usize| [End::FuncEnd, End::Marker].iter().any(|&end| is_end(end, lines, at, b""));
+    let is_over = |at: usize| [End::Closing, End::Marker].iter().any(|&end| is_end(end, lines, at, b""));
     let end = (function.lines.end..lines.len())
         .find(|&at| is_over(at))
-        .filter(|&at| is_end(End::FuncEnd, lines, at, b""));
+        .filter(|&at| is_end(End::Closing, lines, at, b""));
     let rest = &lines[function.lines.end..end.unwrap_or(function.lines.end)];
     rest.first().is_some_and(|first| first.trim_ascii_start().starts_with(b"."))
         && rest.iter().any(|line| is_instruction(line))

@@ -257,7 +257,7 @@ pub(super) fn is_end(end: End, lines: &[&[u8]], at: usize, name: &[u8]) -> bool 
         rest.and_then(|rest| rest.some_of(is_digit)).is_some_and(|(_, rest)| rest.starts_with(b":"))
     };
     match end {
-        End::FuncEnd => is_numbered([".Lfunc_end", "$func_end"].iter().find_map(|start| text.after(start))),
+        End::Closing => is_numbered([".Lfunc_end", "$func_end"].iter().find_map(|start| text.after(start))),
         End::Starting(start) => text.starts_with_str(start),
         End::Exactly(line) => text == line.as_bytes(),
         End::SizedLabel => {
@@ -269,6 +269,6 @@ pub(super) fn is_end(end: End, lines: &[&[u8]], at: usize, name: &[u8]) -> bool 
             .some_of(|byte| b"#;@/!*".contains(&byte))
             .is_some_and(|(_, rest)| rest.starts_with(b" -- End function")),
         End::Traceback => is_numbered(text.after("L..").and_then(|rest| rest.after(name))),
-        End::AfterOpEnd => at > 0 && lines[at - 1].ends_with(b"OpFunctionEnd"),
+        End::PastOpFunction => at > 0 && lines[at - 1].ends_with(b"OpFunctionEnd"),
     }
 }

@@ -76,7 +76,7 @@ pub(super) enum Skip {
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) enum End {
     /// `.Lfunc_end0:` or `$func_end0:`
-    FuncEnd,
+    Closing,
     /// One that starts so, after any indentation.
     Starting(&'static str),
     /// One that is just this, after any indentation.
@@ -88,7 +88,7 @@ pub(super) enum End {
     /// `L..f0:`, which opens AIX's traceback table.
     Traceback,
     /// The line after `OpFunctionEnd`.
-    AfterOpEnd,
+    PastOpFunction,
 }
 
 /// Which empty lines at the end of the body are dropped.
@@ -141,7 +141,7 @@ impl Target {
             start,
             skips: &[],
             preamble: &[],
-            ends: &[FuncEnd],
+            ends: &[Closing],
             trailers: &[],
             tail: Tail::DropAll,
             scrub: Scrub::Nothing,
@@ -222,7 +222,7 @@ const TARGETS: &[Target] = &[
     },
     Target {
         start: Start::BareLabel("//", NameRule::StartsWithLetter),
-        ends: &[FuncEnd, Starting("// -- End function")],
+        ends: &[Closing, Starting("// -- End function")],
         scrub: Scrub::Kill,
         ..row(&["aarch64", "arm64", "arm64ec"], "//", &[Cfi], Tail::DropAll)
     },
@@ -255,7 +255,7 @@ const TARGETS: &[Target] = &[
     },
     Target {
         start: Start::Typed,
-        ends: &[FuncEnd, Starting(".section")],
+        ends: &[Closing, Starting(".section")],
         ..Target::new(&["amdgcn", "r600"], ";")
     },
     row(&["avr", "msp430"], ";", &[], Tail::DropOne),
@@ -273,15 +273,15 @@ const TARGETS: &[Target] = &[
     Target { start: Start::Prototype, ends: &[Marker], ..Target::new(&["nvptx"], "//") },
     Target {
         start: Start::Announced,
-        ends: &[FuncEnd, Traceback],
+        ends: &[Closing, Traceback],
         trailers: &[".long", ".quad", ".byte", ".vbyte"],
         scrub: Scrub::LoopComments,
         ..row(&["powerpc", "ppc"], "#", &[ToComment], Tail::DropOne)
     },
     row(&["riscv32", "riscv64", "ve"], "#", &[Local, Begin, ToBlock], Tail::DropAll),
     row(&["sparc"], "!", &[], Tail::DropAll),
-    Target { start: Start::NamedOp, ends: &[AfterOpEnd], ..Target::new(&["spirv"], ";") },
+    Target { start: Start::NamedOp, ends: &[PastOpFunction], ..Target::new(&["spirv"], ";") },
     row(&["s390x", "systemz"], "#", &[Cfi], Tail::DropOne),
-    Target { ends: &[FuncEnd, Starting("end_function")], ..Target::new(&["wasm32", "wasm64"], "#") },
+    Target { ends: &[Closing, Starting("end_function")], ..Target::new(&["wasm32", "wasm64"], "#") },
     row(&["xtensa"], "#", &[], Tail::DropOne),
 ];

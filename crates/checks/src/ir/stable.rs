@@ -19,7 +19,9 @@ const HOLE: u8 = 0;
 
 /// The patterns of the old checks, by function and prefix.
 #[derive(Default)]
-pub(super) struct OldChecks<'a>(FxHashMap<(Vec<u8>, &'a [u8]), Vec<&'a [u8]>>);
+pub(super) struct OldChecks<'a>(Blocks<'a>);
+
+type Blocks<'a> = FxHashMap<(Vec<u8>, &'a [u8]), Vec<&'a [u8]>>;
 
 impl<'a> OldChecks<'a> {
     pub(super) fn new(lines: &[Line<'a>]) -> Self {
@@ -51,7 +53,7 @@ impl<'a> OldChecks<'a> {
     }
 
     pub(super) fn of<'s>(&'s self, function: &[u8], prefix: &'s str) -> &'s [&'s [u8]] {
-        let blocks: &'s FxHashMap<(Vec<u8>, &'s [u8]), Vec<&'s [u8]>> = &self.0;
+        let blocks: &'s Blocks<'s> = &self.0;
         blocks.get(&(function.into(), prefix.as_bytes())).map_or(&[], Vec::as_slice)
     }
 }

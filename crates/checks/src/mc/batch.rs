@@ -56,7 +56,7 @@ fn checked_lines(printed: &[u8]) -> impl Iterator<Item = &[u8]> {
     printed
         .lines()
         .map(<[u8]>::trim_ascii)
-        .filter(|line| !line.is_empty() && !(line.starts_with(b".") && line.contains_str("text")))
+        .filter(|line| !(line.is_empty() || line.starts_with(b".") && line.contains_str("text")))
 }
 
 struct Tool<'a> {

@@ -41,7 +41,7 @@ pub(super) fn name<'l>(lines: &[&'l [u8]], prepare: impl Fn(&'l [u8]) -> Cow<'l,
             let variable =
                 number.filter(|_| !after.first().is_some_and(|&byte| is_word(byte))).and_then(|number| {
                     let Some(remaining) = definitions.checked_sub(1) else {
-                        return Some((&*names.get(&number)?, "]]"));
+                        return Some((names.get(&number)?, "]]"));
                     };
                     definitions = remaining;
                     Some((
