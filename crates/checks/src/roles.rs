@@ -84,9 +84,7 @@ fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
     }
     let text = bstr::join(" ", run.spans.iter().map(|span| test[span.clone()].trim_end_with(|c| c == '\\')));
     let command = match text.split_once_str("%{") {
-        Some((condition, branch))
-            if shape == Shape::LastWithIf && condition.trim().starts_with(b"%if") =>
-        {
+        Some((condition, branch)) if shape == Shape::LastWithIf && condition.trim().starts_with(b"%if") => {
             branch
         }
         _ => &text,

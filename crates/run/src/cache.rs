@@ -25,29 +25,11 @@ const FORMAT: u32 = 1;
 const SHARDS: u64 = 256;
 
 /// Starts of the names of variables that differ between terminals or hook runs, and that no tool reads.
+#[rustfmt::skip]
 const IRRELEVANT_VARIABLES: &[&str] = &[
-    "_",
-    "CARGO",
-    "COLORTERM",
-    "COLUMNS",
-    "DBUS_",
-    "DISPLAY",
-    "GIT_",
-    "LINES",
-    "LS_COLORS",
-    "NO_COLOR",
-    "OLDPWD",
-    "PRE_COMMIT",
-    "PWD",
-    "RECHECK_",
-    "SHLVL",
-    "SSH_",
-    "STY",
-    "TERM",
-    "TMUX",
-    "VSCODE_",
-    "WINDOW",
-    "XDG_SESSION_",
+    "_", "CARGO", "CI_", "COLORTERM", "COLUMNS", "DBUS_", "DISPLAY", "GITHUB_", "GIT_", "HYPERFINE_", "INVOCATION_ID",
+    "JOURNAL_STREAM", "LINES", "LS_COLORS", "NO_COLOR", "OLDPWD", "PRE_COMMIT", "PWD", "PYENV_", "PYTEST_", "PYTHON",
+    "RECHECK_", "RUNNER_", "SHLVL", "SSH_", "STY", "TERM", "TMUX", "VIRTUAL_ENV", "VSCODE_", "WINDOW", "XDG_SESSION_",
 ];
 
 /// A collision-resistant digest of some values.

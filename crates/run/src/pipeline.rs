@@ -212,7 +212,11 @@ impl<'a> Shell<'a> {
     }
 
     fn read(&self, file: &Word) -> Result<Bytes, Error> {
-        if file.is_test() { Ok(Arc::clone(self.test.text())) } else { self.session.read(&self.path(file)?) }
+        if file.is_test() {
+            Ok(Arc::clone(self.test.text()))
+        } else {
+            self.session.read(self.test, &self.path(file)?)
+        }
     }
 
     fn write(&self, file: &Word, bytes: &[u8], options: &mut OpenOptions) -> Result<(), Error> {

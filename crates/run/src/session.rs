@@ -147,22 +147,27 @@ impl<'a> Session<'a> {
     }
 
     /// Reads a file that a command takes as its stdin.
-    pub(crate) fn read(&self, path: &Path) -> Result<Bytes, Error> {
+    pub(crate) fn read(&self, test: &TestFile, path: &Path) -> Result<Bytes, Error> {
         let bytes = std::fs::read(path).map_err(Error::io(format_args!("read {}", path.display())))?;
-        self.depend_on(Some(Dependency::File { path: path.into(), fingerprint: Key::of(bytes.as_slice()) }));
+        if !test.is_in_scratch(path) {
+            self.depend_on(Some(Dependency::File {
+                path: path.into(),
+                fingerprint: Key::of(bytes.as_slice()),
+            }));
+        }
         Ok(Arc::new(bytes))
     }
 
     /// The inputs of a call and the identity of its tool, where known, which are noted as dependencies.
     fn inspect(&self, call: &Call<'_>) -> (Option<Inputs>, Option<Key>) {
-        let inputs = if call.used_dir.is_some() { None } else { Inputs::of(call) };
+        let inputs = Inputs::of(call);
         let identity = inputs.as_ref().and(self.context.cache).and_then(|_| call.tool.identity());
         let (name, main) = (call.tool.name.clone(), self.main_tool().to_string());
         self.depend_on(identity.map(|identity| Dependency::Tool { name, main, identity }));
         for (path, fingerprint) in inputs.iter().flat_map(|inputs| inputs.files.iter().cloned()) {
             self.depend_on(Some(Dependency::File { path, fingerprint }));
         }
-        (inputs, identity)
+        (inputs.filter(|inputs| !inputs.uses_scratch), identity)
     }
 
     pub(crate) fn call(&self, call: &Call<'_>) -> Result<Output, Error> {

@@ -91,6 +91,11 @@ impl TestFile {
         self.scratch.get_or_init(private_folder).as_ref().map(TempDir::path).map_err(Error::clone)
     }
 
+    /// Whether `path` lies in that folder, where all files come from the test's own commands.
+    pub(crate) fn is_in_scratch(&self, path: &Path) -> bool {
+        matches!(self.scratch.get(), Some(Ok(scratch)) if path.starts_with(scratch) && !path.iter().any(|it| it == ".."))
+    }
+
     /// A private file with the same name and text.
     pub(crate) fn copy(&self) -> Result<&Path, Error> {
         let copy = self.copy.get_or_init(|| {

@@ -26,6 +26,10 @@ mod protocol;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
+/// Huge pages, no giving memory back, and long free lists: a fork is short-lived, and faults are dear.
+const MALLOC_TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold=0x10000000:\
+                             glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.tcache_count=4096";
+
 /// How long a server may take over a step that does not run the program's `main`.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -61,7 +65,7 @@ impl Server {
         let process = Command::new(program)
             .arg("--version") // Harmless, should the library not load.
             .env(preload, "/proc/self/fd/1")
-            .env(tunables, "glibc.malloc.hugetlb=1")
+            .env(tunables, MALLOC_TUNING)
             .stdin(theirs)
             .stdout(sealed_library()?)
             .stderr(Stdio::null())

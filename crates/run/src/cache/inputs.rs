@@ -44,14 +44,32 @@ pub(crate) struct Inputs {
     pub(crate) exact: Key,
     /// The files and folders that it reads, other than the test.
     pub(crate) files: Vec<(PathBuf, Key)>,
+    /// Whether it may also read or write the test's private folder, which the keys do not cover.
+    pub(crate) uses_scratch: bool,
 }
 
 impl Inputs {
-    /// `None` if the command may read anything else, or may write a file.
+    /// `None` if the command may read anything else, or may write outside the private folder.
     pub(crate) fn of(call: &Call<'_>) -> Option<Self> {
         let reads = TOOLS.iter().find(|(name, _)| *name == call.tool.name)?.1;
         let test = call.test.path().as_os_str().as_bytes();
-        let args: Vec<&[u8]> = call.args.iter().map(|arg| arg.as_bytes()).collect();
+        let mut args: Vec<&[u8]> = Vec::new();
+        let mut uses_scratch = call.used_dir.is_some();
+        for arg in call.args.iter().map(|arg| arg.as_bytes()) {
+            if call.test.is_in_scratch(Path::new(OsStr::from_bytes(value_of(arg)))) {
+                uses_scratch = true;
+                args.pop_if(|option| {
+                    ["-o", "-include-pch", "-fopenmp-host-ir-file-path"]
+                        .iter()
+                        .any(|it| *option == it.as_bytes())
+                });
+            } else {
+                args.push(arg);
+            }
+        }
+        if call.used_dir.is_some_and(|dir| !call.test.is_in_scratch(dir)) {
+            return None;
+        }
         let names_test = args.contains(&test);
         let syntax = match reads {
             Reads::Operands(Syntax::Ir) if is_mir(&args) => Syntax::Mir,
@@ -65,8 +83,7 @@ impl Inputs {
         sources.extend(names_test.then_some(call.test.text().as_slice()));
         let mut operands = Vec::new();
         for (&previous, &arg) in [&&b""[..]].into_iter().chain(&args).zip(&args) {
-            let value =
-                arg.split_once_str("=").filter(|_| arg.starts_with(b"-")).map_or(arg, |(_, value)| value);
+            let value = value_of(arg);
             let path = Path::new(OsStr::from_bytes(value));
             if is_opaque_option(previous, arg) {
                 return None;
@@ -103,7 +120,7 @@ impl Inputs {
             Key::of(&(&call.tool.name, &args, call.env, call.stderr, stdin, test_syntax.map(of_test), &files))
         };
         let exact = key(Syntax::Opaque, test_syntax.map(|_| Syntax::Opaque));
-        is_known.then(|| key(syntax, test_syntax)).map(|key| Self { key, exact, files })
+        is_known.then(|| key(syntax, test_syntax)).map(|key| Self { key, exact, files, uses_scratch })
     }
 
     /// Whether `output` quotes a position in the input, which comments shift.
@@ -129,6 +146,11 @@ pub(crate) fn fingerprint(path: &Path) -> Option<Key> {
         }
     }
     Some(Key::of(&stamps))
+}
+
+/// What follows the `=` of an option, or else the whole argument.
+fn value_of(arg: &[u8]) -> &[u8] {
+    arg.split_once_str("=").filter(|_| arg.starts_with(b"-")).map_or(arg, |(_, value)| value)
 }
 
 fn is_mir(args: &[&[u8]]) -> bool {
