@@ -129,7 +129,7 @@ impl Plan<'_> {
     pub fn gaps(&self, draft: &Draft) -> Vec<Gap> {
         let (lines, names) = (source::lines(&draft.text), emitted_names(draft));
         let coverage = Coverage::new(self, &lines, &names);
-        self.find_gaps(draft, &coverage, |_, _| true)
+        self.find_gaps(draft, &coverage, |run, _| draft.runs().contains(&run))
             .filter(|gap| gap.is_conflict)
             .unique_by(|gap| gap.function.clone())
             .collect()
@@ -141,11 +141,18 @@ impl Plan<'_> {
         new: &Coverage<'_>,
         is_owed: impl Fn(usize, &[u8]) -> bool,
     ) -> impl Iterator<Item = Gap> {
-        let pairs = new.functions.iter().cartesian_product(&draft.emitted);
-        let open = pairs.filter(move |(name, (run, emitted))| {
-            emitted.contains(**name) && !new.has(*run, name) && is_owed(*run, name)
-        });
-        open.map(move |(name, &(run, _))| {
+        // A run that the draft was not made from is taken to emit whatever the others do.
+        let emits = |run: usize, name: &[u8]| {
+            draft
+                .emitted
+                .iter()
+                .find(|(other, _)| *other == run)
+                .is_none_or(|(_, names)| names.contains(name))
+        };
+        let pairs = new.functions.iter().cartesian_product(0..self.runs.len());
+        let open =
+            pairs.filter(move |&(name, run)| !new.has(run, name) && emits(run, name) && is_owed(run, name));
+        open.map(move |(name, run)| {
             let others = || draft.runs().filter(move |&other| other != run);
             let lists = |other: usize, prefix| self.prefixes[other].contains(prefix);
             let rivals = others().filter(|&other| {

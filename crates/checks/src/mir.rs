@@ -119,7 +119,7 @@ fn place_blocks(job: &Job<'_>, merged: &Merged<'_>, layout: impl Fn(&Site<'_>) -
 
 /// Writes the blocks of MIR runs in a test of assembly.
 pub(crate) fn write_beside_assembly(blocks: &[Chosen<'_>], leader: &str, written: &mut Written) {
-    for (index, chosen) in blocks.iter().enumerate() {
+    for (index, chosen) in blocks.iter().filter(|chosen| !chosen.body.is_empty()).enumerate() {
         if index > 0 {
             written.text.line(leader);
         }

@@ -3,6 +3,9 @@
 mod edit;
 mod names;
 mod solve;
+mod traits;
+
+use std::cmp::Reverse;
 
 use bstr::ByteSlice;
 use indexmap::{IndexMap, IndexSet};
@@ -55,7 +58,7 @@ fn choose(
             message: "the test has more than 128 RUN lines",
         });
     }
-    let mut names: IndexSet<String> = readings.iter().flat_map(|reading| reading.prefixes.clone()).collect();
+    let names: IndexSet<String> = readings.iter().flat_map(|reading| reading.prefixes.clone()).collect();
     let numbers = |reading: &Reading<'_>| {
         reading.prefixes.iter().filter_map(|it| names.get_index_of(it)).unique().collect_vec()
     };
@@ -63,7 +66,7 @@ fn choose(
     let mut tried = written.clone();
     if matches!(job.generator, Generator::Mir | Generator::Mc) {
         let counts = written.iter().flatten().copied().counts();
-        tried.iter_mut().for_each(|list| list.sort_by_key(|prefix| std::cmp::Reverse(counts[prefix])));
+        tried.iter_mut().for_each(|list| list.sort_by_key(|prefix| Reverse(counts[prefix])));
     }
 
     let pinned = if goal == PrefixGoal::Optimize { pinned(job, &names) } else { Vec::new() };
@@ -92,10 +95,18 @@ fn choose(
                 .flatten()
                 .any(|it| it == name)
     };
-    let renamed = names::name_new_prefixes(readings, &lists, &mut names, is_taken);
-    let spell = |list: &Vec<usize>| {
-        list.iter().map(|prefix| names[renamed.get(prefix).copied().unwrap_or(*prefix)].clone()).collect()
-    };
+    let namer = names::Namer::new(readings);
+    let runs_of = |prefix: &usize| lists.iter().positions(|list| list.contains(prefix)).collect_vec();
+    let mut names: IndexMap<usize, String> = (0..).zip(names).collect();
+    // Wider prefixes get the first pick.
+    for prefix in lists.iter().flatten().unique().sorted_by_key(|prefix| Reverse(runs_of(prefix).len())) {
+        if !names.contains_key(prefix) {
+            let name =
+                namer.name(&runs_of(prefix), |name| is_taken(name) || names.values().any(|it| it == name));
+            names.insert(*prefix, name);
+        }
+    }
+    let spell = |list: &Vec<usize>| list.iter().map(|prefix| names[prefix].clone()).collect();
     Ok(readings.iter().map(|reading| reading.index).zip(lists.iter().map(spell)).collect())
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recheck_checks::{Draft, Plan, Strategy};
+use recheck_checks::{Draft, Plan, PrefixGoal, Strategy};
 use recheck_run::{Features, Session, Stage, TestFile, Toolbox};
 
 use crate::builder::Policy;
@@ -91,14 +91,19 @@ impl<'a> Job<'a> {
         if self.policy().is_for_failing_only && basis.still_passes()? {
             return Ok(Verdict::Unchanged);
         }
-        let edited = self
-            .policy()
-            .prefixes
-            .map(|goal| basis.plan.choose_prefixes(&basis.commands, goal))
-            .transpose()?;
-        match edited.flatten().map(|text| original.with_text(self, text)) {
-            Some(edited) => Basis::new(*self, &edited, original)?.regenerate(),
-            None => basis.regenerate(),
+        let Some(goal) = self.policy().prefixes else { return basis.regenerate() };
+        // Only in a regenerated test is it clear which hand-written checks are left to rely on a prefix.
+        let fixed = basis.regenerate_with_prefixes(PrefixGoal::Fix)?;
+        match (goal, fixed) {
+            (PrefixGoal::Optimize, Verdict::Unchanged) => basis.regenerate_with_prefixes(goal),
+            (PrefixGoal::Optimize, Verdict::Stale(first)) => {
+                let fixed = original.with_text(self, first.text.to_vec());
+                Ok(match Basis::new(*self, &fixed, original)?.regenerate_with_prefixes(goal)? {
+                    Verdict::Stale(second) => Verdict::Stale(Update { warnings: first.warnings, ..second }),
+                    other => other,
+                })
+            }
+            (_, fixed) => Ok(fixed),
         }
     }
 
@@ -140,6 +145,15 @@ impl<'a> Basis<'a> {
         let plan = version.plan(&job)?;
         let commands = Commands::new(&job, &plan, version, original);
         Ok(Self { job, original, version, plan, commands })
+    }
+
+    fn regenerate_with_prefixes(&self, goal: PrefixGoal) -> Result<Verdict, Fault> {
+        match self.plan.choose_prefixes(&self.commands, goal)? {
+            Some(text) => {
+                Basis::new(self.job, &self.original.with_text(&self.job, text), self.original)?.regenerate()
+            }
+            None => self.regenerate(),
+        }
     }
 
     /// Tries drafts in turn, from the one that best keeps to LLVM's scripts to the boldest.

@@ -27,8 +27,11 @@ impl Version {
     pub(crate) fn new(job: &Job<'_>, file: TestFile) -> Self {
         let features = Features::new(job.session, &file, &job.project.features);
         let script = Script::parse(file.text(), &job.project.substitutions, &|feature| features.has(feature));
-        let steps =
-            script.steps.iter().positions(|step| step.checker().is_some() && !step.dormant).collect_vec();
+        let steps = script
+            .steps
+            .iter()
+            .positions(|step| step.reads_checks_from_test() && !step.dormant)
+            .collect_vec();
         let runs = steps.iter().map(|&step| describe(&script, step)).collect();
         Self { file, script, runs, steps }
     }
@@ -48,7 +51,7 @@ impl Version {
         self.script
             .steps
             .iter()
-            .positions(|step| step.checker().is_some() && step.dormant)
+            .positions(|step| step.reads_checks_from_test() && step.dormant)
             .map(|step| describe(&self.script, step))
     }
 
@@ -56,9 +59,13 @@ impl Version {
     pub(crate) fn unreadable_runs(&self) -> impl Iterator<Item = (Vec<String>, Fault)> {
         self.script.lines.iter().filter_map(|line| {
             let fault = Fault::at(line.number, ErrorKind::Syntax(line.problem.clone()?));
-            let args = line.text.rsplit_once_str("FileCheck")?.1.replace("\"", "").replace("'", "");
-            let checker_args = args.fields().map(|arg| arg.to_str_lossy().into_owned()).collect();
-            Some((Run { checker_args, ..Run::default() }.prefixes(), fault))
+            let unquoted = line.text.replace("\"", "").replace("'", "");
+            let guess = |args: &[u8]| {
+                let checker_args = args.fields().map(|arg| arg.to_str_lossy().into_owned()).collect();
+                Run { checker_args, ..Run::default() }.prefixes()
+            };
+            let prefixes = unquoted.split_str("FileCheck").skip(1).flat_map(guess).collect_vec();
+            (!prefixes.is_empty()).then_some((prefixes, fault))
         })
     }
 }

@@ -18,8 +18,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) use comments::Digests;
 pub(crate) use inputs::{Inputs, fingerprint};
 
-/// Raised when the meaning of a key or the layout of an entry changes.
-const FORMAT: u32 = 1;
+/// The part of this build that decides what a key covers. Whatever else a build changes, a tool prints
+/// the same, so programs that embed the library keep their cache when they are rebuilt.
+const KEY_RULES: [&str; 3] =
+    [env!("CARGO_PKG_VERSION"), include_str!("cache/inputs.rs"), include_str!("cache/comments.rs")];
 
 /// Each shard keeps to its share of the capacity, so no writer ever lists the whole cache.
 const SHARDS: u64 = 256;
@@ -59,7 +61,7 @@ impl Key {
 pub struct Cache {
     entries: PathBuf,
     capacity: u64,
-    /// What every entry depends on: this version, this machine, and the environment.
+    /// What every entry depends on: this build, this machine, and the environment.
     salt: Key,
 }
 
@@ -78,7 +80,7 @@ impl Cache {
         environment.sort();
         // The host's processor is the default of some tools, and a home folder can be shared.
         let host = rustix::system::uname();
-        let salt = Key::of(&(FORMAT, env!("CARGO_PKG_VERSION"), host.nodename(), environment));
+        let salt = Key::of(&(KEY_RULES, host.nodename(), environment));
         Self { entries: dir.join("recheck-entries"), capacity, salt }
     }
 

@@ -12,9 +12,6 @@ use object::{Endianness, Object, ObjectSymbol, ReadCache};
 
 use crate::{Key, Stamp, lock, pattern};
 
-/// Any program that has LLVM linked in is larger than this, and any wrapper is smaller.
-const LARGEST_WRAPPER: u64 = 8 << 20;
-
 pub(crate) struct Executable {
     path: PathBuf,
     last_seen: Mutex<Option<Sighting>>,
@@ -45,15 +42,22 @@ impl Executable {
     /// The present build, or `None` for a script or a format that cannot be read.
     pub(crate) fn inspect(&self) -> Option<Arc<Build>> {
         let last_seen = lock(&self.last_seen).clone();
-        match last_seen {
-            Some((_, Some(build))) if stamps(&build.files) == build.key => Some(build),
-            Some((stamp, None)) if stamp == Stamp::of(&self.path).ok() => None,
-            _ => {
-                let (stamp, build) = (Stamp::of(&self.path).ok(), read_build(&self.path).map(Arc::new));
-                *lock(&self.last_seen) = Some((stamp, build.clone()));
-                build
-            }
+        if let Some(build) = self.still_holds(last_seen.as_ref()) {
+            return build;
         }
+        // Only one thread asks the loader, and the others then find its answer.
+        let mut last_seen = lock(&self.last_seen);
+        self.still_holds(last_seen.as_ref()).unwrap_or_else(|| {
+            last_seen.insert((Stamp::of(&self.path).ok(), read_build(&self.path).map(Arc::new))).1.clone()
+        })
+    }
+
+    fn still_holds(&self, sighting: Option<&Sighting>) -> Option<Option<Arc<Build>>> {
+        let (stamp, build) = sighting?;
+        let holds = build
+            .as_ref()
+            .map_or_else(|| *stamp == Stamp::of(&self.path).ok(), |it| stamps(&it.files) == it.key);
+        holds.then(|| build.clone())
     }
 }
 
@@ -83,7 +87,7 @@ fn read_build(path: &Path) -> Option<Build> {
         || has_symbol(&["__sanitizer_", "__asan_", "__tsan_", "__msan_", "__ubsan_", "__llvm_profile_"]);
     let has_llvm = || {
         links(&["libLLVM"])
-            || fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_WRAPPER)
+            || has_symbol(&["_ZN4llvm"])
             || fs::read(path).is_ok_and(|bytes| bytes.contains_str("LLVM ERROR"))
     };
     let may_start_programs =

@@ -28,6 +28,9 @@ pub enum SyntaxError {
     /// A command that begins with a substitution that nothing defines.
     #[error("the substitution `{0}` is not defined")]
     UnknownSubstitution(String),
+    /// A call of FileCheck whose input cannot be had.
+    #[error("FileCheck does not end a pipeline of its own")]
+    HiddenChecker,
     /// A condition that does not parse.
     #[error("`{0}` is not a valid condition")]
     Condition(String),

@@ -73,7 +73,7 @@ impl Session<'_> {
         checks: &[usize],
         outputs: &mut HashMap<usize, Result<Output, Error>>,
     ) -> Result<(), Error> {
-        let mut shell = Shell { session: self, test, dir: Some(test.scratch()?.into()) };
+        let mut shell = Shell { session: self, test, dir: Some(test.empty_scratch()?.into()) };
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.dormant) {
             match &step.stages[..] {
                 _ if checks.contains(&index) => drop(outputs.insert(index, Ok(shell.checked_input(step)?))),
@@ -265,6 +265,9 @@ impl<'a> Shell<'a> {
                 _ => self.expand_part(part).map(|text| escape(&text)),
             };
             let pattern: String = word.parts().iter().map(piece).try_collect()?;
+            if pattern.contains('/') {
+                self.session.depend_on_unknown();
+            }
             let pattern = Path::new(&escape(self.working_dir()?.as_os_str())).join(pattern);
             matches.extend(
                 glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().map(OsString::from),

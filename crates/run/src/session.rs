@@ -111,7 +111,7 @@ impl<'a> Session<'a> {
     ///
     /// Fails with [`Error::MissingTool`].
     pub fn tool(&self, name: &str) -> Result<Arc<Tool>, Error> {
-        self.context.tools.find(name, &self.main_tool()).inspect_err(|_| self.depend_on(None))
+        self.context.tools.find(name, &self.main_tool()).inspect_err(|_| self.depend_on_unknown())
     }
 
     /// The pipelines so far, each once, quoted for a shell.
@@ -136,6 +136,10 @@ impl<'a> Session<'a> {
             Dependency::File { path, fingerprint: then } => fingerprint(path) == Some(*then),
         };
         dependencies.iter().all(holds).then_some(value)
+    }
+
+    pub(crate) fn depend_on_unknown(&self) {
+        self.depend_on(None);
     }
 
     fn depend_on(&self, dependency: Option<Dependency>) {
@@ -241,8 +245,11 @@ impl<'a> Session<'a> {
         }
         let mut args = [&call.tool.leading_args, call.args].concat();
         if let Some(copy) = copy {
-            let (real, copy) = (call.test.path().as_os_str().as_bytes(), copy.as_os_str().as_bytes());
-            args.iter_mut().for_each(|arg| *arg = OsString::from_vec(arg.as_bytes().replace(real, copy)));
+            for arg in &mut args {
+                if let Some(before) = before_test(call, arg) {
+                    *arg = OsString::from_vec([before, copy.as_os_str().as_bytes()].concat());
+                }
+            }
             if call.tool.name == "clang" {
                 args.extend(["-iquote".into(), call.test.dir().into()]);
             }
@@ -253,10 +260,14 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The start of an argument that ends in the test's path.
+fn before_test<'w>(call: &Call<'_>, arg: &'w OsString) -> Option<&'w [u8]> {
+    arg.as_bytes().strip_suffix(call.test.path().as_os_str().as_bytes())
+}
+
 /// The copy that must stand in for the test, if the call names it and the file holds other text.
 fn copy_for<'a>(call: &Call<'a>) -> Result<Option<&'a Path>, Error> {
-    let path = call.test.path().as_os_str().as_bytes();
-    let names_test = call.args.iter().any(|arg| arg.as_bytes().contains_str(path));
+    let names_test = call.args.iter().any(|arg| before_test(call, arg).is_some());
     (names_test && !call.test.is_saved()).then(|| call.test.copy()).transpose()
 }
 

@@ -91,6 +91,17 @@ impl TestFile {
         self.scratch.get_or_init(private_folder).as_ref().map(TempDir::path).map_err(Error::clone)
     }
 
+    /// That folder, without what earlier commands left in it.
+    pub(crate) fn empty_scratch(&self) -> Result<&Path, Error> {
+        let scratch = self.scratch()?;
+        let remove = |entry: io::Result<fs::DirEntry>| {
+            let path = entry?.path();
+            fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))
+        };
+        let emptied = fs::read_dir(scratch).and_then(|mut entries| entries.try_for_each(remove));
+        emptied.map(|()| scratch).map_err(Error::io("empty a temporary folder"))
+    }
+
     /// Whether `path` lies in that folder, where all files come from the test's own commands.
     pub(crate) fn is_in_scratch(&self, path: &Path) -> bool {
         matches!(self.scratch.get(), Some(Ok(scratch)) if path.starts_with(scratch) && !path.iter().any(|it| it == ".."))

@@ -26,9 +26,8 @@ mod protocol;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
-/// Huge pages, no giving memory back, and long free lists: a fork is short-lived, and faults are dear.
-const MALLOC_TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold=0x10000000:\
-                             glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.tcache_count=4096";
+/// Huge pages save faults. Other tunables would change the order of allocations, which a tool can show.
+const MALLOC_TUNING: &str = "glibc.malloc.hugetlb=1";
 
 /// How long a server may take over a step that does not run the program's `main`.
 const PATIENCE: Duration = Duration::from_secs(10);

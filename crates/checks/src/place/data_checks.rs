@@ -3,7 +3,9 @@
 use std::cell::LazyCell;
 
 use bstr::ByteSlice;
+use indexmap::IndexMap;
 use itertools::Itertools;
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use crate::Strategy;
@@ -27,31 +29,43 @@ pub(super) struct DataCheck<'a> {
 /// One run's output with blanks squeezed, cut at its functions.
 struct Layout<'r> {
     reading: &'r Reading<'r>,
-    names: Vec<&'r [u8]>,
+    functions: IndexMap<&'r [u8], Vec<u8>>,
     /// The text before each function, and after the last.
     gaps: Vec<Vec<u8>>,
-    functions: Vec<u8>,
 }
 
 impl<'r> Layout<'r> {
     fn new(reading: &'r Reading<'r>) -> Self {
-        let mut layout = Self { reading, names: Vec::new(), gaps: Vec::new(), functions: Vec::new() };
+        let mut layout = Self { reading, functions: IndexMap::new(), gaps: Vec::new() };
         let mut position = 0;
-        for function in reading.functions.iter().sorted_by_key(|function| function.extent.start) {
-            layout.names.push(&function.name);
+        for function in reading.functions.iter().unique_by(|it| &it.name).sorted_by_key(|it| it.extent.start)
+        {
+            layout.functions.insert(&function.name, squeezed(&reading.output[function.extent.clone()]));
             layout.gaps.push(squeezed(&reading.output[position..function.extent.start.max(position)]));
-            layout.functions.extend(squeezed(&reading.output[function.extent.clone()]));
             position = position.max(function.extent.end);
         }
         layout.gaps.push(squeezed(&reading.output[position..]));
         layout
     }
 
+    fn has_prefix(&self, prefix: &[u8]) -> bool {
+        self.reading.prefixes.iter().any(|listed| listed.as_bytes() == prefix)
+    }
+
     /// The first gap from `start` on that has the longest literal of `check`, if no function has it.
     fn gap_of(&self, check: &CheckLine<'_>, start: usize) -> Option<usize> {
         let literal = squeezed(check.literals().max_by_key(|literal| literal.len())?);
-        let gap = (start..self.gaps.len()).chain(0..start).find(|&gap| self.gaps[gap].contains_str(&literal));
-        gap.filter(|_| !self.functions.contains_str(&literal))
+        let finder = Finder::new(&literal);
+        // Starting nearby finds most checks at once.
+        let from = |start: usize, len: usize| (start..len).chain(0..start);
+        let mut functions =
+            from(start.saturating_sub(1), self.functions.len()).map(|index| &self.functions[index]);
+        // Functions mention the globals of IR, so there only a call tells.
+        let names_global = start == 0 && literal.starts_with(b"@") && !literal.contains(&b'(');
+        if !names_global && functions.any(|text| finder.find(text).is_some()) {
+            return None;
+        }
+        from(start, self.gaps.len()).find(|&gap| finder.find(&self.gaps[gap]).is_some())
     }
 }
 
@@ -64,7 +78,8 @@ struct Cursor {
 
 pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<DataCheck<'a>> {
     let layouts = LazyCell::new(|| readings.iter().map(Layout::new).collect_vec());
-    let names = LazyCell::new(|| Names(layouts.iter().flat_map(|layout| &layout.names).copied().collect()));
+    let names =
+        LazyCell::new(|| Names(layouts.iter().flat_map(|layout| layout.functions.keys()).copied().collect()));
     let is_mark = |line: &Line<'_>| matches!(comment_text(line.text), Some(b"."));
     let is_in_group = |line: &Line<'_>| job.managed.owns(line.text) || is_mark(line);
 
@@ -76,24 +91,23 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
         let mut is_below_label = false;
         for group in job.lines[start..end].chunk_by(|one, next| is_in_group(one) && is_in_group(next)) {
             let checks = || group.iter().filter_map(|line| Some((line, job.managed.find(line.text)?.1)));
-            let is_block = || checks().nth(2).is_some() && look_generated(checks().map(|(_, check)| check));
+            let is_block = || {
+                let labels_global = |check: &CheckLine<'_>| {
+                    check.directive == Directive::Label && check.pattern().contains_str(" = ")
+                };
+                checks().nth(2).is_some()
+                    && !checks().any(|(_, check)| labels_global(&check))
+                    && look_generated(checks().map(|(_, check)| check))
+            };
             if is_mark(&group[0]) || job.strategy < Strategy::Swept && is_block() {
                 continue;
             }
             for (&line, check) in checks() {
-                let has_prefix = |layout: &Layout<'_>| {
-                    layout.reading.prefixes.iter().any(|it| it.as_bytes() == check.prefix)
-                };
-                let Some((run, layout)) = layouts.iter().find_position(|layout| has_prefix(layout)) else {
-                    continue;
-                };
+                let found = layouts.iter().find_position(|layout| layout.has_prefix(check.prefix));
+                let Some((run, layout)) = found else { continue };
                 let cursor = cursors.entry(run).or_default();
                 if let Some(name) = names.labelled_by(&check) {
-                    let gap = layout
-                        .names
-                        .iter()
-                        .position(|&printed| printed == name)
-                        .map_or(cursor.gap, |index| index + 1);
+                    let gap = layout.functions.get_index_of(name).map_or(cursor.gap, |index| index + 1);
                     (*cursor, is_below_label) = (Cursor { gap, is_on_data: false }, true);
                     // The comment above a function is that function's.
                     data.pop_if(|above| {
@@ -106,8 +120,8 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
                     let gap = layout.gap_of(&check, cursor.gap);
                     *cursor = Cursor { gap: gap.unwrap_or(cursor.gap), is_on_data: gap.is_some() };
                 }
-                let follows = layout.names[cursor.gap.saturating_sub(ANCHORS)..cursor.gap]
-                    .iter()
+                let follows = layout.functions.as_slice()[cursor.gap.saturating_sub(ANCHORS)..cursor.gap]
+                    .keys()
                     .map(|&name| name.into());
                 data.extend(cursor.is_on_data.then(|| DataCheck { line, follows: follows.collect() }));
             }
@@ -115,4 +129,24 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
         cursors.values_mut().for_each(|cursor| cursor.is_on_data = false);
     }
     data
+}
+
+/// The numbers of the hand-written checks on data that stand within functions, and so are replaced.
+pub(super) fn within_functions(job: &Job<'_>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<usize> {
+    let layouts = LazyCell::new(|| readings.iter().map(Layout::new).collect_vec());
+    let mut numbers = Vec::new();
+    for span in spans {
+        let checks =
+            || job.lines[span.lines.clone()].iter().filter_map(|it| Some((it, job.managed.check(it.text)?)));
+        let is_on_data = |check: &CheckLine<'_>| {
+            let layout = layouts.iter().find(|layout| layout.has_prefix(check.prefix))?;
+            layout.gap_of(check, layout.functions.get_index_of(&*span.name)? + 1)
+        };
+        if !look_generated(checks().map(|(_, check)| check)) {
+            numbers.extend(
+                checks().filter(|(_, check)| is_on_data(check).is_some()).map(|(line, _)| line.number),
+            );
+        }
+    }
+    numbers
 }

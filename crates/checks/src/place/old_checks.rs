@@ -1,10 +1,11 @@
 //! Decides, before blocks are placed, which of the user's lines must stay and which checks must go.
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data_checks::{self, DataCheck};
-use crate::check_line::{is_separator, look_generated};
+use crate::check_line::{Directive, comment_text, is_separator, look_generated};
 use crate::function::{Found, Reading};
 use crate::job::Job;
 use crate::options::{Globals, Opt};
@@ -27,18 +28,45 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Result
         return Ok(Vec::new());
     }
 
+    if job.generator != Generator::Cc && !job.is_mir_file() {
+        freeze_strings(job);
+    }
     let spans = outline::functions(&job.lines);
     let kept = functions_to_keep(job, readings, &spans)?;
     job.frozen.extend(kept.iter().flat_map(|span| &job.lines[span.lines.clone()]).map(|line| line.number));
 
     let mut data = data_checks::find(job, readings, &spans);
-    let numbers = data.iter().map(|check| check.line.number).collect();
+    let mut numbers = data_checks::within_functions(job, readings, &spans);
+    numbers.extend(data.iter().map(|check| check.line.number));
     data.retain(|check| job.extends() && !is_replaced_by_globals(job, &check.line));
     if job.strategy == Strategy::Swept {
         job.lines = sweep(job, &spans, &data);
     }
     job.frozen.extend(data.iter().map(|check| check.line.number));
     Ok(numbers)
+}
+
+/// A string of IR may run over several lines, and then their whitespace is part of the program.
+fn freeze_strings(job: &mut Job<'_>) {
+    let untrimmed = std::cell::LazyCell::new(|| job.plan.text.lines().collect_vec());
+    let mut is_open = false;
+    for line in &mut job.lines {
+        let was_open = is_open;
+        if was_open || comment_text(line.text).is_none() {
+            for at in memchr::memchr2_iter(b'"', b';', line.text) {
+                if line.text[at] == b';' && !is_open {
+                    break;
+                }
+                is_open ^= line.text[at] == b'"';
+            }
+        }
+        job.frozen.extend(was_open.then_some(line.number));
+        if let Some(whole) =
+            is_open.then(|| untrimmed.get(line.number - 1)).flatten().filter(|it| it.trim_end() == line.text)
+        {
+            line.text = whole;
+        }
+    }
 }
 
 fn is_replaced_by_globals(job: &Job<'_>, line: &Line<'_>) -> bool {
@@ -70,6 +98,19 @@ fn functions_to_keep<'s, 'a>(
     if !matches!(job.generator, Generator::Mir | Generator::GiValueTracking) {
         kept.retain(|span| checks(span).next().is_some());
     }
+
+    // A symbol such as `__unnamed_1` does not tell which function it is, but its old label does.
+    let emitted: FxHashSet<&[u8]> =
+        readings.iter().flat_map(|it| &it.functions).map(|it| &it.name[..]).collect();
+    let has_other_symbol = |span: &&&Span<'_>| {
+        let is_printed = |label: &[u8]| readings.iter().any(|reading| reading.output.contains_str(label));
+        let mut labels =
+            checks(span).filter(|check| check.directive == Directive::Label).map(|it| it.pattern());
+        job.generator == Generator::Llc
+            && !emitted.contains(&*span.name)
+            && labels.any(|label| !label.contains_str([&span.name[..], b":"].concat()) && is_printed(label))
+    };
+    kept.extend(selected.iter().filter(has_other_symbol));
 
     let may_keep = job.extends() && !job.plan.is_conversion();
     let hand_written =

@@ -2,38 +2,13 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use crate::Run;
+use super::traits::{self, Kind, Trait};
 use crate::function::Reading;
-use crate::run::option;
 
-/// The usual short names of architectures, by how their triples start. The first that fits counts.
-const ARCHITECTURES: &[(&str, &str)] = &[
-    ("x86_64", "X64"),
-    ("x86-64", "X64"),
-    ("i386", "X86"),
-    ("i686", "X86"),
-    ("riscv32", "RV32"),
-    ("riscv64", "RV64"),
-    ("loongarch32", "LA32"),
-    ("loongarch64", "LA64"),
-    ("aarch64_be", "BE"),
-    ("armeb", "BE"),
-    ("powerpc64le", "LE"),
-    ("powerpc64", "PPC64"),
-    ("powerpc", "PPC32"),
-];
-
-/// Options with a usual short name, and the name for their absence.
-const SWITCHES: &[(&str, &str, &str)] = &[("global-isel", "GI", "SD"), ("fast-isel", "FAST", "SDAG")];
-
-/// Options that do not affect what is checked.
-const NOISE: &[&str] = &["o", "S", "x", "verify-machineinstrs", "global-isel-abort", "internal-isystem", "e"];
-
-/// Names that say nothing about their runs.
+/// Names that say nothing about their runs. The first three are offered for a prefix of all runs.
 const GENERIC: &[&str] = &["CHECK", "ALL", "COMMON", "ANY", "BOTH", "GCN", "FUNC"];
 
 /// FileCheck or lit would misread a check whose prefix ends so.
@@ -51,213 +26,134 @@ const RESERVED_ENDS: &[&str] = &[
     "XFAIL",
 ];
 
-/// Something true of a run, as a part of a name.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Trait {
-    /// Lower ranks make better names.
-    rank: u8,
-    word: String,
+/// Longer names are a last resort.
+const MAX_LEN: usize = 28;
+
+pub(super) struct Namer<'a> {
+    traits: Vec<Vec<Trait>>,
+    /// The prefixes that the test has, widest first, each with its runs.
+    old: IndexMap<&'a str, Vec<usize>>,
+    /// Whether most of its names start with `CHECK-`.
+    has_check_habit: bool,
 }
 
-/// Adds a name to `names` for each prefix in `lists` that has none, and maps its number to that name's.
-pub(super) fn name_new_prefixes(
-    readings: &[Reading<'_>],
-    lists: &[Vec<usize>],
-    names: &mut IndexSet<String>,
-    is_taken: impl Fn(&str) -> bool,
-) -> FxHashMap<usize, usize> {
-    let traits = with_absences(readings.iter().map(|reading| traits(reading.run)).collect());
-    let runs_of = |prefix: usize| lists.iter().positions(|list| list.contains(&prefix)).collect_vec();
-    let specific = names.iter().filter(|name| !GENERIC.contains(&name.as_str())).collect_vec();
-    let has_check_habit =
-        2 * specific.iter().filter(|name| name.starts_with("CHECK-")).count() > specific.len();
+impl<'a> Namer<'a> {
+    pub(super) fn new(readings: &'a [Reading<'_>]) -> Self {
+        let mut old: IndexMap<&str, Vec<usize>> = IndexMap::new();
+        for (run, reading) in readings.iter().enumerate() {
+            reading.prefixes.iter().for_each(|prefix| old.entry(prefix).or_default().push(run));
+        }
+        old.sort_by_key(|_, runs| Reverse(runs.len()));
+        let specific = old.keys().filter(|name| !GENERIC.contains(name)).collect_vec();
+        let has_check_habit =
+            2 * specific.iter().filter(|name| name.starts_with("CHECK-")).count() > specific.len();
+        Self { traits: traits::of_runs(readings.iter().map(|reading| reading.run)), old, has_check_habit }
+    }
 
-    let known = names.len();
-    let mut renamed = FxHashMap::default();
-    let prefixes = lists
-        .iter()
-        .flatten()
-        .copied()
-        .unique()
-        .sorted_by_key(|&prefix| Reverse(runs_of(prefix).len()))
-        .collect_vec();
-    for &prefix in prefixes.iter().filter(|&&prefix| prefix >= known) {
-        let runs = runs_of(prefix);
-        let name_of = |other: usize| {
-            if other < known { Some(&names[other]) } else { renamed.get(&other).map(|&it| &names[it]) }
+    /// The best name for a prefix of these runs that is not taken.
+    pub(super) fn name(&self, runs: &[usize], is_taken: impl Fn(&str) -> bool) -> String {
+        let everyone = (0..self.traits.len()).collect_vec();
+        let holds_runs = |(name, theirs): &(&&str, &Vec<usize>)| {
+            !is_generic(name) && runs.iter().all(|run| theirs.contains(run))
         };
-        let is_parent =
-            |&&other: &&usize| other != prefix && runs.iter().all(|&run| lists[run].contains(&other));
-        let parent = prefixes
-            .iter()
-            .rev()
-            .filter(is_parent)
-            .find_map(|&other| Some((name_of(other)?.clone(), runs_of(other))));
-        let (parent, siblings) =
-            match parent.filter(|(name, _)| !GENERIC.contains(&name.trim_start_matches("CHECK-"))) {
-                Some((name, runs)) => (Some(name), runs),
-                None => (None, (0..lists.len()).collect()),
-            };
-        let rivals = siblings.into_iter().filter(|run| !runs.contains(run)).collect_vec();
+        let parent = self.old.iter().rfind(holds_runs);
+        let [rivals, siblings] = [&everyone, parent.map_or(&everyone, |(_, theirs)| theirs)]
+            .map(|group| group.iter().copied().filter(|run| !runs.contains(run)).collect_vec());
 
-        // The narrowest old name of each run, to fall back on.
-        let own_name = |&run: &usize| {
-            prefixes.iter().rev().find(|it| **it < known && lists[run].contains(it)).map(|&it| &names[it])
+        let on_its_own = |words: String| match words.chars().collect_vec()[..] {
+            [first, _, ..] if first.is_ascii_alphabetic() && !self.has_check_habit => words,
+            _ => format!("CHECK-{words}"),
         };
-        let alone = runs
-            .iter()
-            .map(own_name)
-            .collect::<Option<Vec<_>>>()
-            .unwrap_or_default()
-            .into_iter()
-            .unique()
-            .collect_vec();
-        let joined = (alone.len() == 2).then(|| join_names(alone[0], alone[1]));
-        let is_everyone = runs.len() == lists.len();
-        let described = describe(&traits, &runs, &rivals).map(|words| match &parent {
-            Some(parent) => format!("{parent}-{words}"),
-            None if has_check_habit
-                || words.len() < 2
-                || !words.starts_with(|c: char| c.is_ascii_alphabetic()) =>
-            {
-                format!("CHECK-{words}")
-            }
-            None => words,
-        });
-        let fallback = parent.as_ref().map_or("COMMON".into(), |parent| format!("{parent}-COMMON"));
-        let generic = GENERIC[..3].iter().filter(|_| is_everyone).map(|&name| name.to_owned());
-        let variants = described
-            .iter()
-            .filter(|it| !it.starts_with("CHECK"))
-            .flat_map(|it| [format!("{it}-COMMON"), format!("CHECK-{it}")]);
-        let numbered = (2..).map(|number| {
-            format!("{}{number}", described.as_ref().map_or(fallback.clone(), |it| format!("{it}-")))
-        });
+        let under_parent = |words: String| match parent {
+            Some((&parent, _)) if words == parent => format!("{parent}-ONLY"),
+            Some((&parent, _)) if !words.starts_with(parent) => format!("{parent}-{words}"),
+            _ => on_its_own(words),
+        };
+        let described = |max_words, worst: Kind| {
+            let alone = self.describe(runs, &rivals, max_words, worst).map(on_its_own);
+            alone.into_iter().chain(self.describe(runs, &siblings, max_words, worst).map(under_parent))
+        };
+        let parts = self.tiles(runs);
+        let joined =
+            |max_parts| parts.as_deref().filter(|parts| (2..=max_parts).contains(&parts.len())).map(join);
+        let excluded = self.tiles(&siblings).filter(|parts| parts.len() == 1);
+
+        let good = (GENERIC[..3].iter().filter(|_| rivals.is_empty()).map(|&name| name.to_owned()))
+            .chain(described(1, Kind::Setting))
+            .chain(joined(2))
+            .chain(described(2, Kind::Setting))
+            .chain(
+                described(1, Kind::Setting)
+                    .filter(|_| parts.is_some())
+                    .map(|taken| format!("{taken}-COMMON")),
+            )
+            .chain(joined(3))
+            .chain(
+                excluded
+                    .map(|parts| under_parent(format!("NOT-{}", join(&parts).trim_start_matches("CHECK-"))))
+                    .filter(|_| parts.is_some()),
+            )
+            .chain(described(1, Kind::Absence))
+            .chain(described(2, Kind::Absence));
+        let poor = described(3, Kind::Absence).chain(joined(5)).filter(|name| name.len() <= 2 * MAX_LEN);
+        let numbered = (1..).map(|number| under_parent(format!("GROUP{number}")));
         let is_free = |name: &String| {
-            let is_directive = RESERVED_ENDS.iter().any(|end| name.ends_with(end));
-            !is_directive
-                && !["COM", "NOTE"].contains(&name.as_str())
-                && !names.contains(name)
+            !RESERVED_ENDS.iter().any(|end| name.ends_with(end))
+                && !["COM", "NOTE"].contains(&&**name)
                 && !is_taken(name)
         };
-        let mut candidates = generic
-            .chain(described.clone())
-            .chain(variants)
-            .chain(joined)
-            .chain([fallback.clone()])
-            .chain(numbered);
-        let name = candidates.find(is_free).unwrap_or_default();
-        renamed.insert(prefix, names.insert_full(name).0);
+        good.filter(|name| name.len() <= MAX_LEN)
+            .chain(poor)
+            .chain(numbered)
+            .find(is_free)
+            .unwrap_or_default()
     }
-    renamed
-}
 
-/// `RV32I-RV64I` for two names, without repeating a start that they share.
-fn join_names(one: &str, other: &str) -> String {
-    let shared = one.split('-').zip(other.split('-')).take_while(|(one, other)| one == other).count();
-    one.split('-').chain(other.split('-').skip(shared)).join("-")
-}
-
-/// A few words that are true of all `runs`, and together of none of the `rivals`.
-fn describe(traits: &[Vec<Trait>], runs: &[usize], rivals: &[usize]) -> Option<String> {
-    let shared =
-        traits[runs[0]].iter().filter(|it| runs.iter().all(|&run| traits[run].contains(it))).collect_vec();
-    let (mut rivals, mut words) = (rivals.to_vec(), Vec::new());
-    while !rivals.is_empty() {
-        let remaining = |it: &Trait| rivals.iter().filter(|&&run| traits[run].contains(it)).count();
-        let best = *shared.iter().min_by_key(|it| (remaining(it), it.rank, it.word.len()))?;
-        if remaining(best) == rivals.len() || words.len() == 3 {
-            return None;
-        }
-        rivals.retain(|&run| traits[run].contains(best));
-        words.push(best);
-    }
-    (!words.is_empty()).then(|| words.iter().sorted_by_key(|it| it.rank).map(|it| &it.word).join("-"))
-}
-
-/// Adds to each run the absence of the features and switches that others have.
-fn with_absences(mut traits: Vec<Vec<Trait>>) -> Vec<Vec<Trait>> {
-    let all = traits.iter().flatten().unique().cloned().collect_vec();
-    for own in &mut traits {
-        let has_rank = |rank| own.iter().any(|it: &Trait| it.rank == rank);
-        let absent = all.iter().filter(|it| !own.contains(it)).filter_map(|it| {
-            match SWITCHES.iter().find(|row| row.1 == it.word) {
-                Some(&(.., word)) => Some(Trait { rank: it.rank, word: word.into() }),
-                None if matches!(it.rank, 1 | 5 | 7) => {
-                    (!has_rank(it.rank)).then(|| Trait { rank: 9, word: "DEFAULT".into() })
-                }
-                None if it.rank > 2 => Some(Trait {
-                    rank: 8,
-                    word: it.word.strip_prefix("NO").map_or(format!("NO{}", it.word), String::from),
-                }),
-                None => None,
+    /// Old prefixes that between them have exactly these runs, in the order of the runs.
+    fn tiles(&self, runs: &[usize]) -> Option<Vec<&'a str>> {
+        let mut left = runs.to_vec();
+        let mut tiles = Vec::new();
+        for (&name, theirs) in &self.old {
+            if theirs.iter().all(|run| left.contains(run)) {
+                left.retain(|run| !theirs.contains(run));
+                tiles.push((theirs[0], name));
             }
-        });
-        let absent = absent.collect_vec();
-        own.extend(absent);
+        }
+        left.is_empty().then(|| tiles.into_iter().sorted().map(|(_, name)| name).collect())
     }
-    traits
+
+    /// A few words that are true of all `runs`, and together of none of the `rivals`.
+    fn describe(&self, runs: &[usize], rivals: &[usize], max_words: usize, worst: Kind) -> Option<String> {
+        let has = |run: usize, wanted: &Trait| self.traits[run].iter().any(|it| it.word == wanted.word);
+        let shared =
+            self.traits[runs[0]].iter().filter(|it| it.kind <= worst && runs.iter().all(|&run| has(run, it)));
+        let (mut rivals, mut words) = (rivals.to_vec(), Vec::new());
+        while !rivals.is_empty() && words.len() < max_words {
+            let remaining = |it: &Trait| rivals.iter().filter(|&&run| has(run, it)).count();
+            let best = shared.clone().min_by_key(|it| (remaining(it), it.kind, it.word.len()))?;
+            rivals.retain(|&run| has(run, best));
+            words.push(best);
+        }
+        (rivals.is_empty() && !words.is_empty())
+            .then(|| words.iter().sorted_by_key(|it| it.kind).map(|it| &it.word).join("-"))
+    }
 }
 
-fn traits(run: &Run) -> Vec<Trait> {
-    let mut traits = Vec::new();
-    let mut add = |rank, text: &str| {
-        let word: String =
-            text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_uppercase()).collect();
-        traits.extend((1..=20).contains(&word.len()).then_some(Trait { rank, word }));
-    };
-    let args = run.stages.iter().flat_map(|stage| &stage.args).map(String::as_str).collect_vec();
-    for (index, (name, value)) in
-        args.iter().enumerate().filter_map(|(index, arg)| Some((index, option(arg)?)))
+fn is_generic(name: &str) -> bool {
+    GENERIC.contains(&name.trim_start_matches("CHECK-"))
+}
+
+/// `X64-SLM-JAG` for `X64-SLM` and `X64-JAG`: a start that all share is not repeated.
+fn join(names: &[&str]) -> String {
+    if let [first, others @ ..] = names
+        && !others.is_empty()
+        && others.iter().all(|other| other.starts_with(&format!("{first}-")))
     {
-        let next = value.or_else(|| args.get(index + 1).copied()).unwrap_or_default();
-        let is_off = matches!(value, Some("0" | "false"));
-        match name {
-            _ if NOISE.contains(&name) => {}
-            "mtriple" | "triple" | "march" | "target" => {
-                let (arch, system) = next.split_once('-').unwrap_or((next, ""));
-                add(
-                    0,
-                    ARCHITECTURES.iter().find(|(start, _)| next.starts_with(start)).map_or(arch, |row| row.1),
-                );
-                let parts = system
-                    .split('-')
-                    .filter(|part| !["unknown", "none", "pc", "apple", "gnu"].contains(part));
-                parts
-                    .for_each(|part| add(2, part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')));
-            }
-            "mcpu" | "target-cpu" => {
-                add(1, next);
-                // An AMD GPU's family is its number less two digits.
-                next.strip_prefix("gfx")
-                    .into_iter()
-                    .for_each(|_| add(1, next.get(..next.len() - 2).unwrap_or_default()));
-            }
-            "mattr" | "target-feature" => {
-                for feature in next.split(',').map(|feature| feature.replace("experimental-", "")) {
-                    add(3, &feature.strip_prefix('-').map_or(feature.clone(), |off| format!("NO{off}")));
-                }
-            }
-            "passes" | "p" | "run-pass" | "stop-after" | "stop-before" => {
-                next.split([',', '(', ')', '<', '>', ';']).for_each(|pass| add(7, pass))
-            }
-            _ if let Some(&(_, on, _)) = SWITCHES.iter().find(|row| row.0 == name) => {
-                add(4, if is_off { "" } else { on })
-            }
-            _ if name.len() == 2 && name.starts_with('O') => add(5, name),
-            _ if let Some(defined) = name.strip_prefix('D') => add(6, defined),
-            _ => {
-                let subject = name.rsplit('-').find(|word| word.len() > 2).unwrap_or(name);
-                match value.filter(|value| !["1", "true"].contains(value)) {
-                    _ if is_off || name.contains("disable") || name.starts_with("no-") => {
-                        add(6, &format!("NO{subject}"))
-                    }
-                    Some(number) if number.parse::<i64>().is_ok() => add(7, &format!("{subject}{number}")),
-                    Some(value) => add(7, value),
-                    None => add(6, subject),
-                }
-            }
-        }
+        return format!("{first}-COMMON");
     }
-    traits
+    let words = names.iter().map(|name| name.split('-').collect_vec()).collect_vec();
+    let is_shared =
+        |&index: &usize| words.iter().all(|name| index + 1 < name.len() && name[index] == words[0][index]);
+    let shared = (0..words[0].len()).take_while(is_shared).count();
+    words[0][..shared].iter().chain(words.iter().flat_map(|name| &name[shared..])).join("-")
 }

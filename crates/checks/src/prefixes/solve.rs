@@ -13,6 +13,8 @@ use crate::merge::best_cover;
 
 /// How many check lines a new prefix must save.
 const PRICE: usize = 10;
+/// The same for one that cuts across another, which is harder to name and to read.
+const CROSSING_PRICE: usize = 100;
 /// How many candidates are weighed in each pass.
 const CANDIDATES: usize = 128;
 
@@ -249,7 +251,6 @@ impl Search<'_> {
         }
         self.blocks = self.classes.keys().map(|&class| self.count_blocks(class).unwrap_or(1)).collect();
 
-        let price = PRICE as isize;
         let mut is_improving = true;
         while std::mem::take(&mut is_improving) {
             let waste = |&index: &usize| self.classes[index] * (self.blocks[index] - 1);
@@ -258,8 +259,12 @@ impl Search<'_> {
                 .sorted_by_key(|index| Reverse(waste(index)));
             for &class in wasteful.take(CANDIDATES).filter_map(|index| Some(self.classes.get_index(index)?.0))
             {
+                let crosses = |it: &Member| {
+                    it.runs & class != 0 && !is_subset(it.runs, class) && !is_subset(class, it.runs)
+                };
+                let price = if self.family.iter().any(crosses) { CROSSING_PRICE } else { PRICE };
                 let index = self.add(class);
-                if self.accept(class, -price - 1) {
+                if self.accept(class, -(price as isize) - 1) {
                     is_improving = true;
                 } else {
                     self.family.remove(index);
@@ -268,7 +273,7 @@ impl Search<'_> {
             for index in (0..self.family.len()).rev() {
                 let member = self.family.remove(index);
                 if member.is_pinned
-                    || !self.accept(member.runs, if member.number.is_none() { price } else { 0 })
+                    || !self.accept(member.runs, if member.number.is_none() { PRICE as isize } else { 0 })
                 {
                     self.family.insert(index, member);
                 }

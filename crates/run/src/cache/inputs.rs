@@ -1,6 +1,6 @@
 //! What a command reads, for the tools of which that is known.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -55,7 +55,7 @@ impl Inputs {
         let test = call.test.path().as_os_str().as_bytes();
         let mut args: Vec<&[u8]> = Vec::new();
         let mut uses_scratch = call.used_dir.is_some();
-        for arg in call.args.iter().map(|arg| arg.as_bytes()) {
+        for arg in call.tool.leading_args.iter().chain(call.args).map(|arg| arg.as_bytes()) {
             if call.test.is_in_scratch(Path::new(OsStr::from_bytes(value_of(arg)))) {
                 uses_scratch = true;
                 args.pop_if(|option| {
@@ -67,7 +67,10 @@ impl Inputs {
                 args.push(arg);
             }
         }
-        if call.used_dir.is_some_and(|dir| !call.test.is_in_scratch(dir)) {
+        let names_file = |(_, value): &(_, Option<OsString>)| {
+            value.as_ref().is_some_and(|it| it.as_bytes().contains(&b'/'))
+        };
+        if call.used_dir.is_some_and(|dir| !call.test.is_in_scratch(dir)) || call.env.iter().any(names_file) {
             return None;
         }
         let names_test = args.contains(&test);

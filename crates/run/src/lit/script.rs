@@ -1,10 +1,12 @@
 //! The lit directives of a test, read into steps.
 
+use std::iter::repeat;
 use std::ops::Range;
 
 use bstr::{BString, ByteSlice};
 
-use super::{Feature, HasFeature, Stage, Step, Substitutions, SyntaxError, Word, condition, shell};
+use super::substitute::Decide;
+use super::{Feature, HasFeature, Part, Stage, Step, Substitutions, SyntaxError, Word, condition, shell};
 use crate::pattern;
 
 /// A RUN line, joined with its continuations.
@@ -79,14 +81,22 @@ impl Script {
         if line.text.ends_with(b"\\") {
             return Err(SyntaxError::Missing("the continuation after a final backslash"));
         }
-        let expand = |has_feature| shell::parse(&substitutions.apply(&line.text, has_feature)?);
-        let mut pipelines = expand(has_feature)?;
-        let dormant = pipelines.is_empty();
-        if dormant {
-            pipelines = expand(&|_| true).unwrap_or_default();
+        let expand = |holds: Decide<'_>| shell::parse(&substitutions.apply(&line.text, holds)?);
+        let live = expand(&|condition| condition::holds(condition, has_feature))?;
+        if live.iter().any(|stages| hides_checker(stages)) {
+            return Err(SyntaxError::HiddenChecker);
         }
-        for mut stages in pipelines {
-            if stages[0].program.is("export") && !dormant {
+        // A line that checks nothing here may do so on another machine.
+        let is_check = |stages: &Vec<Stage>| stages.last().is_some_and(Stage::is_checker);
+        let branches =
+            [true, false].into_iter().filter(|_| !live.iter().any(is_check) && line.text.contains_str("%"));
+        let others: Vec<_> =
+            branches.flat_map(|is_taken| expand(&|_| Ok(is_taken))).flatten().filter(is_check).collect();
+
+        for (mut stages, dormant) in
+            live.into_iter().zip(repeat(false)).chain(others.into_iter().zip(repeat(true)))
+        {
+            if stages[0].program.is("export") {
                 let assignments = stages[0].args.iter().filter_map(shell::assignment);
                 exported.extend(assignments.map(|(name, value)| (name, Some(value))));
             } else {
@@ -140,6 +150,15 @@ impl Script {
             .find(|condition| condition::holds(condition, has_feature) == Ok(value))
             .map(|c| c.trim().into())
     }
+}
+
+/// Whether FileCheck runs in the middle of a pipeline, or within another program's argument.
+fn hides_checker(stages: &[Stage]) -> bool {
+    let calls = |word: &Word| {
+        word.parts().iter().any(|part| matches!(part, Part::Text(text) if text.contains_str("FileCheck ")))
+    };
+    stages.iter().rev().skip(1).any(Stage::is_checker)
+        || stages.iter().flat_map(|stage| &stage.args).any(calls)
 }
 
 /// Each directive with its continuations. lit finds a keyword anywhere in a line.

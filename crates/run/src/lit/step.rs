@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use super::Word;
+use super::{Part, Word};
 
 /// How a stage must end for its RUN line to go on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -91,6 +91,10 @@ impl Stage {
         }
     }
 
+    pub(super) fn is_checker(&self) -> bool {
+        self.program.is("FileCheck")
+    }
+
     /// The value of an option such as `o`, with the range of arguments that give it.
     fn option(&self, name: &str) -> Option<(std::ops::Range<usize>, Word)> {
         self.args.iter().enumerate().rev().find_map(|(index, arg)| {
@@ -131,7 +135,14 @@ pub struct Step {
 impl Step {
     /// The call of FileCheck that ends the pipeline, if one does.
     pub fn checker(&self) -> Option<&Stage> {
-        self.stages.last().filter(|stage| stage.program.is("FileCheck"))
+        self.stages.last().filter(|stage| stage.is_checker())
+    }
+
+    /// Whether it calls FileCheck, with its checks in the test or in a part cut from that.
+    pub fn reads_checks_from_test(&self) -> bool {
+        let is_beside_test = |arg: &Word| matches!(arg.parts(), [Part::TestDir | Part::TestParent, ..]);
+        self.piped_checker()
+            .is_some_and(|it| it.args.iter().any(Word::is_test) || !it.args.iter().any(is_beside_test))
     }
 
     /// The stages before FileCheck.

@@ -2,7 +2,10 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::{HasFeature, MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError, condition};
+use super::{MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError};
+
+/// Tells whether the condition of a `%if` holds.
+pub(super) type Decide<'a> = &'a dyn Fn(&[u8]) -> Result<bool, SyntaxError>;
 
 /// What the lit configurations of LLVM and Clang define, as far as generated tests use it.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -37,11 +40,11 @@ impl Substitutions {
         }
     }
 
-    pub(super) fn apply(&self, command: &[u8], has_feature: HasFeature<'_>) -> Result<Vec<u8>, SyntaxError> {
+    pub(super) fn apply(&self, command: &[u8], decide: Decide<'_>) -> Result<Vec<u8>, SyntaxError> {
         // NUL hides `%%` from the replacements; no command can hold one.
         let hidden = command.replace("%%", "\0");
         let mut text = Vec::new();
-        choose_branches(&hidden, has_feature, 0, &mut text)?;
+        choose_branches(&hidden, decide, 0, &mut text)?;
 
         let ours = self.0.iter().map(|(name, value)| (name.as_slice(), value.as_slice()));
         for (name, value) in
@@ -62,7 +65,7 @@ impl Substitutions {
 /// Copies `text` to `out`, each `%if` replaced by its branch. Within a branch, stops after the closing `%}`.
 fn choose_branches<'t>(
     mut text: &'t [u8],
-    has_feature: HasFeature<'_>,
+    decide: Decide<'_>,
     depth: usize,
     out: &mut Vec<u8>,
 ) -> Result<&'t [u8], SyntaxError> {
@@ -71,7 +74,7 @@ fn choose_branches<'t>(
     }
     let branch = |text, is_taken, out: &mut Vec<u8>| {
         let discarded = &mut Vec::new();
-        choose_branches(text, has_feature, depth + 1, if is_taken { out } else { discarded })
+        choose_branches(text, decide, depth + 1, if is_taken { out } else { discarded })
     };
     while let Some((&byte, rest)) = text.split_first() {
         if let Some(rest) = text.strip_prefix(b"%}").filter(|_| depth > 0) {
@@ -79,7 +82,7 @@ fn choose_branches<'t>(
         } else if let Some(rest) = text.strip_prefix(b"%if ") {
             let (condition, body) =
                 rest.split_once_str("%{").ok_or(SyntaxError::Missing("the `%{` of a `%if`"))?;
-            let holds = condition::holds(condition, has_feature)?;
+            let holds = decide(condition)?;
             text = branch(body, holds, out)?;
             if let Some(rest) = text.trim_ascii_start().strip_prefix(b"%else") {
                 let body = rest.trim_ascii_start().strip_prefix(b"%{");
