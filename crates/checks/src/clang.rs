@@ -15,7 +15,9 @@ use crate::function::{Found, Reading};
 use crate::ir::{Phase, Writer, with_writer};
 use crate::job::{Job, Written};
 use crate::options::Opt;
+use crate::outline::Names;
 use crate::scan::{Scan, pattern};
+use crate::source::Line;
 
 /// A place for one function's checks.
 struct Slot {
@@ -34,14 +36,34 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
         follow_emission_order(&mut slots, readings);
     }
     slots.sort_by_key(|slot| (slot.line, slot.rank));
-    with_writer(job, readings, "//", |writer| place(job, &slots, writer))
+    let kept =
+        if job.options.has(Opt::Functions) { left_out(job, readings, &slots) } else { FxHashSet::default() };
+    with_writer(job, readings, "//", |writer| place(job, &slots, &kept, writer))
 }
 
-fn place(job: &Job<'_>, slots: &[Slot], writer: &mut Writer<'_>) -> Written {
+/// The numbers of the lines that check functions which `--functions` leaves out.
+fn left_out(job: &Job<'_>, readings: &[Reading<'_>], slots: &[Slot]) -> FxHashSet<usize> {
+    let mut names =
+        Names(readings.iter().flat_map(|reading| &reading.functions).map(|it| &it.name[..]).collect());
+    slots.iter().for_each(|slot| _ = names.0.remove(&slot.name[..]));
+    let is_left_out =
+        |line: &Line<'_>| job.managed.check(line.text).is_some_and(|it| names.labelled_by(&it).is_some());
+    let blocks = job.lines.chunk_by(|one, next| job.managed.owns(one.text) && job.managed.owns(next.text));
+    blocks
+        .filter(|block| job.extends() && block.iter().any(is_left_out))
+        .flatten()
+        .map(|line| line.number)
+        .collect()
+}
+
+fn place(job: &Job<'_>, slots: &[Slot], kept: &FxHashSet<usize>, writer: &mut Writer<'_>) -> Written {
     let mut written = Written::default();
     let mut slots = slots.iter().peekable();
     for line in &job.lines {
-        if !job.is_frozen(line) && (job.managed.owns(line.text) || line.text.trim_ascii() == b"//.") {
+        if !job.is_frozen(line)
+            && !kept.contains(&line.number)
+            && (job.managed.owns(line.text) || line.text.trim_ascii() == b"//.")
+        {
             continue;
         }
         for (index, slot) in slots.peeking_take_while(|slot| slot.line <= line.number).enumerate() {

@@ -161,7 +161,7 @@ pub(crate) fn command() -> clap::Command {
 }
 
 fn command_for(script: Option<Generator>) -> clap::Command {
-    let options = Options::args(script).map(|arg| arg.help_heading("Checks (recorded in the header)"));
+    let options = Options::args(script).map(|arg| arg.help_heading("Checks"));
     Args::command().args(options).infer_long_args(script.is_some())
 }
 
