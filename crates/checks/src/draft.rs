@@ -9,12 +9,11 @@ use crate::check_line::{CheckLine, Prefixes, is_separator, look_generated};
 use crate::filter::Filters;
 use crate::function::{Found, Reading};
 use crate::job::{Job, Written};
-use crate::options::Opt;
 use crate::plan::Part;
 use crate::roles::Role;
 use crate::source::{self, Line};
 use crate::text::Text;
-use crate::{Error, Generator, Options, Outputs, Plan, asm, header, place};
+use crate::{Error, Options, Outputs, Plan, frame, header, place};
 
 /// How far a draft may depart from what LLVM's scripts write. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +118,7 @@ impl Plan<'_> {
                 }
                 let text = text.into_bytes();
                 draft.has_blocks |= !used.is_empty();
-                idle.extend(idle_prefixes(&job, &readings, &used, &text));
+                idle.extend(frame::idle_prefixes(&job, &readings, &used, &text));
                 Ok(text)
             })?;
             body = Some(text);
@@ -134,52 +133,6 @@ impl Plan<'_> {
             body = text.into_bytes();
         }
         Ok(Draft { text: source::in_style_of(self.text, [self.new_headers(), body].concat()), ..draft })
-    }
-
-    /// The lines between the headers and the footer.
-    pub(crate) fn body(&self, strategy: Strategy) -> Vec<Line<'_>> {
-        let Part { generator, options, .. } = &self.parts[0];
-        let marker = generator.marker(self.extension);
-        let mut lines = self.lines[self.headers.len()..].to_vec();
-        // Parity: the MIR script only removes a further header if it equals the new one.
-        if matches!(generator, Generator::Mir | Generator::GiValueTracking) {
-            let new = header::render(*generator, marker, options);
-            lines.retain(|line| line.text != new.as_bytes());
-        } else {
-            lines.retain(|line| !header::is_written_with(line.text, marker));
-        }
-
-        let mut above = lines.clone();
-        let footer = source::remove_footer(&mut above);
-        let is_needed = |stub: CheckLine<'_>| {
-            !above
-                .iter()
-                .filter_map(|line| CheckLine::parse(line.text))
-                .any(|check| check.prefix == stub.prefix)
-        };
-        let mut stubs =
-            footer.iter().filter_map(|line| CheckLine::parse(line.text)).filter(CheckLine::is_stub);
-        // Parity: it also leaves a footer alone, so one that serves no purpose stays.
-        let stays = *generator == Generator::Mir && (strategy == Strategy::Scripts || !stubs.any(is_needed));
-        if stays { lines } else { above }
-    }
-
-    fn new_headers(&self) -> Vec<u8> {
-        let mut out = Text::default();
-        let marker = |part: &Part| part.generator.marker(self.extension);
-        let render = |part: &Part| header::render(part.generator, marker(part), &part.options);
-        if self.is_conversion() {
-            out.line(render(&self.parts[0]));
-        }
-        for (index, old) in self.headers.iter().enumerate() {
-            let part = self.parts.iter().find(|part| part.header == Some(index));
-            part.into_iter().for_each(|part| out.line(render(part)));
-            // Parity: a header with another comment marker stays, below the new one.
-            if part.is_none_or(|part| !header::is_written_with(old.line.text, marker(part))) {
-                out.line(old.line.text);
-            }
-        }
-        out.into_bytes()
     }
 
     /// Reads the outputs for one generator, and hands them to `finish`.
@@ -262,39 +215,4 @@ fn regions(part: &Part, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Err
         regions.push((line.number, before.then(&Options::in_line(part.generator, line.text, line.number)?)));
     }
     Ok(regions)
-}
-
-/// The prefixes that the footer lists, as FileCheck rejects a prefix that has no check.
-fn idle_prefixes(
-    job: &Job<'_>,
-    readings: &[Reading<'_>],
-    used: &FxHashSet<String>,
-    text: &[u8],
-) -> Vec<String> {
-    let present = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
-        let mut lines = source::lines(text);
-        source::remove_footer(&mut lines);
-        lines.iter().filter_map(|line| job.managed.find(line.text)).map(|(_, check)| check.prefix).collect()
-    });
-    let is_idle = |reading: &Reading<'_>, prefix: &str| {
-        let is_absent = || !present.contains(prefix.as_bytes());
-        let script_lists = match job.generator {
-            Generator::Mir | Generator::GiValueTracking | Generator::Mca => false,
-            Generator::Llc => !asm::is_mir_run(reading.run),
-            _ => true,
-        };
-        if script_lists {
-            // Parity: a prefix that only hand-written checks use is listed too.
-            !(job.part.function.is_some() || job.repairs()) || is_absent()
-        } else {
-            job.extends() && !reading.run.checker_has("allow-unused-prefixes") && is_absent()
-        }
-    };
-    let mut idle = Vec::new();
-    for reading in readings.iter().filter(|_| !job.final_options().has(Opt::NoFooter)) {
-        idle.extend(
-            reading.prefixes.iter().filter(|it| !used.contains(*it) && is_idle(reading, it)).cloned(),
-        );
-    }
-    idle
 }

@@ -29,6 +29,9 @@ pub enum Error {
     /// The test is not to be regenerated.
     #[error("skipped, as {0}")]
     Skipped(#[from] Skip),
+    /// The lines end in CR alone.
+    #[error("the lines of the test end in CR alone, so lit reads them as one; save it with LF or CRLF")]
+    CarriageReturns,
     /// Options that do not parse.
     #[error("{message}")]
     Options {

@@ -211,7 +211,7 @@ impl Generator {
 
     /// The comment marker of the header and the footer.
     pub(crate) fn marker(self, extension: &str) -> &'static str {
-        match (self, extension) {
+        match (self, &*extension.to_ascii_lowercase()) {
             (Self::Cc, _) => "//",
             (Self::Mca, _) | (_, "mir" | "txt") => "#",
             (Self::Mc, _) | (_, "s") => "//",

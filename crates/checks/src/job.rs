@@ -75,7 +75,7 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn is_mir_file(&self) -> bool {
-        self.plan.extension == "mir"
+        self.plan.extension.eq_ignore_ascii_case("mir")
     }
 
     pub(crate) fn options_at(&self, line: &Line<'_>) -> &'a Options {

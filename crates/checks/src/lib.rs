@@ -25,6 +25,7 @@ mod clang;
 mod draft;
 mod error;
 mod filter;
+mod frame;
 mod function;
 mod generator;
 mod guard;

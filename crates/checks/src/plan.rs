@@ -88,6 +88,9 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, Error> {
         let lines = source::lines(text);
         request.admits(lines.first().map_or(b"", |line| line.text))?;
+        if text.contains(&b'\r') && !text.contains(&b'\n') {
+            return Err(Error::CarriageReturns);
+        }
         let mut headers: Vec<Header<'_>> = Vec::new();
         for header in lines.iter().map_while(|&line| Header::parse(line)) {
             let is_known = |generator| headers.iter().any(|known| known.generator() == Some(generator));

@@ -14,7 +14,9 @@
 //! accepts. Only [`Outcome::write`] changes a test, and nothing here prints or exits.
 
 mod assert;
+mod basis;
 mod builder;
+mod commands;
 mod diff;
 mod error;
 mod file;

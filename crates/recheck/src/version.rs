@@ -1,17 +1,13 @@
-//! One version of a test, and the bridge from its RUN lines to the outputs that generators ask for.
-
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+//! One version of a test, with its RUN lines described for the generators.
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use recheck_checks::{AstScanner, Definition, Outputs, Plan, Printed, Run, Shared, Tolerance, ToolError};
-use recheck_run::{Expect, Features, Output, Script, Session, Sink, Stage, TestFile, Word};
+use recheck_checks::{Plan, Run};
+use recheck_run::{Expect, Script, Sink, Stage, TestFile, Word};
 
+use crate::ErrorKind;
 use crate::error::Fault;
 use crate::job::Job;
-use crate::{ErrorKind, Warning, lock};
 
 /// A test, read as lit reads it.
 pub(crate) struct Version {
@@ -20,12 +16,12 @@ pub(crate) struct Version {
     /// Each call of FileCheck that lit would make.
     pub(crate) runs: Vec<Run>,
     /// The index of each run's step.
-    steps: Vec<usize>,
+    pub(crate) steps: Vec<usize>,
 }
 
 impl Version {
     pub(crate) fn new(job: &Job<'_>, file: TestFile) -> Self {
-        let features = Features::new(job.session, &file, &job.project.features);
+        let features = job.features(&file);
         let script = Script::parse(file.text(), &job.project.substitutions, &|feature| features.has(feature));
         let steps = script
             .steps
@@ -85,181 +81,4 @@ fn describe(script: &Script, index: usize) -> Run {
         script.producers(index).iter().filter(|_| checker.is_some_and(|it| it.expect == Expect::Success));
     let checker_args = checker.map(|checker| words(&checker.args)).unwrap_or_default();
     Run { line: line.number, spans: line.spans.clone(), stages: producers.map(stage).collect(), checker_args }
-}
-
-/// Runs the commands of one version as they are asked for, each once.
-pub(crate) struct Commands<'a> {
-    session: &'a Session<'a>,
-    version: &'a Version,
-    /// The version whose line numbers the user knows.
-    original: &'a Version,
-    script: Cow<'a, Script>,
-    captured: Mutex<BTreeMap<usize, Output>>,
-    definitions: Mutex<BTreeMap<usize, Vec<Definition>>>,
-}
-
-impl<'a> Commands<'a> {
-    pub(crate) fn new(job: &Job<'a>, plan: &Plan<'_>, version: &'a Version, original: &'a Version) -> Self {
-        let mut script = Cow::Borrowed(&version.script);
-        let mut edit = |program: &str, edit: &dyn Fn(&mut Stage)| {
-            script
-                .to_mut()
-                .steps
-                .iter_mut()
-                .flat_map(|step| &mut step.stages)
-                .filter(|it| it.program.is(program))
-                .for_each(edit);
-        };
-        for (generator, options) in plan.generators() {
-            let extra = options.clang_args();
-            if !extra.is_empty() {
-                edit("clang", &|stage| stage.args.extend(extra.iter().map(|arg| arg.as_str().into())));
-            }
-            // The binary given for a generator's tool also stands in for the one that `--tool` names.
-            if plan.tool() != generator.tool()
-                && job.tools.overrides(generator.tool())
-                && plan.generators().count() == 1
-            {
-                edit(plan.tool(), &|stage| stage.program = generator.tool().into());
-            }
-        }
-        Self {
-            session: job.session,
-            version,
-            original,
-            script,
-            captured: Mutex::default(),
-            definitions: Mutex::default(),
-        }
-    }
-
-    fn fault(&self, run: usize, error: recheck_run::Error) -> Fault {
-        Fault { line: self.original.runs.get(run).map(|run| run.line), kind: ErrorKind::Run(error) }
-    }
-
-    pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Shared>, Fault> {
-        let missing =
-            runs.iter().copied().filter(|run| !lock(&self.captured).contains_key(run)).collect_vec();
-        let steps = missing.iter().map(|&run| self.version.steps[run]).collect_vec();
-        for (&run, output) in
-            missing.iter().zip(self.session.capture(&self.version.file, &self.script, &steps))
-        {
-            lock(&self.captured).insert(run, output.map_err(|error| self.fault(run, error))?);
-        }
-        Ok(runs.iter().map(|run| Arc::clone(&lock(&self.captured)[run].stdout)).collect())
-    }
-
-    /// Whether this version's tools print what those of `other` did, for the runs that it asked about.
-    pub(crate) fn agree_with(&self, other: &Self) -> Result<bool, Fault> {
-        let (runs, outputs): (Vec<usize>, Vec<Shared>) =
-            lock(&other.captured).iter().map(|(run, it)| (*run, it.stdout.clone())).unzip();
-        Ok(self.capture(&runs)? == outputs)
-    }
-
-    /// Gives the run's output to its FileCheck.
-    pub(crate) fn file_check(&self, run: usize, output: Shared, extra_args: &[&str]) -> Result<(), Fault> {
-        let step = &self.script.steps[self.version.steps[run]];
-        self.session.file_check(&self.version.file, step, output, extra_args).map_err(|error| {
-            match self.fault(run, error) {
-                Fault { line, kind: ErrorKind::Run(recheck_run::Error::Failed(failure)) } => {
-                    Fault { line, kind: ErrorKind::Rejected(failure) }
-                }
-                other => other,
-            }
-        })
-    }
-
-    /// What the tools have printed for the user.
-    pub(crate) fn warnings(&self) -> Vec<Warning> {
-        let captured = lock(&self.captured);
-        let said = captured
-            .iter()
-            .filter(|(_, output)| !output.stderr.trim().is_empty())
-            .unique_by(|(_, output)| &output.stderr);
-        let warning = |(&run, output): (&usize, &Output)| {
-            Some(Warning::ToolSaid {
-                line: self.original.runs.get(run)?.line,
-                message: output.stderr.to_str_lossy().into(),
-            })
-        };
-        said.filter_map(warning).collect()
-    }
-
-    /// Runs a variant of one of the stages behind a run.
-    fn with_stage<T>(
-        &self,
-        run: usize,
-        stage: usize,
-        go: impl FnOnce(Stage) -> Result<T, recheck_run::Error>,
-    ) -> Result<T, ToolError> {
-        let step = self.version.steps[run];
-        let stage =
-            Stage { stdout: Sink::Pipe, stderr: Sink::Log, ..self.script.producers(step)[stage].clone() };
-        let result = self.session.prepare(&self.version.file, &self.script, step).and_then(|()| go(stage));
-        result.map_err(|error| self.fault(run, error).into())
-    }
-
-    fn clang_stage(&self, run: usize) -> usize {
-        self.version.runs[run].stages.iter().rposition(|stage| stage.program == "clang").unwrap_or_default()
-    }
-}
-
-impl Outputs for Commands<'_> {
-    fn outputs(&self, runs: &[usize]) -> Result<Vec<Shared>, ToolError> {
-        Ok(self.capture(runs)?)
-    }
-
-    fn compiler_output(&self, run: usize) -> Result<Shared, ToolError> {
-        if self.version.runs[run].stages.len() == 1 {
-            return Ok(self.capture(&[run])?.swap_remove(0));
-        }
-        self.with_stage(run, self.clang_stage(run), |stage| {
-            Ok(self.session.run(&self.version.file, &[stage], None)?.stdout)
-        })
-    }
-
-    fn definitions(&self, run: usize) -> Result<Vec<Definition>, ToolError> {
-        let stages = |run: usize| self.version.runs[run].stages.get(self.clang_stage(run));
-        if let Some((_, known)) =
-            lock(&self.definitions).iter().find(|(other, _)| stages(**other) == stages(run))
-        {
-            return Ok(known.clone());
-        }
-        let mut scanner = AstScanner::default();
-        self.with_stage(run, self.clang_stage(run), |mut stage| {
-            let to_front_end =
-                if stage.args.iter().any(|arg| arg.is("-cc1")) { None } else { Some("-Xclang") };
-            let dump = ["-fsyntax-only", "-o", "-"].into_iter().chain(to_front_end).chain(["-ast-dump=json"]);
-            // Any status will do: `-verify` fails here if it expects a diagnostic of code generation.
-            stage.args.extend(dump.map(Word::from));
-            self.session.run_streaming(
-                &self.version.file,
-                &Stage { expect: Expect::AnyStatus, ..stage },
-                &mut scanner,
-            )
-        })?;
-        Ok(lock(&self.definitions).entry(run).or_insert(scanner.finish()).clone())
-    }
-
-    fn rerun(
-        &self,
-        run: usize,
-        stage: usize,
-        input: Vec<u8>,
-        tolerance: Tolerance,
-    ) -> Result<Printed, ToolError> {
-        self.with_stage(run, stage, |mut stage| {
-            stage.args.retain(|arg| !arg.is_test());
-            stage.args.extend(
-                stage.program.is("llvm-mc").then(|| ["-o", "-"].map(Word::from)).into_iter().flatten(),
-            );
-            let expect = if tolerance == Tolerance::Lenient { Expect::AnyStatus } else { Expect::Success };
-            let output = self.session.run(
-                &self.version.file,
-                &[Stage { stdin: None, expect, ..stage }],
-                Some(input.into()),
-            )?;
-            Ok(Printed { stdout: output.stdout, stderr: output.stderr })
-        })
-    }
 }

@@ -1,0 +1,236 @@
+//! Takes a test from its old text to a new one that loses nothing and passes.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use recheck_checks::{Draft, Plan, PrefixGoal, Strategy};
+
+use crate::commands::Commands;
+use crate::error::Fault;
+use crate::job::Job;
+use crate::outcome::{Update, Verdict};
+use crate::version::Version;
+use crate::{ErrorKind, SkipReason, Warning};
+
+/// How often checks may be generated anew because they changed the tool's output.
+const MAX_ROUNDS: usize = 4;
+
+/// A version of the test to generate from.
+pub(crate) struct Basis<'a> {
+    job: Job<'a>,
+    /// The version on disk, which may have had other prefixes.
+    original: &'a Version,
+    pub(crate) version: &'a Version,
+    pub(crate) plan: Plan<'a>,
+    commands: Commands<'a>,
+}
+
+impl<'a> Basis<'a> {
+    pub(crate) fn new(job: Job<'a>, version: &'a Version, original: &'a Version) -> Result<Self, Fault> {
+        let plan = version.plan(&job)?;
+        let commands = Commands::new(&job, &plan, version, original);
+        Ok(Self { job, original, version, plan, commands })
+    }
+
+    pub(crate) fn regenerate_with_prefixes(&self, goal: PrefixGoal) -> Result<Verdict, Fault> {
+        match self.plan.choose_prefixes(&self.commands, goal)? {
+            Some(text) => {
+                Basis::new(self.job, &self.original.with_text(&self.job, text), self.original)?.regenerate()
+            }
+            None => self.regenerate(),
+        }
+    }
+
+    fn draft(&self, strategy: Strategy) -> Result<Draft, Fault> {
+        Ok(self.plan.draft(&self.commands, strategy)?)
+    }
+
+    pub(crate) fn regenerate(&self) -> Result<Verdict, Fault> {
+        let Self { job, original, plan, .. } = self;
+        if job.policy().skips_verifying && job.policy().accepts_loss {
+            // With both guards off, nothing could vouch for a departure from the scripts.
+            let draft = self.draft(Strategy::Scripts)?;
+            return Ok(self.verdict(&original.with_text(job, draft.text().into()), &draft, &draft));
+        }
+
+        let extended = self.draft(Strategy::Extended)?;
+        if extended.runs().next().is_none() {
+            job.without_runs(original)?.map_or_else(|| Ok(self.tidy(&extended)), Ok)
+        } else if extended.text() == original.file.text().as_slice() {
+            Ok(Verdict::Unchanged)
+        } else if let Some(run) = original.dormant_runs().find(|run| plan.manages_any(&run.prefixes())) {
+            Ok(Verdict::Skipped(SkipReason::Dormant(run.line)))
+        } else if let Some((_, fault)) = original.unreadable_runs().find(|(it, _)| plan.manages_any(it)) {
+            Err(fault)
+        } else {
+            self.first_sound_draft(extended)
+        }
+    }
+
+    /// Tries drafts in turn, from the one that best keeps to LLVM's scripts to the boldest.
+    fn first_sound_draft(&self, extended: Draft) -> Result<Verdict, Fault> {
+        let (runs, is_verified) = (extended.runs().collect_vec(), self.is_verified());
+        // Where the scripts' text is sound, ours may add to it but not differ from it.
+        let as_scripts = self.draft(Strategy::Scripts)?;
+        let differs = !extended.only_adds_to(&as_scripts);
+        let prefers_scripts = is_verified && differs && self.plan.check_for_loss(&as_scripts).is_ok();
+        let mut first = [(Strategy::Extended, Ok(extended)), (Strategy::Scripts, Ok(as_scripts))];
+        first.rotate_left(usize::from(prefers_scripts));
+        let bolder = [Some(Strategy::Repaired), self.plan.is_conversion().then_some(Strategy::Swept)];
+        let bolder = bolder.into_iter().flatten().map(|strategy| (strategy, self.draft(strategy)));
+
+        let mut failed: Vec<(Strategy, Draft, Fault)> = Vec::new();
+        for (strategy, draft) in first.into_iter().chain(bolder) {
+            let draft = match draft {
+                Ok(draft) if failed.iter().any(|(_, other, _)| other.text() == draft.text()) => continue,
+                Err(fault) if fault.kind.may_depend_on_draft() => continue,
+                draft => draft?,
+            };
+            let runs = runs.iter().copied().chain(draft.runs()).collect_vec();
+            match self.accept(strategy, &draft, is_verified.then_some(&runs)) {
+                Err(fault) if fault.kind.may_depend_on_draft() => failed.push((strategy, draft, fault)),
+                decided => return decided,
+            }
+        }
+        // What even the boldest draft cannot mend is what the user must.
+        let boldest = failed.into_iter().max_by_key(|(strategy, ..)| *strategy);
+        Err(boldest.map_or(ErrorKind::Unsettled.into(), |(.., fault)| fault))
+    }
+
+    /// With no run to generate from, the scripts still tidy a test. So do we, if it then passes.
+    fn tidy(&self, draft: &Draft) -> Verdict {
+        let runs = (0..self.version.runs.len()).collect_vec();
+        let is_changed = draft.text() != self.original.file.text().as_slice();
+        let tidied =
+            is_changed.then(|| self.accept(Strategy::Extended, draft, self.is_verified().then_some(&runs)));
+        tidied.and_then(Result::ok).unwrap_or(Verdict::Skipped(SkipReason::NoRunLine))
+    }
+
+    fn is_verified(&self) -> bool {
+        let features = self.job.features(&self.original.file);
+        !self.job.policy().skips_verifying
+            && !self.original.script.is_expected_to_fail(&|feature| features.has(feature))
+    }
+
+    /// Lets a draft settle, and puts it to the guards. `verified` are the runs that it was made for.
+    fn accept(
+        &self,
+        strategy: Strategy,
+        first: &Draft,
+        verified: Option<&[usize]>,
+    ) -> Result<Verdict, Fault> {
+        self.settle(self, strategy, first, MAX_ROUNDS, &|settled, draft| {
+            verified.map_or(Ok(()), |runs| settled.verify(runs, self))?;
+            Ok(self.verdict(settled.version, first, draft))
+        })
+    }
+
+    /// `new` has the text of the `last` of the drafts that began with `first`.
+    fn verdict(&self, new: &Version, first: &Draft, last: &Draft) -> Verdict {
+        if new.file.text() == self.original.file.text() {
+            return Verdict::Unchanged;
+        }
+        let gaps = self.plan.gaps(last).into_iter().map(Warning::Unchecked);
+        let dropped = self.plan.dropped_checks(first).into_iter().map(Warning::Dropped);
+        let is_idle = self.plan.is_conversion() && !last.has_blocks();
+        let warnings = gaps
+            .chain(dropped)
+            .chain(is_idle.then_some(Warning::NothingGenerated))
+            .chain(self.commands.warnings())
+            .collect();
+        let runs = [self.original.runs.clone(), new.runs.clone()];
+        Verdict::Stale(Update { text: Arc::clone(new.file.text()), runs, warnings })
+    }
+
+    /// Regenerates from `draft`, which was made from `previous`, until the tools print the same for it.
+    fn settle(
+        &self,
+        previous: &Basis<'_>,
+        strategy: Strategy,
+        draft: &Draft,
+        rounds: usize,
+        finish: &dyn Fn(&Basis<'_>, &Draft) -> Result<Verdict, Fault>,
+    ) -> Result<Verdict, Fault> {
+        if !self.job.policy().accepts_loss {
+            self.plan.check_for_loss(draft)?;
+        }
+        let version = self.original.with_text(&self.job, draft.text().into());
+        if !version.script.has_same_directives(&self.version.script) {
+            return Err(ErrorKind::NewDirective.into());
+        }
+        let next = Basis::new(self.job, &version, self.original)?;
+        if next.commands.agree_with(&previous.commands)? {
+            return finish(&next, draft);
+        }
+        match next.plan.draft(&next.commands, strategy.min(Strategy::Repaired))? {
+            again if again.text() == draft.text() => finish(&next, draft),
+            again if rounds > 0 => self.settle(&next, strategy, &again, rounds - 1, finish),
+            _ => Err(ErrorKind::Unsettled.into()),
+        }
+    }
+
+    /// Gives this version to the FileCheck of every run that shares a prefix with one of `runs`.
+    fn verify(&self, runs: &[usize], old: &Basis<'_>) -> Result<(), Fault> {
+        let prefixes = runs.iter().flat_map(|&run| old.version.runs[run].prefixes()).collect_vec();
+        let sharing = self
+            .version
+            .runs
+            .iter()
+            .positions(|run| run.prefixes().iter().any(|it| prefixes.contains(it)))
+            .collect_vec();
+        let outputs = self.commands.capture(&sharing)?;
+        let [now_unused, were_unused] = [self, old].map(|basis| basis.plan.unused_prefixes());
+
+        // Two runs with the same output and arguments get the same answer.
+        let distinct = sharing.into_iter().zip(outputs).fold(
+            Vec::new(),
+            |mut distinct: Vec<(usize, _)>, (run, output)| {
+                let is_same = |(other, theirs): &(usize, _)| {
+                    self.version.runs[*other].checker_args == self.version.runs[run].checker_args
+                        && *theirs == output
+                };
+                if !distinct.iter().any(is_same) {
+                    distinct.push((run, output));
+                }
+                distinct
+            },
+        );
+        let check = |(run, output): (usize, _)| {
+            let unused = self.version.runs[run]
+                .prefixes()
+                .into_iter()
+                .filter(|it| now_unused.contains(&it.as_str()))
+                .collect_vec();
+            let is_tolerated =
+                !unused.is_empty() && unused.iter().all(|prefix| were_unused.contains(&prefix.as_str()));
+            self.commands
+                .file_check(run, output, if is_tolerated { &["--allow-unused-prefixes"] } else { &[] })
+                .err()
+        };
+        distinct.into_par_iter().with_max_len(1).find_map_first(check).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn still_passes(&self) -> Result<bool, Fault> {
+        let runs =
+            self.version.runs.iter().positions(|run| self.plan.manages_any(&run.prefixes())).collect_vec();
+        match self.verify(&runs, self) {
+            Err(Fault { kind: ErrorKind::Rejected(_), .. }) => Ok(false),
+            other => other.map(|()| true),
+        }
+    }
+}
+
+impl ErrorKind {
+    /// Whether another draft might not have this fault. A tool can fail on a draft that breaks its input.
+    fn may_depend_on_draft(&self) -> bool {
+        matches!(
+            self,
+            Self::Loss(_)
+                | Self::Rejected(_)
+                | Self::NewDirective
+                | Self::Unsettled
+                | Self::Run(recheck_run::Error::Failed(_))
+        )
+    }
+}
