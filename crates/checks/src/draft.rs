@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 
 use crate::check_line::{CheckLine, Prefixes, is_separator, look_generated};
 use crate::filter::Filters;
-use crate::function::{Found, Reading};
+use crate::function::{Found, Function, Reading};
 use crate::job::{Job, Written};
 use crate::plan::Part;
 use crate::roles::Role;
 use crate::source::{self, Line};
 use crate::text::Text;
-use crate::{Error, Options, Outputs, Plan, frame, header, place};
+use crate::{Error, Generator, Options, Outputs, Plan, frame, header, place};
 
 /// How far a draft may depart from what LLVM's scripts write. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +92,12 @@ impl Plan<'_> {
             let lines = body.as_deref().map_or_else(|| std::mem::take(&mut lines), source::lines);
             let text = self.with_job(part, lines, outputs, strategy, |mut job, mut readings| {
                 let names = |reading: &Reading<'_>| {
-                    reading.functions.iter().map(|function| function.name.clone()).collect()
+                    {
+                        // A line for which the assembler prints nothing has nothing to check.
+                        let is_printed =
+                            |it: &&Function| !it.body.is_empty() || part.generator != Generator::Mc;
+                        reading.functions.iter().filter(is_printed).map(|it| it.name.clone()).collect()
+                    }
                 };
                 draft.emitted.extend(readings.iter().map(|reading| (reading.index, names(reading))));
                 draft.data_checks.extend(place::old_checks::prepare(&mut job, &readings)?);

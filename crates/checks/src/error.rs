@@ -49,7 +49,7 @@ pub enum Error {
         message: String,
     },
     /// No RUN line gives the output of a known tool to FileCheck.
-    #[error("no RUN line gives the output of {} to FileCheck", .0.map_or("an LLVM tool", Generator::tool))]
+    #[error("no RUN line gives FileCheck the kind of output that {} checks", .0.map_or("any generator", Generator::script))]
     NoRunLine(Option<Generator>),
     /// `--function` names a function that the test does not define.
     #[error("the test defines no function `{0}`")]

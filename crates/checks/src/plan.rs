@@ -155,6 +155,10 @@ impl<'a> Plan<'a> {
             .filter(|_| !options.has(Opt::Function))
             .map(String::from);
 
+        if function.is_some() && matches!(generator, Generator::Cc | Generator::Mc | Generator::Mca) {
+            let message = "`--function` is for tests of llc and opt; Clang's take `--functions`".into();
+            return Err(Error::Options { line: None, message });
+        }
         let tool = options.value(Opt::Tool).unwrap_or(generator.tool());
         let roles: Vec<Role> =
             self.runs.iter().map(|run| roles::role(self.text, run, generator, tool)).collect();

@@ -22,7 +22,9 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
                 note,
                 gap.is_conflict
                     .then(|| fix_prefixes(error.path()) + "; `--accept-loss` writes it as it is")
-                    .or(Some(ACCEPT.into())),
+                    .or(Some(format!(
+                        "if the compiler makes up that function, try `--include-generated-funcs`; {ACCEPT}"
+                    ))),
             )
         }
         ErrorKind::Loss(Loss::Filter(_)) => {
@@ -51,10 +53,11 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
             unchanged.into(),
             Some("if the header names the wrong script, choose another with `--generator`".into()),
         ),
-        ErrorKind::NewDirective => (
+        ErrorKind::NewDirective(_) => (
             unchanged.into(),
             Some("rename a prefix that ends in such a word, or filter out the line".into()),
         ),
+        ErrorKind::Checks(checks::Error::NoRunLine(None)) => (unchanged.into(), Some(KINDS.into())),
         ErrorKind::Edited => ("your edit was kept".into(), Some("run recheck again".into())),
         ErrorKind::Config { .. } | ErrorKind::Io { .. } => (String::new(), None),
         _ => (unchanged.into(), None),
@@ -83,6 +86,8 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
 }
 
 const ACCEPT: &str = "`--accept-loss` writes it all the same";
+const KINDS: &str =
+    "checks are generated for llc, `opt -S`, analyses, `clang -emit-llvm`, llvm-mc and llvm-mca";
 const CHOOSE_TOOLS: &str =
     "name the folder of your LLVM build with `--llvm-bin DIR`, RECHECK_LLVM_BIN or recheck.toml";
 
@@ -101,6 +106,8 @@ fn excerpt(output: &str) -> String {
         .lines()
         .take_while(|line| !line.starts_with("Input file: ") && !line.starts_with("Stack dump without"))
         .collect_vec();
+    let is_frame = |line: &str| line.trim_start().starts_with('#') && line.contains(" 0x");
+    let lines = lines.into_iter().filter(|line| !is_frame(line)).collect_vec();
     let first_error =
         lines.iter().position(|line| line.contains("error") || line.contains("ERROR")).unwrap_or(0);
     let shown = &lines[if lines.len() > MAX_OUTPUT_LINES { first_error } else { 0 }..];

@@ -156,8 +156,8 @@ impl<'a> Basis<'a> {
             self.plan.check_for_loss(draft)?;
         }
         let version = self.original.with_text(&self.job, draft.text().into());
-        if !version.script.has_same_directives(&self.version.script) {
-            return Err(ErrorKind::NewDirective.into());
+        if let Some(text) = version.script.first_new_directive(&self.version.script) {
+            return Err(ErrorKind::NewDirective(text).into());
         }
         let next = Basis::new(self.job, &version, self.original)?;
         if next.commands.agree_with(&previous.commands)? {
@@ -228,7 +228,7 @@ impl ErrorKind {
             self,
             Self::Loss(_)
                 | Self::Rejected(_)
-                | Self::NewDirective
+                | Self::NewDirective(_)
                 | Self::Unsettled
                 | Self::Run(recheck_run::Error::Failed(_))
         )

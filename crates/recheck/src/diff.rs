@@ -8,7 +8,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use similar::{Algorithm, ChangeTag, DiffOp, DiffTag};
 
-/// A unified diff. Its paths are relative to the current folder.
+/// A unified diff. Its paths are relative to the current folder or, outside that, to the test's repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff(Vec<u8>);
 
@@ -55,13 +55,13 @@ impl fmt::Display for Diff {
     }
 }
 
-/// git follows no links, and takes no absolute paths.
+/// git follows no links, and takes no path that is absolute or goes up.
 fn relative(path: &Path) -> PathBuf {
-    let below_here =
-        || Some(path.canonicalize().ok()?.strip_prefix(Path::new(".").canonicalize().ok()?).ok()?.into());
-    below_here().unwrap_or_else(|| {
-        path.components().filter(|it| !matches!(it, Component::RootDir | Component::CurDir)).collect()
-    })
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    let here = Path::new(".").canonicalize().ok().filter(|here| real.starts_with(here));
+    let base = here.as_deref().or_else(|| real.ancestors().skip(1).find(|dir| dir.join(".git").exists()));
+    let rest = base.and_then(|base| real.strip_prefix(base).ok()).unwrap_or(&real);
+    rest.components().filter(|part| matches!(part, Component::Normal(_))).collect()
 }
 
 fn quote(side: &str, path: &Path) -> Vec<u8> {

@@ -82,8 +82,8 @@ pub enum ErrorKind {
     #[error("FileCheck rejects the new checks")]
     Rejected(Arc<Failure>),
     /// A new check line holds one of lit's keywords, as any with the prefix `CHECK-UNSUPPORTED` does.
-    #[error("lit would take a new check line for a directive, such as `RUN:` or `UNSUPPORTED:`")]
-    NewDirective,
+    #[error("lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`")]
+    NewDirective(String),
     /// Each new text makes the tools print something else.
     #[error("the checks do not settle, as the tool's output keeps changing with them")]
     Unsettled,

@@ -117,12 +117,9 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Workers that exit before the server are reaped by it, rather than left to init.
-        for worker in self.idle_workers().drain(..) {
-            drop(worker);
-        }
+        // Given the chance, the server reaps its workers before it exits.
         let _ = net::shutdown(&self.control, net::Shutdown::Write);
-        let _ = receive(&self.control, Duration::from_millis(100));
+        let _ = receive(&self.control, Duration::from_secs(1));
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

@@ -86,14 +86,23 @@ unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -
 
 /// The server's loop. Returns in each new worker.
 fn become_worker(buffer: &mut [u8]) {
+    // The workers to reap on the way out. Any beyond these are left to init.
+    let mut workers = [0; 1024];
+    let mut slots = workers.iter_mut();
     while let Some((_, [socket, ..])) = receive(buffer) {
-        if fork_mortal() == 0 {
+        let worker = fork_mortal();
+        if worker == 0 {
             return install(socket, SOCKET);
         }
+        slots.next().into_iter().for_each(|slot| *slot = worker);
         // SAFETY: the descriptor is ours, and was only needed by the worker.
+        unsafe { close(socket) };
+    }
+    for worker in workers.into_iter().filter(|&worker| worker > 0) {
+        // SAFETY: the worker has not been reaped, so its ID is still its own.
         unsafe {
-            close(socket);
-            while waitpid(-1, ptr::null_mut(), WNOHANG) > 0 {}
+            kill(worker, SIGKILL);
+            waitpid(worker, ptr::null_mut(), 0);
         }
     }
     _exit(0)
@@ -130,7 +139,7 @@ fn fork_mortal() -> c_int {
     // SAFETY: there is one thread, so the child holds no lock of another.
     unsafe {
         let child = fork();
-        if child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) {
+        if child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL as usize) != 0 || getppid() != parent) {
             _exit(127);
         }
         child

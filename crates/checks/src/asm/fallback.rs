@@ -110,7 +110,9 @@ fn heads(lines: &[&[u8]], defined: &Names<'_>, wants_all: bool) -> Vec<Head> {
             }
             None => defined.0.contains(&name[..]),
         };
-        let Some(name) = undecorated(symbol).into_iter().find(is_wanted) else { continue };
+        // AIX renames a symbol that has odd characters.
+        let renamed = announced.filter(|_| symbol.starts_with(b"._Renamed..")).map(Vec::from);
+        let Some(name) = undecorated(symbol).into_iter().chain(renamed).find(is_wanted) else { continue };
         let plain = [&name[..], b":"].concat();
         let head = Head { line, label: if label.ends_with(&plain) { plain } else { label }, name };
         match seen.get(&head.name) {

@@ -6,15 +6,16 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use memchr::memmem::Finder;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Strategy;
 use crate::check_line::{CheckLine, Directive, comment_text, look_generated};
 use crate::function::Reading;
 use crate::job::Job;
+use crate::options::Opt;
 use crate::outline::{Names, Span};
 use crate::scan::squeezed;
 use crate::source::Line;
+use crate::{Generator, Strategy};
 
 /// How many of the functions before some data are offered as its anchor, as the test may not define all.
 const ANCHORS: usize = 8;
@@ -35,11 +36,18 @@ struct Layout<'r> {
 }
 
 impl<'r> Layout<'r> {
-    fn new(reading: &'r Reading<'r>) -> Self {
+    /// A function that the compiler made up has no place for new checks, and so counts as data.
+    fn all(job: &Job<'_>, readings: &'r [Reading<'r>], spans: &[Span<'_>]) -> Vec<Self> {
+        let defined: FxHashSet<&[u8]> = spans.iter().map(|span| &*span.name).collect();
+        let has_place = |name: &[u8]| !has_blocks_within(job) || defined.contains(name);
+        readings.iter().map(|reading| Self::new(reading, has_place)).collect()
+    }
+
+    fn new(reading: &'r Reading<'r>, has_place: impl Fn(&[u8]) -> bool) -> Self {
         let mut layout = Self { reading, functions: IndexMap::new(), gaps: Vec::new() };
         let mut position = 0;
-        for function in reading.functions.iter().unique_by(|it| &it.name).sorted_by_key(|it| it.extent.start)
-        {
+        let functions = reading.functions.iter().filter(|it| has_place(&it.name)).unique_by(|it| &it.name);
+        for function in functions.sorted_by_key(|it| it.extent.start) {
             layout.functions.insert(&function.name, squeezed(&reading.output[function.extent.clone()]));
             layout.gaps.push(squeezed(&reading.output[position..function.extent.start.max(position)]));
             position = position.max(function.extent.end);
@@ -69,6 +77,11 @@ impl<'r> Layout<'r> {
     }
 }
 
+/// Whether generated blocks stand within the functions of the test, rather than between them.
+fn has_blocks_within(job: &Job<'_>) -> bool {
+    job.generator != Generator::Cc && !job.options.has(Opt::IncludeGeneratedFuncs)
+}
+
 /// How far the checks of one prefix have come.
 #[derive(Default)]
 struct Cursor {
@@ -77,7 +90,7 @@ struct Cursor {
 }
 
 pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<DataCheck<'a>> {
-    let layouts = LazyCell::new(|| readings.iter().map(Layout::new).collect_vec());
+    let layouts = LazyCell::new(|| Layout::all(job, readings, spans));
     let names =
         LazyCell::new(|| Names(layouts.iter().flat_map(|layout| layout.functions.keys()).copied().collect()));
     let is_mark = |line: &Line<'_>| matches!(comment_text(line.text), Some(b"."));
@@ -99,7 +112,7 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
                     && !checks().any(|(_, check)| labels_global(&check))
                     && look_generated(checks().map(|(_, check)| check))
             };
-            if is_mark(&group[0]) || job.strategy < Strategy::Swept && is_block() {
+            if is_mark(&group[0]) || job.strategy < Strategy::Swept && !has_blocks_within(job) && is_block() {
                 continue;
             }
             for (&line, check) in checks() {
@@ -133,7 +146,7 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
 
 /// The numbers of the hand-written checks on data that stand within functions, and so are replaced.
 pub(super) fn within_functions(job: &Job<'_>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<usize> {
-    let layouts = LazyCell::new(|| readings.iter().map(Layout::new).collect_vec());
+    let layouts = LazyCell::new(|| Layout::all(job, readings, spans));
     let mut numbers = Vec::new();
     for span in spans {
         let checks =

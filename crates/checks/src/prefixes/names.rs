@@ -62,6 +62,7 @@ impl<'a> Namer<'a> {
 
         let on_its_own = |words: String| match words.chars().collect_vec()[..] {
             [first, _, ..] if first.is_ascii_alphabetic() && !self.has_check_habit => words,
+            [letter] if !self.has_check_habit => format!("HAS{letter}"),
             _ => format!("CHECK-{words}"),
         };
         let under_parent = |words: String| match parent {

@@ -66,13 +66,19 @@ fn modes_and_links_survive_and_a_fresh_test_is_not_written() {
 }
 
 #[test]
-fn a_write_that_runs_out_of_room() {
+fn a_full_disk() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    // The limit cuts the write short, as a full disk does, and needs no privileges.
-    sandbox
-        .run("sh", &["-c", r#"ulimit -f 1; exec "$0" --no-verify a.ll"#, RECHECK])
-        .exits(2)
-        .says("cannot write the test");
+    // A file system with room for one copy of the test. What is on it afterwards is copied back.
+    let on_small_disk = r#"mkdir ../disk && mount -t tmpfs -o size=1 none ../disk && cp a.ll ../disk || exit
+                           "$0" ../disk/a.ll; status=$?; cp -R ../disk/. .; exit $status"#;
+    let ran = sandbox.run("unshare", &["--map-root-user", "--mount", "sh", "-c", on_small_disk, RECHECK]);
+    // Where the user may not mount, a limit on file size cuts the write short instead.
+    if ran.code == Some(2) {
+        ran.says("No space left");
+    }
+    let limited = r#"ulimit -f 1; exec "$0" --no-verify a.ll"#;
+    assert_untouched(&sandbox);
+    sandbox.run("sh", &["-c", limited, RECHECK]).exits(2).says("cannot write the test");
     assert_untouched(&sandbox);
 }
 

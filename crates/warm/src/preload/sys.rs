@@ -6,8 +6,7 @@ use core::ffi::{c_char, c_int, c_void};
 
 pub(super) const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 pub(super) const PR_SET_PDEATHSIG: c_int = 1;
-pub(super) const SIGKILL: usize = 9;
-pub(super) const WNOHANG: c_int = 1;
+pub(super) const SIGKILL: c_int = 9;
 pub(super) const PT_LOAD: u32 = 1;
 pub(super) const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub(super) const PF_X: u32 = 1;
@@ -85,6 +84,7 @@ unsafe extern "C" {
     pub(super) fn dup2(from: c_int, to: c_int) -> c_int;
     pub(super) fn fork() -> c_int;
     pub(super) fn getenv(name: *const c_char) -> *mut c_char;
+    pub(super) fn kill(process: c_int, signal: c_int) -> c_int;
     pub(super) fn madvise(start: usize, len: usize, advice: c_int) -> c_int;
     pub(super) fn mmap(
         start: usize,
