@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -12,7 +13,7 @@ use crate::job::{Job, Written};
 use crate::plan::Part;
 use crate::roles::Role;
 use crate::source::{self, Line};
-use crate::text::Text;
+
 use crate::{Error, Generator, Options, Outputs, Plan, frame, header, place};
 
 /// How far a draft may depart from what LLVM's scripts write. Each includes those before it.
@@ -37,6 +38,8 @@ pub struct Draft {
     /// The numbers of the old lines that check something outside every function.
     pub(crate) data_checks: FxHashSet<usize>,
     pub(crate) has_blocks: bool,
+    /// The prefixes for the footer.
+    idle: BTreeSet<String>,
     /// The filters, if they left no line of any function.
     pub(crate) barren_filters: Option<String>,
 }
@@ -74,6 +77,40 @@ impl Draft {
             && others.iter().all(is_separator)
             && (others.is_empty() || !checks.is_empty())
     }
+
+    /// Lets one generator write the test, and notes what the guards will ask about.
+    fn add<'a>(&mut self, mut job: Job<'a>, mut readings: Vec<Reading<'a>>) -> Result<Vec<u8>, Error> {
+        // A line for which the assembler prints nothing has nothing to check.
+        let is_printed = |function: &&Function| !function.body.is_empty() || job.generator != Generator::Mc;
+        let names = |reading: &Reading<'_>| {
+            reading.functions.iter().filter(is_printed).map(|it| it.name.clone()).collect()
+        };
+        self.emitted.extend(readings.iter().map(|reading| (reading.index, names(reading))));
+        self.data_checks.extend(place::old_checks::prepare(&mut job, &readings)?);
+        for reading in readings.iter_mut().filter(|_| !job.extends()) {
+            reading.functions.retain(|function| function.found == Found::ByScripts);
+        }
+        if job.filters.leave_gaps() && have_no_lines(&job, &readings) {
+            self.barren_filters = Some(job.options.filters().map(|(_, it)| format!("`{it}`")).join(", "));
+        }
+
+        let Written { text, used, placed } = (job.generator.row().write)(&job, &readings)?;
+        let is_missing = |function: &&String| !placed.iter().any(|name| name == function.as_bytes());
+        if let Some(function) = job.part.function.as_ref().filter(is_missing) {
+            return Err(Error::UnknownFunction(function.clone()));
+        }
+        let text = text.into_bytes();
+        self.has_blocks |= !used.is_empty();
+        self.idle.extend(frame::idle_prefixes(&job, &readings, &used, &text));
+        Ok(text)
+    }
+}
+
+/// Whether there are functions, and the filters have emptied them all.
+fn have_no_lines(job: &Job<'_>, readings: &[Reading<'_>]) -> bool {
+    let unfiltered = usize::from(job.generator == Generator::Mir); // The label of the first block.
+    let mut functions = readings.iter().flat_map(|reading| &reading.functions).peekable();
+    functions.peek().is_some() && functions.all(|function| function.body.lines().nth(unfiltered).is_none())
 }
 
 impl Plan<'_> {
@@ -85,59 +122,16 @@ impl Plan<'_> {
     pub fn draft(&self, outputs: &dyn Outputs, strategy: Strategy) -> Result<Draft, Error> {
         let mut lines = self.body(strategy);
         let mut draft = Draft::default();
-        let mut idle = BTreeSet::new();
         // Each generator works on the text of the one before.
         let mut body: Option<Vec<u8>> = None;
         for part in &self.parts {
             let lines = body.as_deref().map_or_else(|| std::mem::take(&mut lines), source::lines);
-            let text = self.with_job(part, lines, outputs, strategy, |mut job, mut readings| {
-                let names = |reading: &Reading<'_>| {
-                    {
-                        // A line for which the assembler prints nothing has nothing to check.
-                        let is_printed =
-                            |it: &&Function| !it.body.is_empty() || part.generator != Generator::Mc;
-                        reading.functions.iter().filter(is_printed).map(|it| it.name.clone()).collect()
-                    }
-                };
-                draft.emitted.extend(readings.iter().map(|reading| (reading.index, names(reading))));
-                draft.data_checks.extend(place::old_checks::prepare(&mut job, &readings)?);
-                if !job.extends() {
-                    readings
-                        .iter_mut()
-                        .for_each(|reading| reading.functions.retain(|it| it.found == Found::ByScripts));
-                }
-                let mut functions = readings.iter().flat_map(|reading| &reading.functions).peekable();
-                if job.filters.leave_gaps()
-                    && functions.peek().is_some()
-                    && functions.all(|it| it.body.is_empty())
-                {
-                    draft.barren_filters =
-                        Some(job.options.filters().map(|(_, source)| format!("`{source}`")).join(", "));
-                }
-
-                let Written { text, used, placed } = (job.generator.row().write)(&job, &readings)?;
-                if let Some(function) =
-                    part.function.as_ref().filter(|it| !placed.iter().any(|name| name == it.as_bytes()))
-                {
-                    return Err(Error::UnknownFunction(function.clone()));
-                }
-                let text = text.into_bytes();
-                draft.has_blocks |= !used.is_empty();
-                idle.extend(frame::idle_prefixes(&job, &readings, &used, &text));
-                Ok(text)
-            })?;
-            body = Some(text);
+            body = Some(
+                self.with_job(part, lines, outputs, strategy, |job, readings| draft.add(job, readings))?,
+            );
         }
-
-        let mut body = body.unwrap_or_default();
-        if !idle.is_empty() {
-            let mut lines = source::lines(&body);
-            source::remove_footer(&mut lines);
-            let mut text = Text::from_iter(lines.iter().map(|line| line.text));
-            source::write_footer(&mut text, self.parts[0].generator.marker(self.extension), &idle);
-            body = text.into_bytes();
-        }
-        Ok(Draft { text: source::in_style_of(self.text, [self.new_headers(), body].concat()), ..draft })
+        draft.text = self.framed(body.unwrap_or_default(), &draft.idle);
+        Ok(draft)
     }
 
     /// Reads the outputs for one generator, and hands them to `finish`.

@@ -1,5 +1,7 @@
 //! The header and the footer, which frame what the generators write.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::check_line::CheckLine;
@@ -40,7 +42,19 @@ impl Plan<'_> {
         if stays { lines } else { above }
     }
 
-    pub(crate) fn new_headers(&self) -> Vec<u8> {
+    /// The whole test for `body`, with a footer for the `idle` prefixes.
+    pub(crate) fn framed(&self, mut body: Vec<u8>, idle: &BTreeSet<String>) -> Vec<u8> {
+        if !idle.is_empty() {
+            let mut lines = source::lines(&body);
+            source::remove_footer(&mut lines);
+            let mut text = Text::from_iter(lines.iter().map(|line| line.text));
+            source::write_footer(&mut text, self.parts[0].generator.marker(self.extension), idle);
+            body = text.into_bytes();
+        }
+        source::in_style_of(self.text, [self.new_headers(), body].concat())
+    }
+
+    fn new_headers(&self) -> Vec<u8> {
         let mut out = Text::default();
         let marker = |part: &Part| part.generator.marker(self.extension);
         let render = |part: &Part| header::render(part.generator, marker(part), &part.options);

@@ -104,9 +104,7 @@ impl Plan<'_> {
         }
 
         let names = emitted_names(draft);
-        let (old, mut new) =
-            (Coverage::new(self, &self.lines, &names), Coverage::new(self, &new_lines, &names));
-        new.functions.extend(&old.functions);
+        let (old, new) = (Coverage::new(self, &self.lines, &names), Coverage::new(self, &new_lines, &names));
         if let Some(gap) = self.find_gaps(draft, &new, |run, function| old.has(run, function)).next() {
             return Err(Loss::Function(gap));
         }

@@ -104,9 +104,8 @@ fn assign<'r>(
             .filter(|(_, list)| list.is_empty())
             .map(|(reading, _)| reading.run.line)
             .next();
-        // Parity: a block may go unchecked if another run has it at another position.
-        let is_elsewhere = || others().any(|other| other.functions.iter().any(|block| block.body == text));
-        if let Some(line) = unchecked.filter(|_| chosen.is_empty() && !text.is_empty() && !is_elsewhere()) {
+
+        if let Some(line) = unchecked.filter(|_| chosen.is_empty() && !text.is_empty()) {
             let (function, rivals) = (
                 to_string(text.lines().next().unwrap_or_default()),
                 others().map(|it| it.run.line).collect(),

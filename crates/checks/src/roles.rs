@@ -92,7 +92,9 @@ fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
     let pieces: Vec<&[u8]> = command.split_str("|").map(<[u8]>::trim_ascii).collect();
     let starts_with = |piece: &[u8], program: &str| {
         let piece = piece.strip_prefix(b"not ").unwrap_or(piece).trim_ascii_start();
-        piece.fields().next().is_some_and(|word| word == program.as_bytes() || word.starts_with(b"%clang"))
+        // Parity: a tab after the tool's name hides the line.
+        let word = piece.split_str(" ").next().unwrap_or_default();
+        word == program.as_bytes() || word.starts_with(b"%clang")
     };
     let (tool, checker) = match (shape, &pieces[..]) {
         (Shape::Alone, [tool, checker, ..]) => ((tool, run.stages.first()), checker),

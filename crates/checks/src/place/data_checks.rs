@@ -144,6 +144,34 @@ pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_
     data
 }
 
+/// The numbers of the checks on made-up functions that stand within another function, as at the end of MIR.
+pub(super) fn on_made_up_functions(
+    job: &Job<'_>,
+    readings: &[Reading<'_>],
+    spans: &[Span<'_>],
+) -> Vec<usize> {
+    let mut made_up: FxHashSet<&[u8]> =
+        readings.iter().flat_map(|it| &it.functions).map(|it| &it.name[..]).collect();
+    spans.iter().for_each(|span| _ = made_up.remove(&*span.name));
+    if made_up.is_empty() || !has_blocks_within(job) {
+        return Vec::new();
+    }
+    let made_up = Names(made_up.into_iter().collect());
+    let is_check = |line: &Line<'_>| job.managed.owns(line.text);
+    let is_label =
+        |line: &Line<'_>| job.managed.check(line.text).is_some_and(|it| made_up.labelled_by(&it).is_some());
+    // Checks above the function's code are its own, whatever symbol their label names.
+    let tails = spans.iter().filter_map(|span| {
+        let is_code = |line: &Line<'_>| {
+            line.text.iter().any(u8::is_ascii_alphanumeric) && comment_text(line.text).is_none()
+        };
+        job.lines[span.lines.clone()].rsplit(is_code).next()
+    });
+    let checks =
+        tails.flat_map(|tail| tail.iter().skip_while(|line| !is_label(line)).filter(|line| is_check(line)));
+    checks.map(|line| line.number).collect()
+}
+
 /// The numbers of the hand-written checks on data that stand within functions, and so are replaced.
 pub(super) fn within_functions(job: &Job<'_>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<usize> {
     let layouts = LazyCell::new(|| Layout::all(job, readings, spans));

@@ -30,94 +30,112 @@ enum State {
     IrBody,
 }
 
-pub(crate) fn place(job: &Job<'_>, mut write: impl FnMut(&Site<'_>, &mut Written)) -> Written {
+/// Walks a test, and keeps track of the function that it is in.
+struct Walker<'j, 'a, W> {
+    job: &'j Job<'a>,
+    write: W,
+    written: Written,
+    block_counts: FxHashMap<Cow<'a, [u8]>, usize>,
+    state: State,
+    name: Cow<'a, [u8]>,
+    /// The index of the line with an IR function's name.
+    name_line: usize,
+    body_indent: Option<usize>,
+}
+
+pub(crate) fn place(job: &Job<'_>, write: impl FnMut(&Site<'_>, &mut Written)) -> Written {
+    let (written, name, name_line, body_indent) = Default::default();
     let block_counts = count_blocks(job);
-    let mut written = Written::default();
-    let mut state = State::Top;
-    let (mut name, mut name_line, mut body_indent) = (Cow::default(), 0, None);
-    let mut write = |name: &[u8], state, body_indent, written: &mut Written| {
-        write(&Site { name, is_in_block: state == State::Opening, body_indent }, written);
-        written.placed.push(name.into());
-    };
+    let mut walker =
+        Walker { job, write, written, block_counts, state: State::Top, name, name_line, body_indent };
+    (0..job.lines.len()).for_each(|index| walker.step(index));
+    if job.extends() && matches!(walker.state, State::Opening | State::IrOpening) {
+        walker.write_blocks(job.lines.len() - 1);
+    }
+    walker.written
+}
 
-    for (index, line) in job.lines.iter().enumerate() {
-        let (text, trimmed) = (line.text, line.text.trim_ascii_start());
-        let unindented = text.run_of(|byte| byte == b' ').1;
-        let is_frozen = job.is_frozen(line);
-        let ends_opening = match state {
-            State::Opening => !is_preamble(unindented),
-            State::IrOpening => index > name_line && !(text.is_empty() || unindented.starts_with(b";")),
-            _ => false,
-        };
-        if ends_opening {
-            if !is_frozen {
-                write(&name, state, body_indent, &mut written);
+impl<W: FnMut(&Site<'_>, &mut Written)> Walker<'_, '_, W> {
+    fn step(&mut self, index: usize) {
+        let (job, line) = (self.job, &self.job.lines[index]);
+        let text = unindented(line.text);
+        let after_opening = match self.state {
+            State::Opening if !is_preamble(text) => Some(State::Body),
+            State::IrOpening if index > self.name_line && !matches!(text, [] | [b';', ..]) => {
+                Some(State::IrBody)
             }
-            state = if state == State::Opening { State::Body } else { State::IrBody };
+            _ => None,
+        };
+        if let Some(state) = after_opening {
+            self.write_blocks(index);
+            self.state = state;
         }
 
-        let is_old_check = || job.managed.owns(text) || trimmed == b";" && !ends_foreign_block(job, index);
-        if is_frozen || state == State::Top || !is_old_check() {
-            written.text.line(text);
+        let is_separator = || line.text.trim_ascii_start() == b";" && !ends_foreign_block(job, index);
+        if job.is_frozen(line) || self.state == State::Top || !(job.managed.owns(text) || is_separator()) {
+            self.written.text.line(line.text);
         }
-
         // The scripts do not look again at the line that ends an opening, and so can miss a function.
-        if ends_opening && !job.extends() {
-            continue;
+        if after_opening.is_none() || job.extends() {
+            self.state = self.next_state(index);
         }
-        state = match state {
+    }
+
+    fn next_state(&mut self, index: usize) -> State {
+        let (job, line, state) = (self.job, &self.job.lines[index], self.state);
+        let (text, trimmed) = (line.text, line.text.trim_ascii_start());
+        let is_seen = |define: &Define<'_>| job.extends() || state == State::Top && has_usual_name(define);
+        let opens_document =
+            || text.after("---").is_some_and(|rest| rest.iter().all(|it| b" |".contains(it)));
+        let opens_body =
+            || trimmed.after("body:").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"|"));
+        let may_be_named =
+            state == State::Document || job.extends() && state == State::Top && !text.is_indented();
+        match state {
             State::Top | State::IrBody
-                if let Some(define) = Define::at(&job.lines[index..])
-                    && (job.extends() || state == State::Top && has_usual_name(&define)) =>
+                if let Some(define) = Define::at(&job.lines[index..]).filter(is_seen) =>
             {
-                (name, name_line, body_indent) = (define.name(), index + define.name_offset, None);
-                if is_frozen { State::Top } else { State::IrOpening }
+                (self.name, self.name_line, self.body_indent) =
+                    (define.name(), index + define.name_offset, None);
+                if job.is_frozen(line) { State::Top } else { State::IrOpening }
             }
             State::IrBody if trimmed == b"}" => State::Top,
-            State::Top
-                if text.after("---").is_some_and(|rest| rest.iter().all(|byte| b" |".contains(byte))) =>
-            {
-                State::Document
-            }
+            State::Top if opens_document() => State::Document,
             _ if job.extends() && text.starts_with(b"---") => State::Document,
             State::Document | State::Body if trimmed == b"..." => State::Top,
             State::Metadata if job.extends() && text == b"..." => State::Top,
-            _ if (state == State::Document
-                || job.extends() && state == State::Top && !text.is_indented())
-                && let Some(found) = name_in(job, text) =>
-            {
-                name = found;
+            State::Metadata if opens_body() => self.enter_body(index),
+            _ if may_be_named && let Some(name) = name_in(job, text) => {
+                self.name = name;
                 State::Metadata
             }
-            State::Metadata
-                if unindented
-                    .after("body:")
-                    .is_some_and(|rest| rest.trim_ascii_start().starts_with(b"|")) =>
-            {
-                let mut code = job.lines[index + 1..]
-                    .iter()
-                    .filter(|line| !line.text.is_empty() && !job.managed.owns(line.text));
-                body_indent = code.next().map(|line| line.text.run_of(|byte| byte == b' ').0.len());
-                if block_counts.get(&name) == Some(&1) {
-                    State::Opening
-                } else {
-                    if !is_frozen {
-                        write(&name, state, body_indent, &mut written);
-                    }
-                    State::Body
-                }
-            }
             same => same,
-        };
+        }
     }
 
-    if job.extends()
-        && matches!(state, State::Opening | State::IrOpening)
-        && !job.lines.last().is_some_and(|it| job.is_frozen(it))
-    {
-        write(&name, state, body_indent, &mut written);
+    fn enter_body(&mut self, index: usize) -> State {
+        let mut lines = self.job.lines[index + 1..].iter().map(|line| line.text);
+        let first = lines.find(|text| !text.is_empty() && !self.job.managed.owns(text));
+        self.body_indent = first.map(|text| text.len() - unindented(text).len());
+        if self.block_counts.get(&self.name) == Some(&1) {
+            return State::Opening;
+        }
+        self.write_blocks(index);
+        State::Body
     }
-    written
+
+    /// Writes the function's blocks, unless the line that they go next to is frozen.
+    fn write_blocks(&mut self, index: usize) {
+        if !self.job.is_frozen(&self.job.lines[index]) {
+            let (is_in_block, body_indent) = (self.state == State::Opening, self.body_indent);
+            (self.write)(&Site { name: &self.name, is_in_block, body_indent }, &mut self.written);
+            self.written.placed.push(self.name.to_vec());
+        }
+    }
+}
+
+fn unindented(line: &[u8]) -> &[u8] {
+    line.run_of(|byte| byte == b' ').1
 }
 
 fn has_usual_name(define: &Define<'_>) -> bool {
@@ -133,7 +151,7 @@ fn name_in<'a>(job: &Job<'_>, line: &'a [u8]) -> Option<Cow<'a, [u8]>> {
 fn count_blocks<'a>(job: &Job<'a>) -> FxHashMap<Cow<'a, [u8]>, usize> {
     let mut counts = Vec::new();
     for line in &job.lines {
-        let text = line.text.run_of(|byte| byte == b' ').1;
+        let text = unindented(line.text);
         if let Some(name) = name_in(job, line.text) {
             counts.push((name, 0));
         } else if let ([b'b', b'b', b'.', b'0'..=b'9', .., b':'], Some((_, count))) =

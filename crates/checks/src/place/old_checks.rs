@@ -38,6 +38,11 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Result
     let mut data = data_checks::find(job, readings, &spans);
     let mut numbers = data_checks::within_functions(job, readings, &spans);
     numbers.extend(data.iter().map(|check| check.line.number));
+    let made_up = data_checks::on_made_up_functions(job, readings, &spans);
+    numbers.extend(&made_up);
+    if job.extends() {
+        job.frozen.extend(made_up);
+    }
     data.retain(|check| job.extends() && !is_replaced_by_globals(job, &check.line));
     if job.strategy == Strategy::Swept {
         job.lines = sweep(job, &spans, &data);
