@@ -104,7 +104,12 @@ impl Plan<'_> {
         }
 
         let names = emitted_names(draft);
-        let (old, new) = (Coverage::new(self, &self.lines, &names), Coverage::new(self, &new_lines, &names));
+        let (old, mut new) =
+            (Coverage::new(self, &self.lines, &names), Coverage::new(self, &new_lines, &names));
+        // Parity: a conversion may drop checks on made-up functions, where they count as data and so are named.
+        if !self.is_conversion() || self.parts[0].generator == Generator::Cc {
+            new.functions.extend(&old.functions);
+        }
         if let Some(gap) = self.find_gaps(draft, &new, |run, function| old.has(run, function)).next() {
             return Err(Loss::Function(gap));
         }

@@ -9,16 +9,17 @@ use std::cmp::Reverse;
 
 use bstr::ByteSlice;
 use indexmap::{IndexMap, IndexSet};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rustc_hash::FxHashSet;
 
 pub use solve::{Agreement, PrefixGoal};
 
-use crate::check_line::look_generated;
+use crate::check_line::{Directive, look_generated};
 use crate::function::{Function, Reading};
 use crate::job::Job;
 use crate::options::Opt;
-use crate::{Error, Generator, Outputs, Plan, Strategy, source};
+use crate::scan::is_name;
+use crate::{Error, Generator, Outputs, Plan, Strategy, outline, source};
 
 /// The new prefixes of a run, by its index.
 type Lists = Vec<(usize, Vec<String>)>;
@@ -63,41 +64,41 @@ fn choose(
         reading.prefixes.iter().filter_map(|it| names.get_index_of(it)).unique().collect_vec()
     };
     let written = readings.iter().map(numbers).collect_vec();
-    let mut tried = written.clone();
-    if matches!(job.generator, Generator::Mir | Generator::Mc) {
-        let counts = written.iter().flatten().copied().counts();
-        tried.iter_mut().for_each(|list| list.sort_by_key(|prefix| Reverse(counts[prefix])));
-    }
-
+    let tried = written.iter().map(|list| in_order_of_trial(job, list, &written)).collect_vec();
     let pinned = if goal == PrefixGoal::Optimize { pinned(job, &names) } else { Vec::new() };
     let mut lists = agreement(job, readings).choose(&tried, &pinned, goal);
-    for ((list, tried), written) in lists.iter_mut().zip(&tried).zip(&written).filter(|_| tried != written) {
-        if list
-            .iter()
-            .filter(|prefix| tried.contains(prefix))
-            .is_sorted_by_key(|prefix| tried.iter().position(|it| it == prefix))
-        {
-            list.sort_by_key(|prefix| written.iter().position(|it| it == prefix).unwrap_or(usize::MAX));
+    for (list, tried, written) in izip!(&mut lists, &tried, &written).filter(|_| tried != written) {
+        // A list whose order the solver kept goes back to the user's.
+        let place_in = |list: &[usize], prefix: &usize| list.iter().position(|it| it == prefix);
+        if list.iter().filter_map(|prefix| place_in(tried, prefix)).is_sorted() {
+            list.sort_by_key(|prefix| place_in(written, prefix).unwrap_or(usize::MAX));
         }
     }
 
-    let is_taken = |name: &str| {
-        let is_in_text = [":", "-NEXT:", "-LABEL:", "-NOT:", "-DAG:", "-SAME:"].iter().any(|end| {
-            let starts_word = |at: usize| at == 0 || !crate::scan::is_name(job.plan.text[at - 1]);
-            job.plan.text.find_iter(&format!("{name}{end}")).any(starts_word)
-        });
-        is_in_text
-            || job
-                .plan
-                .prefixes
-                .iter()
-                .chain(earlier.iter().map(|(_, list)| list))
-                .flatten()
-                .any(|it| it == name)
-    };
+    let names = name_all(readings, &lists, names, |name| is_taken(job.plan, earlier, name));
+    let spell = |list: &Vec<usize>| list.iter().map(|prefix| names[prefix].clone()).collect();
+    Ok(readings.iter().map(|reading| reading.index).zip(lists.iter().map(spell)).collect())
+}
+
+/// A run's prefixes in the order in which the generator tries them.
+fn in_order_of_trial(job: &Job<'_>, list: &[usize], all: &[Vec<usize>]) -> Vec<usize> {
+    let mut list = list.to_vec();
+    if matches!(job.generator, Generator::Mir | Generator::Mc) {
+        list.sort_by_key(|prefix| Reverse(all.iter().filter(|other| other.contains(prefix)).count()));
+    }
+    list
+}
+
+/// The `old` names, and a name for each new prefix in `lists`.
+fn name_all(
+    readings: &[Reading<'_>],
+    lists: &[Vec<usize>],
+    old: IndexSet<String>,
+    is_taken: impl Fn(&str) -> bool,
+) -> IndexMap<usize, String> {
     let namer = names::Namer::new(readings);
     let runs_of = |prefix: &usize| lists.iter().positions(|list| list.contains(prefix)).collect_vec();
-    let mut names: IndexMap<usize, String> = (0..).zip(names).collect();
+    let mut names: IndexMap<usize, String> = (0..).zip(old).collect();
     // Wider prefixes get the first pick.
     for prefix in lists.iter().flatten().unique().sorted_by_key(|prefix| Reverse(runs_of(prefix).len())) {
         if !names.contains_key(prefix) {
@@ -106,12 +107,20 @@ fn choose(
             names.insert(*prefix, name);
         }
     }
-    let spell = |list: &Vec<usize>| list.iter().map(|prefix| names[prefix].clone()).collect();
-    Ok(readings.iter().map(|reading| reading.index).zip(lists.iter().map(spell)).collect())
+    names
+}
+
+/// Whether a RUN line has this prefix, or some text of the test would become a check under it.
+fn is_taken(plan: &Plan<'_>, earlier: &Lists, name: &str) -> bool {
+    let starts_word = |at: usize| at == 0 || !is_name(plan.text[at - 1]);
+    let is_in_text = |end: &&str| plan.text.find_iter(&format!("{name}{end}")).any(starts_word);
+    let mut listed = plan.prefixes.iter().chain(earlier.iter().map(|(_, list)| list)).flatten();
+    listed.any(|it| it == name)
+        || [":", "-NEXT:", "-LABEL:", "-NOT:", "-DAG:", "-SAME:"].iter().any(is_in_text)
 }
 
 fn agreement(job: &Job<'_>, readings: &[Reading<'_>]) -> Agreement {
-    let spans = crate::outline::functions(&job.lines);
+    let spans = outline::functions(&job.lines);
     let defined: FxHashSet<&[u8]> = spans
         .iter()
         .filter(|span| job.selects(&job.lines[span.lines.start], &span.name))
@@ -163,9 +172,7 @@ fn pinned(job: &Job<'_>, names: &IndexSet<String>) -> Vec<usize> {
     for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
         let checks = group.iter().filter_map(|&(_, check)| check);
         let is_generated = match job.generator {
-            Generator::Mc | Generator::Mca => {
-                checks.clone().all(|check| check.directive != crate::check_line::Directive::Not)
-            }
+            Generator::Mc | Generator::Mca => checks.clone().all(|check| check.directive != Directive::Not),
             _ => look_generated(checks.clone()),
         };
         if !is_generated || is_partial || is_disabled(group[0].0) {
