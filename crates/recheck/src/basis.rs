@@ -74,7 +74,12 @@ impl<'a> Basis<'a> {
         // Where the scripts' text is sound, ours may add to it but not differ from it.
         let as_scripts = self.draft(Strategy::Scripts)?;
         let differs = !extended.only_adds_to(&as_scripts);
-        let prefers_scripts = is_verified && differs && self.plan.check_for_loss(&as_scripts).is_ok();
+        // A conversion in which they run the tool but miss every function is not sound.
+        let misses_all =
+            as_scripts.runs().next().is_some() && !as_scripts.has_blocks() && extended.has_blocks();
+        let is_sound =
+            || !(misses_all && self.plan.is_conversion()) && self.plan.check_for_loss(&as_scripts).is_ok();
+        let prefers_scripts = is_verified && differs && is_sound();
         let mut first = [(Strategy::Extended, Ok(extended)), (Strategy::Scripts, Ok(as_scripts))];
         first.rotate_left(usize::from(prefers_scripts));
         let bolder = [Some(Strategy::Repaired), self.plan.is_conversion().then_some(Strategy::Swept)];
