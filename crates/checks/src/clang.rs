@@ -43,9 +43,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 
 /// The numbers of the lines that check functions which `--functions` leaves out.
 fn left_out(job: &Job<'_>, readings: &[Reading<'_>], slots: &[Slot]) -> FxHashSet<usize> {
-    let mut names =
-        Names(readings.iter().flat_map(|reading| &reading.functions).map(|it| &it.name[..]).collect());
-    slots.iter().for_each(|slot| _ = names.0.remove(&slot.name[..]));
+    let names = Names::emitted(readings).without(slots.iter().map(|slot| &slot.name[..]));
     let is_left_out =
         |line: &Line<'_>| job.managed.check(line.text).is_some_and(|it| names.labelled_by(&it).is_some());
     let blocks = job.lines.chunk_by(|one, next| job.managed.owns(one.text) && job.managed.owns(next.text));

@@ -13,7 +13,6 @@ use crate::job::{Job, Written};
 use crate::plan::Part;
 use crate::roles::Role;
 use crate::source::{self, Line};
-
 use crate::{Error, Generator, Options, Outputs, Plan, frame, header, place};
 
 /// How far a draft may depart from what LLVM's scripts write. Each includes those before it.

@@ -13,7 +13,6 @@ use crate::function::{Function, Reading};
 use crate::job::{Job, Written};
 use crate::merge::best_cover;
 use crate::scan::{Scan, to_string};
-
 use crate::{Error, Gap};
 
 /// Each run has one function for each block of the report, aligned with the other runs by empty ones.

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use crate::check_line::{CheckLine, Directive, comment_text};
+use crate::function::Reading;
 use crate::scan::{Scan, is_blank, is_name, pattern, without_comment};
 use crate::source::Line;
 
@@ -117,6 +118,18 @@ pub(crate) fn functions<'a>(lines: &[Line<'a>]) -> Vec<Span<'a>> {
 pub(crate) struct Names<'a>(pub(crate) FxHashSet<&'a [u8]>);
 
 impl<'a> Names<'a> {
+    /// The functions that any run prints.
+    pub(crate) fn emitted(readings: &'a [Reading<'_>]) -> Self {
+        Self(readings.iter().flat_map(|reading| &reading.functions).map(|it| &it.name[..]).collect())
+    }
+
+    pub(crate) fn without<'n>(mut self, names: impl Iterator<Item = &'n [u8]>) -> Self {
+        for name in names {
+            self.0.remove(name);
+        }
+        self
+    }
+
     /// The function whose start `check` matches, however its label is spelled.
     pub(crate) fn labelled_by(&self, check: &CheckLine<'_>) -> Option<&'a [u8]> {
         let whole = check.pattern();

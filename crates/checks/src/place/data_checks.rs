@@ -1,6 +1,7 @@
 //! Tells hand-written checks on data, which nothing generated replaces, from those on functions.
 
 use std::cell::LazyCell;
+use std::ops::Deref;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
@@ -89,8 +90,21 @@ struct Cursor {
     is_on_data: bool,
 }
 
-pub(super) fn find<'a>(job: &Job<'a>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<DataCheck<'a>> {
+/// The hand-written checks on data: those between functions, and the numbers of those within one.
+pub(super) fn find<'a>(
+    job: &Job<'a>,
+    readings: &[Reading<'_>],
+    spans: &[Span<'_>],
+) -> (Vec<DataCheck<'a>>, Vec<usize>) {
     let layouts = LazyCell::new(|| Layout::all(job, readings, spans));
+    (between_functions(job, &layouts, spans), within_functions(job, &layouts, spans))
+}
+
+fn between_functions<'a, 'r>(
+    job: &Job<'a>,
+    layouts: &impl Deref<Target = Vec<Layout<'r>>>,
+    spans: &[Span<'_>],
+) -> Vec<DataCheck<'a>> {
     let names =
         LazyCell::new(|| Names(layouts.iter().flat_map(|layout| layout.functions.keys()).copied().collect()));
     let is_mark = |line: &Line<'_>| matches!(comment_text(line.text), Some(b"."));
@@ -150,13 +164,10 @@ pub(super) fn on_made_up_functions(
     readings: &[Reading<'_>],
     spans: &[Span<'_>],
 ) -> Vec<usize> {
-    let mut made_up: FxHashSet<&[u8]> =
-        readings.iter().flat_map(|it| &it.functions).map(|it| &it.name[..]).collect();
-    spans.iter().for_each(|span| _ = made_up.remove(&*span.name));
-    if made_up.is_empty() || !has_blocks_within(job) {
+    let made_up = Names::emitted(readings).without(spans.iter().map(|span| &*span.name));
+    if made_up.0.is_empty() || !has_blocks_within(job) {
         return Vec::new();
     }
-    let made_up = Names(made_up.into_iter().collect());
     let is_check = |line: &Line<'_>| job.managed.owns(line.text);
     let is_label =
         |line: &Line<'_>| job.managed.check(line.text).is_some_and(|it| made_up.labelled_by(&it).is_some());
@@ -172,9 +183,12 @@ pub(super) fn on_made_up_functions(
     checks.map(|line| line.number).collect()
 }
 
-/// The numbers of the hand-written checks on data that stand within functions, and so are replaced.
-pub(super) fn within_functions(job: &Job<'_>, readings: &[Reading<'_>], spans: &[Span<'_>]) -> Vec<usize> {
-    let layouts = LazyCell::new(|| Layout::all(job, readings, spans));
+/// These stand where generated checks go, and so are replaced.
+fn within_functions<'r>(
+    job: &Job<'_>,
+    layouts: &impl Deref<Target = Vec<Layout<'r>>>,
+    spans: &[Span<'_>],
+) -> Vec<usize> {
     let mut numbers = Vec::new();
     for span in spans {
         let checks =

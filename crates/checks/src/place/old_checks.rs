@@ -9,7 +9,7 @@ use crate::check_line::{Directive, comment_text, is_separator, look_generated};
 use crate::function::{Found, Reading};
 use crate::job::Job;
 use crate::options::{Globals, Opt};
-use crate::outline::{self, Span};
+use crate::outline::{self, Names, Span};
 use crate::scan::pattern;
 use crate::source::Line;
 use crate::{Error, Generator, Strategy};
@@ -35,8 +35,7 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Result
     let kept = functions_to_keep(job, readings, &spans)?;
     job.frozen.extend(kept.iter().flat_map(|span| &job.lines[span.lines.clone()]).map(|line| line.number));
 
-    let mut data = data_checks::find(job, readings, &spans);
-    let mut numbers = data_checks::within_functions(job, readings, &spans);
+    let (mut data, mut numbers) = data_checks::find(job, readings, &spans);
     numbers.extend(data.iter().map(|check| check.line.number));
     let made_up = data_checks::on_made_up_functions(job, readings, &spans);
     numbers.extend(&made_up);
@@ -105,14 +104,13 @@ fn functions_to_keep<'s, 'a>(
     }
 
     // A symbol such as `__unnamed_1` does not tell which function it is, but its old label does.
-    let emitted: FxHashSet<&[u8]> =
-        readings.iter().flat_map(|it| &it.functions).map(|it| &it.name[..]).collect();
+    let emitted = Names::emitted(readings);
     let has_other_symbol = |span: &&&Span<'_>| {
         let is_printed = |label: &[u8]| readings.iter().any(|reading| reading.output.contains_str(label));
         let mut labels =
             checks(span).filter(|check| check.directive == Directive::Label).map(|it| it.pattern());
         job.generator == Generator::Llc
-            && !emitted.contains(&*span.name)
+            && !emitted.0.contains(&*span.name)
             && labels.any(|label| !label.contains_str([&span.name[..], b":"].concat()) && is_printed(label))
     };
     kept.extend(selected.iter().filter(has_other_symbol));

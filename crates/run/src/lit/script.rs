@@ -119,13 +119,10 @@ impl Script {
 
     /// The text of the first directive that `other` does not have in the same place.
     pub fn first_new_directive(&self, other: &Self) -> Option<String> {
-        let [ours, theirs] = [self, other].map(|script| {
+        let [mut ours, mut theirs] = [self, other].map(|script| {
             script.conditions.iter().map(|(_, text)| text).chain(script.lines.iter().map(|line| &line.text))
         });
-        let mut theirs = theirs;
-        ours.into_iter()
-            .find(|text| theirs.next() != Some(text))
-            .map(|text| text.trim().to_str_lossy().into_owned())
+        ours.find(|text| theirs.next() != Some(text)).map(|text| text.trim().to_str_lossy().into_owned())
     }
 
     /// Whether step `index` may read what an earlier one writes.
