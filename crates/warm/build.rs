@@ -9,7 +9,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-check-cfg=cfg(supported, preload)");
     let target = env::var("TARGET")?;
-    if !matches!(target.as_str(), "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu") {
+    if !matches!(
+        target.as_str(),
+        "x86_64-unknown-linux-gnu" | "aarch64-unknown-linux-gnu"
+    ) {
         return Ok(());
     }
 
@@ -23,7 +26,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             "--target",
             &target,
         ])
-        .args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols", "-o"])
+        .args([
+            "-Copt-level=2",
+            "-Cpanic=abort",
+            "-Clto",
+            "-Cstrip=symbols",
+            "-o",
+        ])
         .arg(PathBuf::from(env::var("OUT_DIR")?).join("preload.so"));
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));

@@ -1,6 +1,11 @@
 //! Why there is no new text.
 
-use crate::{Gap, Generator, ToolError};
+use std::fmt;
+
+use itertools::Itertools;
+
+/// A caller's own error, passed back unchanged.
+pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a test is left alone, although nothing is wrong with it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,7 +35,9 @@ pub enum Error {
     #[error("skipped, as {0}")]
     Skipped(#[from] Skip),
     /// The lines end in CR alone.
-    #[error("the lines of the test end in CR alone, so lit reads them as one; save it with LF or CRLF")]
+    #[error(
+        "the lines of the test end in CR alone, so lit reads them as one; save it with LF or CRLF"
+    )]
     CarriageReturns,
     /// Options that do not parse.
     #[error("{message}")]
@@ -49,8 +56,8 @@ pub enum Error {
         message: String,
     },
     /// No RUN line gives the output of a known tool to FileCheck.
-    #[error("no RUN line gives FileCheck the kind of output that {} checks", .0.map_or("any generator", Generator::script))]
-    NoRunLine(Option<Generator>),
+    #[error("no RUN line gives FileCheck the kind of output that {} checks", .0.as_deref().unwrap_or("any generator"))]
+    NoRunLine(Option<String>),
     /// `--function` names a function that the test does not define.
     #[error("the test defines no function `{0}`")]
     UnknownFunction(String),
@@ -76,4 +83,45 @@ pub enum Error {
     /// [`Outputs`](crate::Outputs) failed.
     #[error(transparent)]
     Tool(#[from] ToolError),
+}
+
+/// A function that a RUN line emits, but has no checks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The function.
+    pub function: String,
+    /// The number of the RUN line.
+    pub line: usize,
+    /// Other RUN lines that have one of its prefixes, and no checks for the function either.
+    pub rivals: Vec<usize>,
+    /// Whether another RUN line has each of its prefixes, so that a new prefix would close the gap.
+    pub is_conflict: bool,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { function, line, .. } = self;
+        match self
+            .rivals
+            .iter()
+            .chain([line])
+            .sorted()
+            .dedup()
+            .collect_vec()[..]
+        {
+            _ if !self.is_conflict => {
+                write!(f, "RUN line {line} would have no checks for `{function}`")
+            }
+            [ref others @ .., last] if !others.is_empty() => write!(
+                f,
+                "RUN lines {} and {last} disagree on `{function}`, and no prefix tells them apart",
+                others.iter().join(", ")
+            ),
+            _ => write!(
+                f,
+                "RUN line {line} disagrees on `{function}` with the lines that share its prefixes"
+            ),
+        }
+    }
 }

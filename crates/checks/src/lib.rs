@@ -2,6 +2,14 @@
 //!
 //! The crate is pure: it starts no process, and reads no file, clock or environment.
 //!
+//! In the order that data meets them:
+//!
+//! 1. A [`Run`] describes a RUN line, and a [`Request`] what the caller asks for.
+//! 2. A [`Plan`] reads the test, and picks each [`Generator`] and its [`Options`].
+//! 3. The caller's [`Outputs`] supply what the tools print.
+//! 4. A [`Drafter`] reads that once, and makes a [`Draft`] for any [`Strategy`].
+//! 5. The plan compares a draft with the old text, and names any [`Loss`].
+//!
 //! ```
 //! use recheck_checks::{Plan, Request, Run, Strategy};
 //!
@@ -18,48 +26,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod analyze;
-mod asm;
-mod check_line;
-mod clang;
-mod draft;
-mod error;
-mod filter;
-mod frame;
-mod function;
-mod generator;
-mod guard;
-mod header;
-mod ir;
-mod job;
-mod mc;
-mod mca;
-mod merge;
-mod mir;
-mod numbering;
-mod options;
-mod outline;
-mod outputs;
-mod place;
-mod plan;
-mod prefixes;
-mod roles;
-mod run;
-mod scan;
-mod source;
-mod stat;
-mod text;
+// Each module uses only those above it.
 
-pub use asm::Target;
-pub use clang::{AstScanner, Definition};
-pub use draft::{Draft, Strategy};
-pub use error::{Error, Skip};
-pub use generator::Generator;
-pub use guard::{DroppedCheck, Gap, Loss};
-pub use header::is_generated;
-pub use options::Options;
-pub use outputs::{Outputs, Printed, Shared, Tolerance, ToolError};
-pub use plan::{Choice, Plan, Request};
+mod error;
+
+mod syntax;
+
+mod settings;
+
+mod generate;
+
+mod prefixes;
+
+mod compare;
+
+mod plan;
+
+pub mod flags;
+
+pub use compare::guard::{DroppedCheck, Loss};
+pub use compare::stat::{Change, changes};
+pub use error::{Error, Gap, Skip, ToolError};
+pub use generate::asm::Target;
+pub use generate::clang::{AstScanner, Definition};
+pub use generate::draft::Draft;
+pub use generate::outputs::{Outputs, Printed, Shared, Tolerance};
+pub use generate::table::Generator;
+pub use plan::{Choice, Drafter, Plan, Request};
 pub use prefixes::{Agreement, PrefixGoal};
-pub use run::{Run, Stage};
-pub use stat::{Change, changes};
+pub use settings::options::Options;
+pub use settings::rules::Strategy;
+pub use syntax::command::{Run, ToolCall};
+pub use syntax::header::is_generated;

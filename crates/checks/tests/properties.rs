@@ -23,13 +23,22 @@ fn tests() -> impl Strategy<Value = (String, Vec<Vec<u8>>)> {
     let function = (vec(select(&LINES[..3]), 0..3), vec(select(LINES), 0..6));
     (vec(function, 1..5), vec(vec(0..2_u8, 5), 3)).prop_map(|(functions, versions)| {
         let define = |(index, (above, body)): (usize, &(Vec<&str>, Vec<&str>))| {
-            format!("{}\ndefine void @f{index}() {{\n{}\n  ret void\n}}\n", above.join("\n"), body.join("\n"))
+            format!(
+                "{}\ndefine void @f{index}() {{\n{}\n  ret void\n}}\n",
+                above.join("\n"),
+                body.join("\n")
+            )
         };
         (functions.iter().enumerate().map(define).collect(), versions)
     })
 }
 
-fn regenerate(generator: Generator, text: &[u8], versions: &[Vec<u8>], options: Options) -> Vec<u8> {
+fn regenerate(
+    generator: Generator,
+    text: &[u8],
+    versions: &[Vec<u8>],
+    options: Options,
+) -> Vec<u8> {
     let print = |(index, version): (usize, &u8)| match generator {
         Generator::Llc => {
             format!("f{index}: # @f{index}\n# %bb.0:\n\tli a0, {version}\n.Lfunc_end{index}:\n")
@@ -39,24 +48,36 @@ fn regenerate(generator: Generator, text: &[u8], versions: &[Vec<u8>], options: 
         }
         _ => format!("define void @f{index}() {{\n  %1 = add i32 {version}, 1\n  ret void\n}}\n"),
     };
-    let outputs: Vec<String> =
-        versions.iter().map(|run| run.iter().enumerate().map(print).collect()).collect();
+    let outputs: Vec<String> = versions
+        .iter()
+        .map(|run| run.iter().enumerate().map(print).collect())
+        .collect();
     let command = [
         generator.tool(),
         "-mtriple=riscv64",
         "-S",
-        if generator == Generator::Mir { "-run-pass=x" } else { "" },
+        if generator == Generator::Mir {
+            "-run-pass=x"
+        } else {
+            ""
+        },
     ];
-    let runs =
-        ["ALL,A", "ALL,B", "B,C"].map(|prefixes| Run::new(1, &command, &["--check-prefixes", prefixes]));
-    let request = Request { options, ..Request::default() };
+    let runs = ["ALL,A", "ALL,B", "B,C"]
+        .map(|prefixes| Run::new(1, &command, &["--check-prefixes", prefixes]));
+    let mut request = Request::default();
+    request.options = options;
     let plan = Plan::new("ll", text, &runs, &request).unwrap();
-    plan.draft(&outputs, recheck_checks::Strategy::Extended).unwrap().text().into()
+    plan.draft(&outputs, recheck_checks::Strategy::Extended)
+        .unwrap()
+        .text()
+        .into()
 }
 
 fn users_lines(text: &[u8]) -> Vec<&str> {
     let is_ours = |line: &str| {
-        ["; A-", "; A:", "; ALL", "; B", "; C", "; NOTE", ";; NOTE"].iter().any(|it| line.starts_with(it))
+        ["; A-", "; A:", "; ALL", "; B", "; C", "; NOTE", ";; NOTE"]
+            .iter()
+            .any(|it| line.starts_with(it))
     };
     str::from_utf8(text)
         .unwrap()
@@ -68,9 +89,13 @@ fn users_lines(text: &[u8]) -> Vec<&str> {
 
 /// The prefixes that check a class: each run takes its first whose runs are all in the class.
 fn blocks(lists: &[Vec<usize>], class: &[usize]) -> Vec<usize> {
-    let is_usable =
-        |prefix: &&usize| (0..lists.len()).all(|run| !lists[run].contains(prefix) || class.contains(&run));
-    class.iter().filter_map(|&run| lists[run].iter().find(is_usable).copied()).collect()
+    let is_usable = |prefix: &&usize| {
+        (0..lists.len()).all(|run| !lists[run].contains(prefix) || class.contains(&run))
+    };
+    class
+        .iter()
+        .filter_map(|&run| lists[run].iter().find(is_usable).copied())
+        .collect()
 }
 
 proptest! {

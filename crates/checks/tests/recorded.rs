@@ -8,7 +8,8 @@ use recheck_checks::{Plan, Request, Run, Strategy};
 fn runs(test: &str) -> Vec<Run> {
     let run = |(line, number): (&str, usize)| {
         let (command, checker) = line.split_once("RUN: ")?.1.split_once(" | FileCheck ")?;
-        let [command, checker] = [command, checker].map(|words| words.split(' ').collect::<Vec<_>>());
+        let [command, checker] =
+            [command, checker].map(|words| words.split(' ').collect::<Vec<_>>());
         let mut run = Run::new(number, &command, &checker);
         run.stages[0].pipes_stderr = command.contains(&"2>&1");
         Some(run)
@@ -19,7 +20,12 @@ fn runs(test: &str) -> Vec<Run> {
 fn regenerate(extension: &str, test: &str, outputs: &str) -> String {
     let (runs, request) = (runs(test), Request::default());
     let plan = Plan::new(extension, test.as_bytes(), &runs, &request).unwrap();
-    let draft = plan.draft(&outputs.split("======\n").collect::<Vec<_>>(), Strategy::Extended).unwrap();
+    let draft = plan
+        .draft(
+            &outputs.split("======\n").collect::<Vec<_>>(),
+            Strategy::Extended,
+        )
+        .unwrap();
     plan.check_for_loss(&draft).unwrap();
     String::from_utf8(draft.text().into()).unwrap()
 }

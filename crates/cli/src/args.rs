@@ -12,7 +12,12 @@ const ANY_SCRIPT: &str = "update_any_test_checks";
 
 /// Regenerates the FileCheck assertions in LLVM tests.
 #[derive(clap::Parser)]
-#[command(name = "recheck", version, disable_version_flag = true, args_override_self = true)]
+#[command(
+    name = "recheck",
+    version,
+    disable_version_flag = true,
+    args_override_self = true
+)]
 #[command(
     arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
@@ -104,7 +109,12 @@ pub(crate) struct Args {
     no_warm_start: bool,
 
     /// How to report
-    #[arg(long, value_name = "FORMAT", default_value = "text", help_heading = "Output")]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
     pub(crate) output_format: Format,
     /// Report only errors and stale tests
     #[arg(short, long, short_alias = 'w', help_heading = "Output")]
@@ -150,9 +160,13 @@ pub(crate) enum Format {
 
 fn generator_parser() -> impl TypedValueParser<Value = Generator> {
     let named = |name: String| {
-        Generator::ALL.into_iter().find(|generator| generator.name() == name).ok_or("no such generator")
+        Generator::ALL
+            .iter()
+            .copied()
+            .find(|generator| generator.name() == name)
+            .ok_or("no such generator")
     };
-    PossibleValuesParser::new(Generator::ALL.map(Generator::name)).try_map(named)
+    PossibleValuesParser::new(Generator::ALL.iter().map(|it| it.name())).try_map(named)
 }
 
 /// The command as `recheck`.
@@ -161,8 +175,10 @@ pub(crate) fn command() -> clap::Command {
 }
 
 fn command_for(script: Option<Generator>) -> clap::Command {
-    let options = Options::args(script).map(|arg| arg.help_heading("Checks"));
-    Args::command().args(options).infer_long_args(script.is_some())
+    let options = recheck::checks::flags::args(script).map(|arg| arg.help_heading("Checks"));
+    Args::command()
+        .args(options)
+        .infer_long_args(script.is_some())
 }
 
 /// A parsed command line.
@@ -179,23 +195,42 @@ impl Invocation {
     /// Exits on a bad command line, or after printing help.
     pub(crate) fn parse() -> Self {
         // pre-commit passes file names as they are, even those that look like options.
-        let is_dashed_file =
-            |arg: &Path| arg.to_string_lossy().starts_with('-') && arg.extension().is_some() && arg.is_file();
-        let words = std::env::args_os()
-            .map(PathBuf::from)
-            .map(|arg| if is_dashed_file(&arg) { Path::new(".").join(arg) } else { arg });
+        let is_dashed_file = |arg: &Path| {
+            arg.to_string_lossy().starts_with('-') && arg.extension().is_some() && arg.is_file()
+        };
+        let words = std::env::args_os().map(PathBuf::from).map(|arg| {
+            if is_dashed_file(&arg) {
+                Path::new(".").join(arg)
+            } else {
+                arg
+            }
+        });
         let words: Vec<PathBuf> = words.collect();
-        let name = words.first().and_then(|program| program.file_stem()?.to_str()).unwrap_or_default();
+        let name = words
+            .first()
+            .and_then(|program| program.file_stem()?.to_str())
+            .unwrap_or_default();
         let (script, is_any_script) = (Generator::for_script(name), name == ANY_SCRIPT);
 
         let matches = command_for(script).get_matches_from(&words);
         let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        let asks_for_version = matches.get_many::<String>("version").is_some_and(|values| values.len() == 0);
+        let asks_for_version = matches
+            .get_many::<String>("version")
+            .is_some_and(|values| values.len() == 0);
         if args.paths.is_empty() && args.subcommand.is_none() && !asks_for_version {
-            let message = "no test or folder was given; `recheck .` takes every generated test below here";
-            command_for(script).error(clap::error::ErrorKind::MissingRequiredArgument, message).exit();
+            let message =
+                "no test or folder was given; `recheck .` takes every generated test below here";
+            command_for(script)
+                .error(clap::error::ErrorKind::MissingRequiredArgument, message)
+                .exit();
         }
-        Self { args, asks_for_version, options: Options::from_matches(&matches), script, is_any_script }
+        Self {
+            args,
+            asks_for_version,
+            options: recheck::checks::flags::options(&matches),
+            script,
+            is_any_script,
+        }
     }
 
     pub(crate) fn is_read_only(&self) -> bool {
@@ -229,8 +264,17 @@ impl Invocation {
         if let Some(seconds) = args.timeout {
             settings = settings.timeout(Duration::from_secs(seconds));
         }
-        let on_path = args.path.iter().flat_map(std::env::split_paths).filter(|folder| folder.is_dir());
-        settings = args.llvm_bin.clone().into_iter().chain(on_path).fold(settings, Builder::llvm_bin);
+        let on_path = args
+            .path
+            .iter()
+            .flat_map(std::env::split_paths)
+            .filter(|folder| folder.is_dir());
+        settings = args
+            .llvm_bin
+            .clone()
+            .into_iter()
+            .chain(on_path)
+            .fold(settings, Builder::llvm_bin);
 
         let programs = [
             ("llc", &args.llc_binary),
@@ -239,9 +283,11 @@ impl Invocation {
             ("llvm-mc", &args.llvm_mc_binary),
             ("llvm-mca", &args.llvm_mca_binary),
         ];
-        let given = programs
-            .into_iter()
-            .filter_map(|(name, program)| Some((name, program.as_ref().filter(|it| !it.is_empty())?)));
-        given.fold(settings, |settings, (name, program)| settings.tool(name, program))
+        let given = programs.into_iter().filter_map(|(name, program)| {
+            Some((name, program.as_ref().filter(|it| !it.is_empty())?))
+        });
+        given.fold(settings, |settings, (name, program)| {
+            settings.tool(name, program)
+        })
     }
 }

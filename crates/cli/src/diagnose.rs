@@ -17,7 +17,10 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
     let unchanged = "the file was not changed";
     let (note, help) = match error.kind() {
         ErrorKind::Loss(Loss::Function(gap)) => {
-            let note = format!("{unchanged}; `{}` would have gone without checks", gap.function);
+            let note = format!(
+                "{unchanged}; `{}` would have gone without checks",
+                gap.function
+            );
             (
                 note,
                 gap.is_conflict
@@ -27,24 +30,30 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
                     ))),
             )
         }
-        ErrorKind::Loss(Loss::Filter(_)) => {
-            (unchanged.into(), Some(format!("change the filter in the test's header; {ACCEPT}")))
-        }
+        ErrorKind::Loss(Loss::Filter(_)) => (
+            unchanged.into(),
+            Some(format!("change the filter in the test's header; {ACCEPT}")),
+        ),
         ErrorKind::Loss(_) => (unchanged.into(), Some(ACCEPT.into())),
         ErrorKind::Rejected(_) => (
             format!("{unchanged}; FileCheck's line numbers are those of the new text"),
             Some("`--no-verify --diff` shows the new text, and `--no-verify` writes it".into()),
         ),
-        ErrorKind::Run(run::Error::MissingTool(name)) if name == "FileCheck" => {
-            (String::new(), Some(format!("{CHOOSE_TOOLS}; `--no-verify` does without FileCheck")))
-        }
+        ErrorKind::Run(run::Error::MissingTool(name)) if name == "FileCheck" => (
+            String::new(),
+            Some(format!(
+                "{CHOOSE_TOOLS}; `--no-verify` does without FileCheck"
+            )),
+        ),
         ErrorKind::Run(run::Error::MissingTool(_)) => (String::new(), Some(CHOOSE_TOOLS.into())),
-        ErrorKind::WrongVersion { .. } => {
-            ("it would rewrite nearly every check".into(), Some(CHOOSE_TOOLS.into()))
-        }
-        ErrorKind::Run(run::Error::TimedOut { .. }) => {
-            (unchanged.into(), Some("`--timeout SECONDS` changes the limit".into()))
-        }
+        ErrorKind::WrongVersion { .. } => (
+            "it would rewrite nearly every check".into(),
+            Some(CHOOSE_TOOLS.into()),
+        ),
+        ErrorKind::Run(run::Error::TimedOut { .. }) => (
+            unchanged.into(),
+            Some("`--timeout SECONDS` changes the limit".into()),
+        ),
         ErrorKind::Syntax(run::SyntaxError::UnknownSubstitution(_)) => (
             unchanged.into(),
             Some("define it under `[substitutions]` in a recheck.toml above the test".into()),
@@ -58,7 +67,10 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
             Some("rename a prefix that ends in such a word, or filter out the line".into()),
         ),
         ErrorKind::Checks(checks::Error::NoRunLine(None)) => (unchanged.into(), Some(KINDS.into())),
-        ErrorKind::Edited => ("your edit was kept".into(), Some("run recheck again".into())),
+        ErrorKind::Edited => (
+            "your edit was kept".into(),
+            Some("run recheck again".into()),
+        ),
         ErrorKind::Config { .. } | ErrorKind::Io { .. } => (String::new(), None),
         _ => (unchanged.into(), None),
     };
@@ -79,8 +91,14 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
         path: (!is_general).then(|| error.path().display().to_string()),
         line: position.map(|position| position.line),
         source: position.map(|position| position.text.clone()),
-        output: error.failure().map(|failure| excerpt(&failure.message)).filter(|output| !output.is_empty()),
-        notes: command.into_iter().chain((!note.is_empty()).then_some(note)).collect(),
+        output: error
+            .failure()
+            .map(|failure| excerpt(&failure.message))
+            .filter(|output| !output.is_empty()),
+        notes: command
+            .into_iter()
+            .chain((!note.is_empty()).then_some(note))
+            .collect(),
         help,
     }
 }
@@ -104,21 +122,41 @@ fn excerpt(output: &str) -> String {
     let lines = output
         .trim_end()
         .lines()
-        .take_while(|line| !line.starts_with("Input file: ") && !line.starts_with("Stack dump without"))
+        .take_while(|line| {
+            !line.starts_with("Input file: ") && !line.starts_with("Stack dump without")
+        })
         .collect_vec();
     let is_frame = |line: &str| line.trim_start().starts_with('#') && line.contains(" 0x");
-    let lines = lines.into_iter().filter(|line| !is_frame(line)).collect_vec();
-    let first_error =
-        lines.iter().position(|line| line.contains("error") || line.contains("ERROR")).unwrap_or(0);
-    let shown = &lines[if lines.len() > MAX_OUTPUT_LINES { first_error } else { 0 }..];
+    let lines = lines
+        .into_iter()
+        .filter(|line| !is_frame(line))
+        .collect_vec();
+    let first_error = lines
+        .iter()
+        .position(|line| line.contains("error") || line.contains("ERROR"))
+        .unwrap_or(0);
+    let shown = &lines[if lines.len() > MAX_OUTPUT_LINES {
+        first_error
+    } else {
+        0
+    }..];
     let cut = (shown.len() > MAX_OUTPUT_LINES).then_some(&"...");
-    shown.iter().take(MAX_OUTPUT_LINES).chain(cut).join("\n").trim_end().into()
+    shown
+        .iter()
+        .take(MAX_OUTPUT_LINES)
+        .chain(cut)
+        .join("\n")
+        .trim_end()
+        .into()
 }
 
 /// One diagnostic for each kind of warning.
 pub(crate) fn warnings(outcome: &Outcome) -> Vec<Diagnostic> {
     let listed = |lines: Vec<String>| {
-        let more = lines.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1));
+        let more = lines
+            .len()
+            .checked_sub(MAX_LISTED + 1)
+            .map(|more| format!("and {} more", more + 1));
         lines.into_iter().take(MAX_LISTED).chain(more).collect()
     };
     let describe = |group: &[Warning]| {
@@ -145,8 +183,13 @@ pub(crate) fn warnings(outcome: &Outcome) -> Vec<Diagnostic> {
                     other => other.to_string(),
                 };
                 let message =
-                    "these hand-written checks go, and generated ones may not check the same".into();
-                Diagnostic { message, notes: group.iter().map(note).collect(), ..base }
+                    "these hand-written checks go, and generated ones may not check the same"
+                        .into();
+                Diagnostic {
+                    message,
+                    notes: group.iter().map(note).collect(),
+                    ..base
+                }
             }
             _ => Diagnostic {
                 message: "a tool printed a message".into(),

@@ -14,9 +14,18 @@ pub(crate) fn collect(
     recheck: &Regenerator,
     arguments: &[PathBuf],
 ) -> anyhow::Result<(Vec<PathBuf>, Vec<recheck::Error>)> {
-    let paths: Vec<PathBuf> = arguments.iter().map(|argument| expand(argument)).flatten_ok().try_collect()?;
-    let tests =
-        paths.into_iter().map(|path| if path.is_dir() { recheck.find_tests(path) } else { Ok(vec![path]) });
+    let paths: Vec<PathBuf> = arguments
+        .iter()
+        .map(|argument| expand(argument))
+        .flatten_ok()
+        .try_collect()?;
+    let tests = paths.into_iter().map(|path| {
+        if path.is_dir() {
+            recheck.find_tests(path)
+        } else {
+            Ok(vec![path])
+        }
+    });
     let (tests, errors): (Vec<_>, _) = tests.flatten_ok().partition_result();
     let tidy = |path: PathBuf| {
         path.strip_prefix(".")
@@ -33,13 +42,29 @@ fn expand(argument: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if argument.symlink_metadata().is_ok() {
         return Ok(vec![argument.into()]);
     }
-    if let Some(list) = argument.as_os_str().as_bytes().strip_prefix(b"@").map(to_path) {
-        let text =
-            std::fs::read(&list).with_context(|| format!("cannot read the list {}", list.display()))?;
-        let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).lines();
-        return Ok(lines.map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty()).map(to_path).collect());
+    if let Some(list) = argument
+        .as_os_str()
+        .as_bytes()
+        .strip_prefix(b"@")
+        .map(to_path)
+    {
+        let text = std::fs::read(&list)
+            .with_context(|| format!("cannot read the list {}", list.display()))?;
+        let lines = text
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&text)
+            .lines();
+        return Ok(lines
+            .map(<[u8]>::trim_ascii_end)
+            .filter(|line| !line.is_empty())
+            .map(to_path)
+            .collect());
     }
-    let matches =
-        argument.to_str().and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten().flatten();
+    let matches = argument
+        .to_str()
+        .and_then(|pattern| glob::glob(pattern).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     Ok(matches.pad_using(1, |_| argument.into()).collect())
 }

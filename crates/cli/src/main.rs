@@ -24,7 +24,9 @@ fn main() -> ExitCode {
     match run(Invocation::parse()) {
         Ok(status) => status,
         Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }
@@ -38,9 +40,13 @@ fn main() -> ExitCode {
 fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
     let mut text = Vec::new();
     match invocation.args.subcommand {
-        None if invocation.asks_for_version => text.extend(args::command().render_version().bytes()),
+        None if invocation.asks_for_version => {
+            text.extend(args::command().render_version().bytes())
+        }
         None => return until_signalled(|cancel| session::run(&invocation, cancel)),
-        Some(Subcommand::Cache { action: CacheAction::Clean }) => {
+        Some(Subcommand::Cache {
+            action: CacheAction::Clean,
+        }) => {
             recheck::Regenerator::builder()
                 .open_cache()
                 .map_or(Ok(()), |cache| cache.clean())
@@ -59,7 +65,10 @@ fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
 fn until_signalled(
     work: impl FnOnce(recheck::Cancel) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
-    let (is_cancelled, received) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+    let (is_cancelled, received) = (
+        Arc::new(AtomicBool::new(false)),
+        Arc::new(AtomicUsize::new(0)),
+    );
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         signal_hook::flag::register_usize(signal, Arc::clone(&received), signal.try_into()?)?;
         signal_hook::flag::register(signal, Arc::clone(&is_cancelled))?;

@@ -37,8 +37,14 @@ impl Reporter {
             Some(Ok(style)) => ProgressBar::new(test_count as u64).with_style(style),
             _ => ProgressBar::hidden(),
         };
-        let is_coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-        Self { format, progress, is_coloured, failure: None }
+        let is_coloured =
+            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        Self {
+            format,
+            progress,
+            is_coloured,
+            failure: None,
+        }
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -63,9 +69,13 @@ impl Reporter {
 
     pub(crate) fn report(&mut self, message: &Message) {
         let rendered = match self.format {
-            Format::Json => {
-                Rendered::Out([serde_json::to_vec(message).unwrap_or_default(), b"\n".into()].concat())
-            }
+            Format::Json => Rendered::Out(
+                [
+                    serde_json::to_vec(message).unwrap_or_default(),
+                    b"\n".into(),
+                ]
+                .concat(),
+            ),
             Format::Github if let Some(annotation) = github::render(message) => {
                 Rendered::Out(annotation.into())
             }
@@ -76,7 +86,9 @@ impl Reporter {
             Rendered::Out(bytes) if self.failure.is_none() => {
                 self.failure = io::stdout().write_all(&bytes).err()
             }
-            Rendered::Err(text) if self.failure.is_none() || matches!(message, Message::Error(_)) => {
+            Rendered::Err(text)
+                if self.failure.is_none() || matches!(message, Message::Error(_)) =>
+            {
                 print_to_stderr(&text)
             }
             _ => {}
@@ -86,16 +98,24 @@ impl Reporter {
 
     /// A closed pipe is the reader's choice, but any other lost output is an error.
     pub(crate) fn finish(self) -> anyhow::Result<()> {
-        let failure = self.failure.filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
-        failure.map_or(Ok(()), Err).context("cannot print the report")
+        let failure = self
+            .failure
+            .filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        failure
+            .map_or(Ok(()), Err)
+            .context("cannot print the report")
     }
 }
 
 /// Prints an error that ends the program.
 pub(crate) fn fatal(message: &str) {
-    if let Rendered::Err(text) =
-        text::render(&Message::Error(Diagnostic { message: message.into(), ..Diagnostic::default() }), false)
-    {
+    if let Rendered::Err(text) = text::render(
+        &Message::Error(Diagnostic {
+            message: message.into(),
+            ..Diagnostic::default()
+        }),
+        false,
+    ) {
         print_to_stderr(&text);
     }
 }

@@ -19,11 +19,17 @@ pub(crate) fn run(invocation: &Invocation, cancel: Cancel) -> anyhow::Result<Exi
     tests.retain(|test| !(invocation.args.force_exclude && recheck.excludes(test)));
 
     let mut tally = Tally::new(Reporter::new(invocation.args.output_format, tests.len()));
-    unreadable.into_iter().for_each(|error| tally.record(invocation, Report::new(invocation, Err(error))));
+    unreadable
+        .into_iter()
+        .for_each(|error| tally.record(invocation, Report::new(invocation, Err(error))));
     let tally = Mutex::new(tally);
     recheck.regenerate_all(&tests, |index, result| {
         let written = result.and_then(|outcome| {
-            if invocation.is_read_only() { Ok(outcome) } else { outcome.write().map(|()| outcome) }
+            if invocation.is_read_only() {
+                Ok(outcome)
+            } else {
+                outcome.write().map(|()| outcome)
+            }
         });
         let report = Report::new(invocation, written);
         let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
@@ -33,7 +39,10 @@ pub(crate) fn run(invocation: &Invocation, cancel: Cancel) -> anyhow::Result<Exi
             cancel.cancel();
         }
     });
-    tally.into_inner().unwrap_or_else(PoisonError::into_inner).finish(invocation)
+    tally
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .finish(invocation)
 }
 
 /// What is kept of an outcome until its turn comes.
@@ -50,31 +59,51 @@ impl Report {
     fn new(invocation: &Invocation, result: Result<Outcome, Error>) -> Self {
         let outcome = match result {
             Ok(outcome) => outcome,
-            Err(error) if matches!(error.kind(), ErrorKind::Run(recheck::run::Error::Cancelled)) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::Run(recheck::run::Error::Cancelled)) =>
+            {
                 return Self::default();
             }
             Err(error) => {
-                return Self { messages: vec![Message::Error(diagnose::error(&error))], ..Self::default() };
+                return Self {
+                    messages: vec![Message::Error(diagnose::error(&error))],
+                    ..Self::default()
+                };
             }
         };
         let path = || outcome.path().display().to_string();
-        let commands = outcome
-            .commands()
-            .iter()
-            .map(|command| Message::Command { path: path(), command: command.clone() });
-        let mut messages: Vec<Message> =
-            commands.chain(diagnose::warnings(&outcome).into_iter().map(Message::Warning)).collect();
+        let commands = outcome.commands().iter().map(|command| Message::Command {
+            path: path(),
+            command: command.clone(),
+        });
+        let mut messages: Vec<Message> = commands
+            .chain(
+                diagnose::warnings(&outcome)
+                    .into_iter()
+                    .map(Message::Warning),
+            )
+            .collect();
         messages.push(match outcome.skipped() {
-            Some(reason) => Message::Skipped { path: path(), reason: reason.to_string() },
+            Some(reason) => Message::Skipped {
+                path: path(),
+                reason: reason.to_string(),
+            },
             None if !outcome.is_stale() => Message::Unchanged { path: path() },
             None if invocation.is_read_only() => Message::Stale { path: path() },
             None => Message::Updated { path: path() },
         });
         if invocation.args.diff && outcome.is_stale() {
-            messages.push(Message::Diff { path: path(), patch: outcome.diff().as_bytes().into() });
+            messages.push(Message::Diff {
+                path: path(),
+                patch: outcome.diff().as_bytes().into(),
+            });
         }
 
-        let changes = if invocation.args.stat { outcome.changes() } else { Vec::new() };
+        let changes = if invocation.args.stat {
+            outcome.changes()
+        } else {
+            Vec::new()
+        };
         let row = |it: recheck::Change| StatRow {
             path: path(),
             function: it.function,
@@ -105,7 +134,14 @@ struct Tally {
 impl Tally {
     fn new(reporter: Reporter) -> Self {
         let (summary, stat, waiting, next, general_errors) = Default::default();
-        Self { reporter, summary, stat, waiting, next, general_errors }
+        Self {
+            reporter,
+            summary,
+            stat,
+            waiting,
+            next,
+            general_errors,
+        }
     }
 
     fn add(&mut self, invocation: &Invocation, index: usize, report: Report) {
@@ -122,18 +158,28 @@ impl Tally {
         self.stat.extend(report.stat);
         self.summary.tools.extend(report.tool);
         for message in report.messages {
-            let Summary { updated, stale, unchanged, skipped, failed, .. } = &mut self.summary;
+            let Summary {
+                updated,
+                stale,
+                unchanged,
+                skipped,
+                failed,
+                ..
+            } = &mut self.summary;
             let (count, is_shown) = match &message {
                 Message::Updated { .. } => (Some(updated), !args.quiet),
                 Message::Stale { .. } => (Some(stale), !(args.diff && self.reporter.is_text())),
-                Message::Unchanged { .. } => (Some(unchanged), args.verbose || self.reporter.is_json()),
+                Message::Unchanged { .. } => {
+                    (Some(unchanged), args.verbose || self.reporter.is_json())
+                }
                 Message::Skipped { .. } => (
                     Some(skipped),
                     args.verbose || self.reporter.is_json() || !(args.quiet || report.is_routine),
                 ),
-                Message::Error(error) => {
-                    (Some(failed), error.path.is_some() || self.general_errors.insert(error.message.clone()))
-                }
+                Message::Error(error) => (
+                    Some(failed),
+                    error.path.is_some() || self.general_errors.insert(error.message.clone()),
+                ),
                 Message::Warning(_) => (None, !args.quiet),
                 _ => (None, true),
             };
@@ -146,16 +192,31 @@ impl Tally {
 
     fn finish(mut self, invocation: &Invocation) -> anyhow::Result<ExitCode> {
         // After an interruption, some of these were waiting for tests that never ran.
-        std::mem::take(&mut self.waiting).into_values().for_each(|report| self.record(invocation, report));
-        let Self { mut reporter, summary, stat: mut functions, .. } = self;
-        let status = if summary.failed > 0 { FAILED } else { u8::from(summary.stale > 0) };
+        std::mem::take(&mut self.waiting)
+            .into_values()
+            .for_each(|report| self.record(invocation, report));
+        let Self {
+            mut reporter,
+            summary,
+            stat: mut functions,
+            ..
+        } = self;
+        let status = if summary.failed > 0 {
+            FAILED
+        } else {
+            u8::from(summary.stale > 0)
+        };
         reporter.end_progress();
         if invocation.args.stat {
             functions.sort_by_key(|row| Reverse(row.growth()));
-            let (before, after) = functions
-                .iter()
-                .fold((0, 0), |(before, after), row| (before + row.before, after + row.after));
-            reporter.report(&Message::Stat { functions, before, after });
+            let (before, after) = functions.iter().fold((0, 0), |(before, after), row| {
+                (before + row.before, after + row.after)
+            });
+            reporter.report(&Message::Stat {
+                functions,
+                before,
+                after,
+            });
         }
         if !invocation.args.quiet {
             reporter.report(&Message::Summary(summary));

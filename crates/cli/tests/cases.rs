@@ -33,17 +33,29 @@ impl Case {
     }
 
     fn all<'c>(&'c self, key: &'c str) -> impl Iterator<Item = &'c str> {
-        self.fields.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.fields
+            .iter()
+            .filter(move |(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 
     fn run(&self) {
         let sandbox = Sandbox::new();
         let edit = |text: Vec<u8>, edit: &str| {
             let (old, new) = edit.split_once(" => ").expect("an edit is `old => new`");
-            assert!(text.contains_str(Vec::unescape_bytes(old)), "there is no `{old}` to edit");
-            text.replace(Vec::unescape_bytes(old), Vec::unescape_bytes(new.trim_matches('"')))
+            assert!(
+                text.contains_str(Vec::unescape_bytes(old)),
+                "there is no `{old}` to edit"
+            );
+            text.replace(
+                Vec::unescape_bytes(old),
+                Vec::unescape_bytes(new.trim_matches('"')),
+            )
         };
-        let path = sandbox.write(&self.name, self.all("saved").fold(self.text.clone().into(), edit));
+        let path = sandbox.write(
+            &self.name,
+            self.all("saved").fold(self.text.clone().into(), edit),
+        );
         for change in self.all("generated, then") {
             sandbox.recheck(&[&self.name]).exits(0);
             sandbox.write(&self.name, edit(fs::read(&path).unwrap(), change));
@@ -53,7 +65,9 @@ impl Case {
         let args: Vec<&str> = self.all("flag").chain([&*self.name]).collect();
         let is_refused = self.all("refused").next().is_some();
         let ran = sandbox.recheck(&args).exits(if is_refused { 2 } else { 0 });
-        self.all("refused").chain(self.all("says")).fold(ran, |ran, text| ran.says(text));
+        self.all("refused")
+            .chain(self.all("says"))
+            .fold(ran, |ran, text| ran.says(text));
         let after = fs::read(&path).unwrap();
         if is_refused || self.all("untouched").next().is_some() {
             return assert_eq!(after.as_bstr(), before.as_bstr());
@@ -78,13 +92,24 @@ impl Case {
 }
 
 fn main() {
-    const KEYS: &[&str] =
-        &["why", "flag", "saved", "generated, then", "has", "lacks", "says", "refused", "untouched"];
+    const KEYS: &[&str] = &[
+        "why",
+        "flag",
+        "saved",
+        "generated, then",
+        "has",
+        "lacks",
+        "says",
+        "refused",
+        "untouched",
+    ];
     let mut trials = Vec::new();
     for file in fs::read_dir(Path::new(REPOSITORY).join("testdata/cases")).unwrap() {
         let path = file.unwrap().path();
-        for case in
-            format!("\n{}", fs::read_to_string(&path).unwrap()).split("\n=== ").skip(1).map(Case::parse)
+        for case in format!("\n{}", fs::read_to_string(&path).unwrap())
+            .split("\n=== ")
+            .skip(1)
+            .map(Case::parse)
         {
             assert!(
                 case.fields.iter().all(|(key, _)| KEYS.contains(&&**key)),

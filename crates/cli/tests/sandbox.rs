@@ -13,8 +13,13 @@ pub(crate) const RECHECK: &str = env!("CARGO_BIN_EXE_recheck");
 pub(crate) const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 pub(crate) fn llvm_bin() -> PathBuf {
-    let folder = PathBuf::from(std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
-    assert!(folder.join("FileCheck").exists(), "these tests need LLVM 22; scripts/test finds or installs it");
+    let folder = PathBuf::from(
+        std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()),
+    );
+    assert!(
+        folder.join("FileCheck").exists(),
+        "these tests need LLVM 22; scripts/test finds or installs it"
+    );
     folder
 }
 
@@ -30,14 +35,22 @@ pub(crate) struct Ran {
 
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|text| text.to_str_lossy().into_owned());
-        Self { code: output.status.code(), stdout, stderr }
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|text| text.to_str_lossy().into_owned());
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
 impl Ran {
     pub(crate) fn of(command: &mut Command) -> Self {
-        command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")).into()
+        command
+            .output()
+            .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
+            .into()
     }
 
     #[track_caller]
@@ -81,12 +94,18 @@ impl Sandbox {
     }
 
     pub(crate) fn read(&self, name: &str) -> String {
-        fs::read(self.path(name)).unwrap().to_str_lossy().into_owned()
+        fs::read(self.path(name))
+            .unwrap()
+            .to_str_lossy()
+            .into_owned()
     }
 
     /// Writes a shell script, in which `$LLVM` is the folder of the real tools.
     pub(crate) fn script(&self, name: &str, body: &str) -> PathBuf {
-        let source = self.write("../script", format!("#!/bin/sh\nLLVM='{}'\n{body}\n", llvm_bin().display()));
+        let source = self.write(
+            "../script",
+            format!("#!/bin/sh\nLLVM='{}'\n{body}\n", llvm_bin().display()),
+        );
         fs::set_permissions(&source, fs::Permissions::from_mode(0o755)).unwrap();
         // A file that this process has written may still be open in another test's fork, and so be busy.
         let path = self.write(name, "");
@@ -96,11 +115,23 @@ impl Sandbox {
 
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let inherited = std::env::var_os("PATH").unwrap();
-        let path = [self.outside("bin"), llvm_bin()].into_iter().chain(std::env::split_paths(&inherited));
+        let path = [self.outside("bin"), llvm_bin()]
+            .into_iter()
+            .chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program.as_ref());
-        command.current_dir(self.path("")).env("PATH", std::env::join_paths(path).unwrap());
-        command.env("RECHECK_CACHE_DIR", self.outside("cache")).env("TMPDIR", self.outside("tmp"));
-        for name in ["RECHECK_LLVM_BIN", "NO_COLOR", "CLICOLOR_FORCE", "GIT_DIR", "GIT_INDEX_FILE"] {
+        command
+            .current_dir(self.path(""))
+            .env("PATH", std::env::join_paths(path).unwrap());
+        command
+            .env("RECHECK_CACHE_DIR", self.outside("cache"))
+            .env("TMPDIR", self.outside("tmp"));
+        for name in [
+            "RECHECK_LLVM_BIN",
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+            "GIT_DIR",
+            "GIT_INDEX_FILE",
+        ] {
             command.env_remove(name);
         }
         command

@@ -16,7 +16,10 @@ struct Recorded(String);
 
 impl Runner for Recorded {
     fn run(&self, _: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
-        stdout.write_all(self.0.as_bytes()).map(|()| Exit::default()).map_err(Error::io("print"))
+        stdout
+            .write_all(self.0.as_bytes())
+            .map(|()| Exit::default())
+            .map_err(Error::io("print"))
     }
 }
 
@@ -24,13 +27,20 @@ impl Runner for Recorded {
 #[divan::bench(args = [1, 100, 10_000], sample_count = 20)]
 fn own_share_of_a_stale_test(bencher: Bencher<'_, '_>, functions: usize) {
     let each = |function: fn(usize) -> String| (0..functions).map(function).collect::<String>();
-    let output =
-        each(|n| format!("f{n}: # @f{n}\n# %bb.0:\n{}.Lfunc_end{n}:\n", "\taddi\ta0, a0, 1\n".repeat(20)));
+    let output = each(|n| {
+        format!(
+            "f{n}: # @f{n}\n# %bb.0:\n{}.Lfunc_end{n}:\n",
+            "\taddi\ta0, a0, 1\n".repeat(20)
+        )
+    });
     let test = "; RUN: llc -mtriple=riscv64 < %s | FileCheck %s\n".to_owned()
         + &each(|n| format!("define void @f{n}() {{\n}}\n"));
     bencher.bench(|| {
-        let recheck =
-            Regenerator::builder().runner("llc", Recorded(output.clone())).verify(false).build().unwrap();
+        let recheck = Regenerator::builder()
+            .runner("llc", Recorded(output.clone()))
+            .verify(false)
+            .build()
+            .unwrap();
         recheck.regenerate_text("a.ll", &*test).unwrap()
     });
 }
@@ -39,9 +49,16 @@ fn own_share_of_a_stale_test(bencher: Bencher<'_, '_>, functions: usize) {
 #[divan::bench(args = [false, true], sample_count = 50)]
 fn real_stale_test_with_cache(bencher: Bencher<'_, '_>, has_cache: bool) {
     let cache = tempfile::tempdir().unwrap();
-    let recheck = Regenerator::builder().cache(has_cache).cache_dir(cache.path()).build().unwrap();
-    bencher
-        .bench(|| recheck.regenerate_text("a.ll", include_str!("../../../testdata/demo/scale.ll")).unwrap());
+    let recheck = Regenerator::builder()
+        .cache(has_cache)
+        .cache_dir(cache.path())
+        .build()
+        .unwrap();
+    bencher.bench(|| {
+        recheck
+            .regenerate_text("a.ll", include_str!("../../../testdata/demo/scale.ll"))
+            .unwrap()
+    });
 }
 
 /// 60 runs by 500 functions. Each function depends on a few of six features, or on chance alone.
@@ -49,17 +66,28 @@ fn real_stale_test_with_cache(bencher: Bencher<'_, '_>, has_cache: bool) {
 fn optimize_prefixes(bencher: Bencher<'_, '_>, pattern: &str) {
     let mut state = 22_usize;
     let mut random = move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
         state >> 33
     };
     let mut agreement = Agreement::default();
     for _ in 0..500 {
         let features = random() & random() & 63;
-        let versions: Vec<usize> =
-            (0..60).map(|run| if pattern == "chance" { random() % 4 } else { run & features }).collect();
+        let versions: Vec<usize> = (0..60)
+            .map(|run| {
+                if pattern == "chance" {
+                    random() % 4
+                } else {
+                    run & features
+                }
+            })
+            .collect();
         for version in 0..64 {
             agreement.add_block(
-                &(0..60).filter(|&run| versions[run] == version).collect::<Vec<_>>(),
+                &(0..60)
+                    .filter(|&run| versions[run] == version)
+                    .collect::<Vec<_>>(),
                 5 + random() % 40,
             );
         }

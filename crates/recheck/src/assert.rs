@@ -33,15 +33,27 @@ impl Regenerator {
     #[track_caller]
     pub fn assert_up_to_date(&self, path: impl AsRef<Path>) {
         let path = path.as_ref();
-        let tests = match if path.is_dir() { self.find_tests(path) } else { Ok(vec![path.into()]) } {
+        let tests = match if path.is_dir() {
+            self.find_tests(path)
+        } else {
+            Ok(vec![path.into()])
+        } {
             Ok(tests) => tests,
             Err(error) => panic!("{error}"),
         };
-        assert!(!tests.is_empty(), "{} holds no generated test", path.display());
+        assert!(
+            !tests.is_empty(),
+            "{} holds no generated test",
+            path.display()
+        );
 
         let updates = variable("RECHECK_UPDATE").is_some_and(|value| value != "0");
-        let describe =
-            |error: Error| format!("{error}\n{}", error.failure().map_or("", |failure| &failure.message));
+        let describe = |error: Error| {
+            format!(
+                "{error}\n{}",
+                error.failure().map_or("", |failure| &failure.message)
+            )
+        };
         let problems = std::sync::Mutex::new(vec![String::new(); tests.len()]);
         self.regenerate_all(&tests, |index, result| {
             lock(&problems)[index] = match result {
@@ -51,6 +63,9 @@ impl Regenerator {
             };
         });
         let problems = lock(&problems).concat();
-        assert!(problems.is_empty(), "checks are not up to date; RECHECK_UPDATE=1 rewrites them\n{problems}");
+        assert!(
+            problems.is_empty(),
+            "checks are not up to date; RECHECK_UPDATE=1 rewrites them\n{problems}"
+        );
     }
 }

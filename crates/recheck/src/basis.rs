@@ -27,17 +27,30 @@ pub(crate) struct Basis<'a> {
 }
 
 impl<'a> Basis<'a> {
-    pub(crate) fn new(job: Job<'a>, version: &'a Version, original: &'a Version) -> Result<Self, Fault> {
+    pub(crate) fn new(
+        job: Job<'a>,
+        version: &'a Version,
+        original: &'a Version,
+    ) -> Result<Self, Fault> {
         let plan = version.plan(&job)?;
         let commands = Commands::new(&job, &plan, version, original);
-        Ok(Self { job, original, version, plan, commands })
+        Ok(Self {
+            job,
+            original,
+            version,
+            plan,
+            commands,
+        })
     }
 
     pub(crate) fn regenerate_with_prefixes(&self, goal: PrefixGoal) -> Result<Verdict, Fault> {
-        match self.plan.choose_prefixes(&self.commands, goal)? {
-            Some(text) => {
-                Basis::new(self.job, &self.original.with_text(&self.job, text), self.original)?.regenerate()
-            }
+        match self.plan.drafter(&self.commands)?.choose_prefixes(goal)? {
+            Some(text) => Basis::new(
+                self.job,
+                &self.original.with_text(&self.job, text),
+                self.original,
+            )?
+            .regenerate(),
             None => self.regenerate(),
         }
     }
@@ -47,59 +60,74 @@ impl<'a> Basis<'a> {
     }
 
     pub(crate) fn regenerate(&self) -> Result<Verdict, Fault> {
-        let Self { job, original, plan, .. } = self;
+        let Self {
+            job,
+            original,
+            plan,
+            ..
+        } = self;
         if job.policy().skips_verifying && job.policy().accepts_loss {
             // With both guards off, nothing could vouch for a departure from the scripts.
             let draft = self.draft(Strategy::Scripts)?;
-            return Ok(self.verdict(&original.with_text(job, draft.text().into()), &draft, &draft));
+            return Ok(self.verdict(
+                &original.with_text(job, draft.text().into()),
+                &draft,
+                &draft,
+            ));
         }
 
-        let extended = self.draft(Strategy::Extended)?;
+        let drafter = plan.drafter(&self.commands)?;
+        let extended = drafter.draft(Strategy::Extended)?;
         if extended.runs().next().is_none() {
-            job.without_runs(original)?.map_or_else(|| Ok(self.tidy(&extended)), Ok)
+            job.without_runs(original)?
+                .map_or_else(|| Ok(self.tidy(&extended)), Ok)
         } else if extended.text() == original.file.text().as_slice() {
             Ok(Verdict::Unchanged)
-        } else if let Some(run) = original.dormant_runs().find(|run| plan.manages_any(&run.prefixes())) {
+        } else if let Some(run) = original
+            .dormant_runs()
+            .find(|run| plan.manages_any(&run.prefixes()))
+        {
             Ok(Verdict::Skipped(SkipReason::Dormant(run.line)))
-        } else if let Some((_, fault)) = original.unreadable_runs().find(|(it, _)| plan.manages_any(it)) {
+        } else if let Some((_, fault)) = original
+            .unreadable_runs()
+            .find(|(it, _)| plan.manages_any(it))
+        {
             Err(fault)
         } else {
-            self.first_sound_draft(extended)
+            self.first_sound_draft(&drafter, extended)
         }
     }
 
     /// Tries drafts in turn, from the one that best keeps to LLVM's scripts to the boldest.
-    fn first_sound_draft(&self, extended: Draft) -> Result<Verdict, Fault> {
+    fn first_sound_draft(
+        &self,
+        drafter: &recheck_checks::Drafter<'_>,
+        extended: Draft,
+    ) -> Result<Verdict, Fault> {
         let (runs, is_verified) = (extended.runs().collect_vec(), self.is_verified());
-        // Where the scripts' text is sound, ours may add to it but not differ from it.
-        let as_scripts = self.draft(Strategy::Scripts)?;
-        let differs = !extended.only_adds_to(&as_scripts);
-        // A conversion in which they run the tool but miss every function is not sound.
-        let misses_all =
-            as_scripts.runs().next().is_some() && !as_scripts.has_blocks() && extended.has_blocks();
-        let is_sound =
-            || !(misses_all && self.plan.is_conversion()) && self.plan.check_for_loss(&as_scripts).is_ok();
-        let prefers_scripts = is_verified && differs && is_sound();
-        let mut first = [(Strategy::Extended, Ok(extended)), (Strategy::Scripts, Ok(as_scripts))];
-        first.rotate_left(usize::from(prefers_scripts));
-        let bolder = [Some(Strategy::Repaired), self.plan.is_conversion().then_some(Strategy::Swept)];
-        let bolder = bolder.into_iter().flatten().map(|strategy| (strategy, self.draft(strategy)));
-
         let mut failed: Vec<(Strategy, Draft, Fault)> = Vec::new();
-        for (strategy, draft) in first.into_iter().chain(bolder) {
-            let draft = match draft {
-                Ok(draft) if failed.iter().any(|(_, other, _)| other.text() == draft.text()) => continue,
+        for (strategy, draft) in drafter.candidates(extended, is_verified)? {
+            let draft = match draft.map_err(Fault::from) {
+                Ok(draft)
+                    if failed
+                        .iter()
+                        .any(|(_, other, _)| other.text() == draft.text()) =>
+                {
+                    continue;
+                }
                 Err(fault) if fault.kind.may_depend_on_draft() => continue,
                 draft => draft?,
             };
             let runs = runs.iter().copied().chain(draft.runs()).collect_vec();
             match self.accept(strategy, &draft, is_verified.then_some(&runs)) {
-                Err(fault) if fault.kind.may_depend_on_draft() => failed.push((strategy, draft, fault)),
+                Err(fault) if fault.kind.may_depend_on_draft() => {
+                    failed.push((strategy, draft, fault))
+                }
                 decided => return decided,
             }
         }
         // What even the boldest draft cannot mend is what the user must.
-        let boldest = failed.into_iter().max_by_key(|(strategy, ..)| *strategy);
+        let boldest = failed.into_iter().last();
         Err(boldest.map_or(ErrorKind::Unsettled.into(), |(.., fault)| fault))
     }
 
@@ -107,15 +135,25 @@ impl<'a> Basis<'a> {
     fn tidy(&self, draft: &Draft) -> Verdict {
         let runs = (0..self.version.runs.len()).collect_vec();
         let is_changed = draft.text() != self.original.file.text().as_slice();
-        let tidied =
-            is_changed.then(|| self.accept(Strategy::Extended, draft, self.is_verified().then_some(&runs)));
-        tidied.and_then(Result::ok).unwrap_or(Verdict::Skipped(SkipReason::NoRunLine))
+        let tidied = is_changed.then(|| {
+            self.accept(
+                Strategy::Extended,
+                draft,
+                self.is_verified().then_some(&runs),
+            )
+        });
+        tidied
+            .and_then(Result::ok)
+            .unwrap_or(Verdict::Skipped(SkipReason::NoRunLine))
     }
 
     fn is_verified(&self) -> bool {
         let features = self.job.features(&self.original.file);
         !self.job.policy().skips_verifying
-            && !self.original.script.is_expected_to_fail(&|feature| features.has(feature))
+            && !self
+                .original
+                .script
+                .is_expected_to_fail(&|feature| features.has(feature))
     }
 
     /// Lets a draft settle, and puts it to the guards. `verified` are the runs that it was made for.
@@ -137,7 +175,11 @@ impl<'a> Basis<'a> {
             return Verdict::Unchanged;
         }
         let gaps = self.plan.gaps(last).into_iter().map(Warning::Unchecked);
-        let dropped = self.plan.dropped_checks(first).into_iter().map(Warning::Dropped);
+        let dropped = self
+            .plan
+            .dropped_checks(first)
+            .into_iter()
+            .map(Warning::Dropped);
         let is_idle = self.plan.is_conversion() && !last.has_blocks();
         let warnings = gaps
             .chain(dropped)
@@ -145,7 +187,11 @@ impl<'a> Basis<'a> {
             .chain(self.commands.warnings())
             .collect();
         let runs = [self.original.runs.clone(), new.runs.clone()];
-        Verdict::Stale(Update { text: Arc::clone(new.file.text()), runs, warnings })
+        Verdict::Stale(Update {
+            text: Arc::clone(new.file.text()),
+            runs,
+            warnings,
+        })
     }
 
     /// Regenerates from `draft`, which was made from `previous`, until the tools print the same for it.
@@ -168,7 +214,7 @@ impl<'a> Basis<'a> {
         if next.commands.agree_with(&previous.commands)? {
             return finish(&next, draft);
         }
-        match next.plan.draft(&next.commands, strategy.min(Strategy::Repaired))? {
+        match next.plan.draft(&next.commands, strategy.follow_up())? {
             again if again.text() == draft.text() => finish(&next, draft),
             again if rounds > 0 => self.settle(&next, strategy, &again, rounds - 1, finish),
             _ => Err(ErrorKind::Unsettled.into()),
@@ -177,7 +223,10 @@ impl<'a> Basis<'a> {
 
     /// Gives this version to the FileCheck of every run that shares a prefix with one of `runs`.
     fn verify(&self, runs: &[usize], old: &Basis<'_>) -> Result<(), Fault> {
-        let prefixes = runs.iter().flat_map(|&run| old.version.runs[run].prefixes()).collect_vec();
+        let prefixes = runs
+            .iter()
+            .flat_map(|&run| old.version.runs[run].prefixes())
+            .collect_vec();
         let sharing = self
             .version
             .runs
@@ -207,20 +256,41 @@ impl<'a> Basis<'a> {
                 .into_iter()
                 .filter(|it| now_unused.contains(&it.as_str()))
                 .collect_vec();
-            let is_tolerated =
-                !unused.is_empty() && unused.iter().all(|prefix| were_unused.contains(&prefix.as_str()));
+            let is_tolerated = !unused.is_empty()
+                && unused
+                    .iter()
+                    .all(|prefix| were_unused.contains(&prefix.as_str()));
             self.commands
-                .file_check(run, output, if is_tolerated { &["--allow-unused-prefixes"] } else { &[] })
+                .file_check(
+                    run,
+                    output,
+                    if is_tolerated {
+                        &["--allow-unused-prefixes"]
+                    } else {
+                        &[]
+                    },
+                )
                 .err()
         };
-        distinct.into_par_iter().with_max_len(1).find_map_first(check).map_or(Ok(()), Err)
+        distinct
+            .into_par_iter()
+            .with_max_len(1)
+            .find_map_first(check)
+            .map_or(Ok(()), Err)
     }
 
     pub(crate) fn still_passes(&self) -> Result<bool, Fault> {
-        let runs =
-            self.version.runs.iter().positions(|run| self.plan.manages_any(&run.prefixes())).collect_vec();
+        let runs = self
+            .version
+            .runs
+            .iter()
+            .positions(|run| self.plan.manages_any(&run.prefixes()))
+            .collect_vec();
         match self.verify(&runs, self) {
-            Err(Fault { kind: ErrorKind::Rejected(_), .. }) => Ok(false),
+            Err(Fault {
+                kind: ErrorKind::Rejected(_),
+                ..
+            }) => Ok(false),
             other => other.map(|()| true),
         }
     }

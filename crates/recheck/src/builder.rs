@@ -48,13 +48,15 @@ impl Builder {
 
     /// Runs `program` wherever a RUN line says `name`. It may be followed by arguments, as in a shell.
     pub fn tool(mut self, name: &str, program: impl Into<OsString>) -> Self {
-        self.overrides.push((name.into(), ToolOverride::Program(program.into())));
+        self.overrides
+            .push((name.into(), ToolOverride::Program(program.into())));
         self
     }
 
     /// Calls `runner` wherever a RUN line says `name`, instead of starting a process.
     pub fn runner(mut self, name: &str, runner: impl Runner + 'static) -> Self {
-        self.overrides.push((name.into(), ToolOverride::Runner(Arc::new(runner))));
+        self.overrides
+            .push((name.into(), ToolOverride::Runner(Arc::new(runner))));
         self
     }
 
@@ -150,16 +152,21 @@ impl Builder {
 
     /// The cache that these settings use, if any.
     pub fn open_cache(&self) -> Option<Cache> {
-        let usual =
-            || etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("recheck"));
+        let usual = || {
+            etcetera::choose_base_strategy()
+                .ok()
+                .map(|folders| folders.cache_dir().join("recheck"))
+        };
         let dir = self
             .cache_dir
             .clone()
             .or_else(|| variable("RECHECK_CACHE_DIR").map(PathBuf::from))
             .or_else(usual)?;
-        let megabytes = variable("RECHECK_CACHE_MB").and_then(|text| text.to_str()?.parse::<u64>().ok());
-        let capacity =
-            megabytes.map_or(Cache::DEFAULT_CAPACITY, |megabytes| megabytes.saturating_mul(1 << 20));
+        let megabytes =
+            variable("RECHECK_CACHE_MB").and_then(|text| text.to_str()?.parse::<u64>().ok());
+        let capacity = megabytes.map_or(Cache::DEFAULT_CAPACITY, |megabytes| {
+            megabytes.saturating_mul(1 << 20)
+        });
         (!self.bypasses_cache).then(|| Cache::new(&dir, capacity))
     }
 
@@ -170,12 +177,17 @@ impl Builder {
     /// Fails if a folder of tools does not exist, or no thread can be started.
     pub fn build(mut self) -> Result<Regenerator, Error> {
         if self.folders.is_empty() {
-            self.folders.extend(variable("RECHECK_LLVM_BIN").map(PathBuf::from));
+            self.folders
+                .extend(variable("RECHECK_LLVM_BIN").map(PathBuf::from));
         }
         for folder in &mut self.folders {
             let absolute = folder.read_dir().and_then(|_| std::path::absolute(&folder));
             *folder = absolute.map_err(|cause| {
-                Error::new(folder, None, ErrorKind::io("take tools from this folder")(cause))
+                Error::new(
+                    folder,
+                    None,
+                    ErrorKind::io("take tools from this folder")(cause),
+                )
             })?;
         }
         Regenerator::new(self)

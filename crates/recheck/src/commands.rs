@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use recheck_checks::{AstScanner, Definition, Outputs, Plan, Printed, Shared, Tolerance, ToolError};
+use recheck_checks::{
+    AstScanner, Definition, Outputs, Plan, Printed, Shared, Tolerance, ToolError,
+};
 use recheck_run::{Expect, Output, Script, Session, Sink, Stage, Word};
 
 use crate::error::Fault;
@@ -26,7 +28,12 @@ pub(crate) struct Commands<'a> {
 }
 
 impl<'a> Commands<'a> {
-    pub(crate) fn new(job: &Job<'a>, plan: &Plan<'_>, version: &'a Version, original: &'a Version) -> Self {
+    pub(crate) fn new(
+        job: &Job<'a>,
+        plan: &Plan<'_>,
+        version: &'a Version,
+        original: &'a Version,
+    ) -> Self {
         let mut script = Cow::Borrowed(&version.script);
         let mut edit = |program: &str, edit: &dyn Fn(&mut Stage)| {
             script
@@ -37,17 +44,20 @@ impl<'a> Commands<'a> {
                 .filter(|it| it.program.is(program))
                 .for_each(edit);
         };
-        for (generator, options) in plan.generators() {
-            let extra = options.clang_args();
+        {
+            let extra = plan.clang_args();
             if !extra.is_empty() {
-                edit("clang", &|stage| stage.args.extend(extra.iter().map(|arg| arg.as_str().into())));
+                edit("clang", &|stage| {
+                    stage
+                        .args
+                        .extend(extra.iter().map(|arg| arg.as_str().into()))
+                });
             }
             // The binary given for a generator's tool also stands in for the one that `--tool` names.
-            if plan.tool() != generator.tool()
-                && job.tools.overrides(generator.tool())
-                && plan.generators().count() == 1
-            {
-                edit(plan.tool(), &|stage| stage.program = generator.tool().into());
+            if plan.tool() != plan.usual_tool() && job.tools.overrides(plan.usual_tool()) {
+                edit(plan.tool(), &|stage| {
+                    stage.program = plan.usual_tool().into()
+                });
             }
         }
         Self {
@@ -61,39 +71,64 @@ impl<'a> Commands<'a> {
     }
 
     fn fault(&self, run: usize, error: recheck_run::Error) -> Fault {
-        Fault { line: self.original.runs.get(run).map(|run| run.line), kind: ErrorKind::Run(error) }
+        Fault {
+            line: self.original.runs.get(run).map(|run| run.line),
+            kind: ErrorKind::Run(error),
+        }
     }
 
     pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Shared>, Fault> {
-        let missing =
-            runs.iter().copied().filter(|run| !lock(&self.captured).contains_key(run)).collect_vec();
-        let steps = missing.iter().map(|&run| self.version.steps[run]).collect_vec();
-        for (&run, output) in
-            missing.iter().zip(self.session.capture(&self.version.file, &self.script, &steps))
-        {
+        let missing = runs
+            .iter()
+            .copied()
+            .filter(|run| !lock(&self.captured).contains_key(run))
+            .collect_vec();
+        let steps = missing
+            .iter()
+            .map(|&run| self.version.steps[run])
+            .collect_vec();
+        for (&run, output) in missing.iter().zip(self.session.capture(
+            &self.version.file,
+            &self.script,
+            &steps,
+        )) {
             lock(&self.captured).insert(run, output.map_err(|error| self.fault(run, error))?);
         }
-        Ok(runs.iter().map(|run| Arc::clone(&lock(&self.captured)[run].stdout)).collect())
+        Ok(runs
+            .iter()
+            .map(|run| Arc::clone(&lock(&self.captured)[run].stdout))
+            .collect())
     }
 
     /// Whether this version's tools print what those of `other` did, for the runs that it asked about.
     pub(crate) fn agree_with(&self, other: &Self) -> Result<bool, Fault> {
-        let (runs, outputs): (Vec<usize>, Vec<Shared>) =
-            lock(&other.captured).iter().map(|(run, it)| (*run, it.stdout.clone())).unzip();
+        let (runs, outputs): (Vec<usize>, Vec<Shared>) = lock(&other.captured)
+            .iter()
+            .map(|(run, it)| (*run, it.stdout.clone()))
+            .unzip();
         Ok(self.capture(&runs)? == outputs)
     }
 
     /// Gives the run's output to its FileCheck.
-    pub(crate) fn file_check(&self, run: usize, output: Shared, extra_args: &[&str]) -> Result<(), Fault> {
+    pub(crate) fn file_check(
+        &self,
+        run: usize,
+        output: Shared,
+        extra_args: &[&str],
+    ) -> Result<(), Fault> {
         let step = &self.script.steps[self.version.steps[run]];
-        self.session.file_check(&self.version.file, step, output, extra_args).map_err(|error| {
-            match self.fault(run, error) {
-                Fault { line, kind: ErrorKind::Run(recheck_run::Error::Failed(failure)) } => {
-                    Fault { line, kind: ErrorKind::Rejected(failure) }
-                }
+        self.session
+            .file_check(&self.version.file, step, output, extra_args)
+            .map_err(|error| match self.fault(run, error) {
+                Fault {
+                    line,
+                    kind: ErrorKind::Run(recheck_run::Error::Failed(failure)),
+                } => Fault {
+                    line,
+                    kind: ErrorKind::Rejected(failure),
+                },
                 other => other,
-            }
-        })
+            })
     }
 
     /// What the tools have printed for the user.
@@ -120,14 +155,24 @@ impl<'a> Commands<'a> {
         go: impl FnOnce(Stage) -> Result<T, recheck_run::Error>,
     ) -> Result<T, ToolError> {
         let step = self.version.steps[run];
-        let stage =
-            Stage { stdout: Sink::Pipe, stderr: Sink::Log, ..self.script.producers(step)[stage].clone() };
-        let result = self.session.prepare(&self.version.file, &self.script, step).and_then(|()| go(stage));
+        let stage = Stage {
+            stdout: Sink::Pipe,
+            stderr: Sink::Log,
+            ..self.script.producers(step)[stage].clone()
+        };
+        let result = self
+            .session
+            .prepare(&self.version.file, &self.script, step)
+            .and_then(|()| go(stage));
         result.map_err(|error| self.fault(run, error).into())
     }
 
     fn clang_stage(&self, run: usize) -> usize {
-        self.version.runs[run].stages.iter().rposition(|stage| stage.program == "clang").unwrap_or_default()
+        self.version.runs[run]
+            .stages
+            .iter()
+            .rposition(|stage| stage.program == "clang")
+            .unwrap_or_default()
     }
 }
 
@@ -147,25 +192,38 @@ impl Outputs for Commands<'_> {
 
     fn definitions(&self, run: usize) -> Result<Vec<Definition>, ToolError> {
         let stages = |run: usize| self.version.runs[run].stages.get(self.clang_stage(run));
-        if let Some((_, known)) =
-            lock(&self.definitions).iter().find(|(other, _)| stages(**other) == stages(run))
+        if let Some((_, known)) = lock(&self.definitions)
+            .iter()
+            .find(|(other, _)| stages(**other) == stages(run))
         {
             return Ok(known.clone());
         }
         let mut scanner = AstScanner::default();
         self.with_stage(run, self.clang_stage(run), |mut stage| {
-            let to_front_end =
-                if stage.args.iter().any(|arg| arg.is("-cc1")) { None } else { Some("-Xclang") };
-            let dump = ["-fsyntax-only", "-o", "-"].into_iter().chain(to_front_end).chain(["-ast-dump=json"]);
+            let to_front_end = if stage.args.iter().any(|arg| arg.is("-cc1")) {
+                None
+            } else {
+                Some("-Xclang")
+            };
+            let dump = ["-fsyntax-only", "-o", "-"]
+                .into_iter()
+                .chain(to_front_end)
+                .chain(["-ast-dump=json"]);
             // Any status will do: `-verify` fails here if it expects a diagnostic of code generation.
             stage.args.extend(dump.map(Word::from));
             self.session.run_streaming(
                 &self.version.file,
-                &Stage { expect: Expect::AnyStatus, ..stage },
+                &Stage {
+                    expect: Expect::AnyStatus,
+                    ..stage
+                },
                 &mut scanner,
             )
         })?;
-        Ok(lock(&self.definitions).entry(run).or_insert(scanner.finish()).clone())
+        Ok(lock(&self.definitions)
+            .entry(run)
+            .or_insert(scanner.finish())
+            .clone())
     }
 
     fn rerun(
@@ -178,15 +236,31 @@ impl Outputs for Commands<'_> {
         self.with_stage(run, stage, |mut stage| {
             stage.args.retain(|arg| !arg.is_test());
             stage.args.extend(
-                stage.program.is("llvm-mc").then(|| ["-o", "-"].map(Word::from)).into_iter().flatten(),
+                stage
+                    .program
+                    .is("llvm-mc")
+                    .then(|| ["-o", "-"].map(Word::from))
+                    .into_iter()
+                    .flatten(),
             );
-            let expect = if tolerance == Tolerance::Lenient { Expect::AnyStatus } else { Expect::Success };
+            let expect = if tolerance == Tolerance::Lenient {
+                Expect::AnyStatus
+            } else {
+                Expect::Success
+            };
             let output = self.session.run(
                 &self.version.file,
-                &[Stage { stdin: None, expect, ..stage }],
+                &[Stage {
+                    stdin: None,
+                    expect,
+                    ..stage
+                }],
                 Some(input.into()),
             )?;
-            Ok(Printed { stdout: output.stdout, stderr: output.stderr })
+            Ok(Printed {
+                stdout: output.stdout,
+                stderr: output.stderr,
+            })
         })
     }
 }

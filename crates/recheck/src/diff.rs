@@ -20,15 +20,28 @@ impl Diff {
         let deadline = std::time::Instant::now() + Duration::from_secs(2);
         let operations =
             similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
-        if operations.iter().all(|operation| operation.tag() == DiffTag::Equal) {
+        if operations
+            .iter()
+            .all(|operation| operation.tag() == DiffTag::Equal)
+        {
             return Self::default();
         }
 
         let path = relative(path);
-        let mut patch = [b"--- ", &quote("a", &path)[..], b"\n+++ ", &quote("b", &path), b"\n"].concat();
+        let mut patch = [
+            b"--- ",
+            &quote("a", &path)[..],
+            b"\n+++ ",
+            &quote("b", &path),
+            b"\n",
+        ]
+        .concat();
         for hunk in similar::group_diff_ops(operations, 3) {
             patch.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).bytes());
-            for change in hunk.iter().flat_map(|operation: &DiffOp| operation.iter_changes(&old, &new)) {
+            for change in hunk
+                .iter()
+                .flat_map(|operation: &DiffOp| operation.iter_changes(&old, &new))
+            {
                 patch.push(match change.tag() {
                     ChangeTag::Equal => b' ',
                     ChangeTag::Delete => b'-',
@@ -58,10 +71,21 @@ impl fmt::Display for Diff {
 /// git follows no links, and takes no path that is absolute or goes up.
 fn relative(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.into());
-    let here = Path::new(".").canonicalize().ok().filter(|here| real.starts_with(here));
-    let base = here.as_deref().or_else(|| real.ancestors().skip(1).find(|dir| dir.join(".git").exists()));
-    let rest = base.and_then(|base| real.strip_prefix(base).ok()).unwrap_or(&real);
-    rest.components().filter(|part| matches!(part, Component::Normal(_))).collect()
+    let here = Path::new(".")
+        .canonicalize()
+        .ok()
+        .filter(|here| real.starts_with(here));
+    let base = here.as_deref().or_else(|| {
+        real.ancestors()
+            .skip(1)
+            .find(|dir| dir.join(".git").exists())
+    });
+    let rest = base
+        .and_then(|base| real.strip_prefix(base).ok())
+        .unwrap_or(&real);
+    rest.components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect()
 }
 
 fn quote(side: &str, path: &Path) -> Vec<u8> {
@@ -71,7 +95,16 @@ fn quote(side: &str, path: &Path) -> Vec<u8> {
     if !name.iter().any(is_special) {
         return [name, if name.contains(&b' ') { b"\t" } else { b"" }].concat();
     }
-    let escape =
-        |byte: &u8| if is_special(byte) { format!("\\{byte:03o}").into_bytes() } else { vec![*byte] };
-    [b'"'].into_iter().chain(name.iter().flat_map(escape)).chain([b'"']).collect()
+    let escape = |byte: &u8| {
+        if is_special(byte) {
+            format!("\\{byte:03o}").into_bytes()
+        } else {
+            vec![*byte]
+        }
+    };
+    [b'"']
+        .into_iter()
+        .chain(name.iter().flat_map(escape))
+        .chain([b'"'])
+        .collect()
 }

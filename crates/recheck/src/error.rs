@@ -22,7 +22,10 @@ pub struct Position {
 impl Position {
     pub(crate) fn new(test: &[u8], line: usize) -> Self {
         let text = test.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        Self { line, text: text.to_str_lossy().into_owned() }
+        Self {
+            line,
+            text: text.to_str_lossy().into_owned(),
+        }
     }
 }
 
@@ -82,7 +85,9 @@ pub enum ErrorKind {
     #[error("FileCheck rejects the new checks")]
     Rejected(Arc<Failure>),
     /// A new check line holds one of lit's keywords, as any with the prefix `CHECK-UNSUPPORTED` does.
-    #[error("lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`")]
+    #[error(
+        "lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`"
+    )]
     NewDirective(String),
     /// Each new text makes the tools print something else.
     #[error("the checks do not settle, as the tool's output keeps changing with them")]
@@ -134,7 +139,9 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.position().map_or(String::new(), |position| format!(":{}", position.line));
+        let line = self
+            .position()
+            .map_or(String::new(), |position| format!(":{}", position.line));
         write!(f, "{}{line}: {}", self.path().display(), self.kind())
     }
 }
@@ -151,7 +158,10 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub(crate) fn at(line: usize, kind: ErrorKind) -> Self {
-        Self { line: Some(line), kind }
+        Self {
+            line: Some(line),
+            kind,
+        }
     }
 }
 
@@ -163,7 +173,10 @@ impl From<ErrorKind> for Fault {
 
 impl From<Loss> for Fault {
     fn from(loss: Loss) -> Self {
-        Self { line: loss.line(), kind: ErrorKind::Loss(loss) }
+        Self {
+            line: loss.line(),
+            kind: ErrorKind::Loss(loss),
+        }
     }
 }
 
@@ -181,6 +194,9 @@ impl From<recheck_checks::Error> for Fault {
             Template { line, .. } | Prefixes { line, .. } => Some(line),
             _ => None,
         };
-        Self { line, kind: ErrorKind::Checks(error) }
+        Self {
+            line,
+            kind: ErrorKind::Checks(error),
+        }
     }
 }

@@ -34,7 +34,12 @@ impl Opened {
             let file = File::open(path)?;
             let (metadata, mut bytes) = (file.metadata()?, Vec::with_capacity(HEAD_BYTES as usize));
             (&file).take(HEAD_BYTES).read_to_end(&mut bytes)?;
-            Ok(Self { file, len: metadata.len(), stamp: Stamp::from(&metadata), bytes })
+            Ok(Self {
+                file,
+                len: metadata.len(),
+                stamp: Stamp::from(&metadata),
+                bytes,
+            })
         };
         open().map_err(ErrorKind::io("read the test"))
     }
@@ -47,7 +52,9 @@ impl Opened {
         if self.len > MAX_BYTES {
             return Err(ErrorKind::TooLarge);
         }
-        self.file.read_to_end(&mut self.bytes).map_err(ErrorKind::io("read the test"))?;
+        self.file
+            .read_to_end(&mut self.bytes)
+            .map_err(ErrorKind::io("read the test"))?;
         Ok((self.bytes, self.stamp))
     }
 }
@@ -58,9 +65,10 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), ErrorKi
     let path = fs::canonicalize(path).map_err(failed())?;
     let staged = Staged::new(&path, new).map_err(failed())?;
     match fs::read(&path).map_err(failed())? {
-        present if present == old => {
-            staged.name(&path).and_then(|name| Ok(name.persist(&path)?)).map_err(failed())
-        }
+        present if present == old => staged
+            .name(&path)
+            .and_then(|name| Ok(name.persist(&path)?))
+            .map_err(failed()),
         present if present == new => Ok(()),
         _ => Err(ErrorKind::Edited),
     }
@@ -76,10 +84,17 @@ struct Staged {
 impl Staged {
     fn new(path: &Path, text: &[u8]) -> io::Result<Self> {
         let dir = path.parent().unwrap_or(path);
-        let named = || temporary_names().tempfile_in(dir).map(|file| file.into_parts());
+        let named = || {
+            temporary_names()
+                .tempfile_in(dir)
+                .map(|file| file.into_parts())
+        };
         let mut staged = match unnamed::create(dir) {
             Some(file) => Self { file, name: None },
-            None => named().map(|(file, name)| Self { file, name: Some(name) })?,
+            None => named().map(|(file, name)| Self {
+                file,
+                name: Some(name),
+            })?,
         };
         staged.file.write_all(text)?;
         let original = fs::metadata(path)?;
@@ -95,9 +110,12 @@ impl Staged {
 
     fn name(self, path: &Path) -> io::Result<TempPath> {
         let link = || {
-            temporary_names().make_in(path.parent().unwrap_or(path), |name| unnamed::link(&self.file, name))
+            temporary_names().make_in(path.parent().unwrap_or(path), |name| {
+                unnamed::link(&self.file, name)
+            })
         };
-        self.name.map_or_else(|| link().map(|linked| linked.into_temp_path()), Ok)
+        self.name
+            .map_or_else(|| link().map(|linked| linked.into_temp_path()), Ok)
     }
 }
 
@@ -123,7 +141,9 @@ mod unnamed {
             OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC,
             Mode::RUSR | Mode::WUSR,
         );
-        file.ok().filter(|_| Path::new("/proc/self/fd").exists()).map(File::from)
+        file.ok()
+            .filter(|_| Path::new("/proc/self/fd").exists())
+            .map(File::from)
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -133,6 +153,12 @@ mod unnamed {
 
     pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
         let own_path = format!("/proc/self/fd/{}", file.as_raw_fd());
-        Ok(rustix::fs::linkat(CWD, own_path, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+        Ok(rustix::fs::linkat(
+            CWD,
+            own_path,
+            CWD,
+            name,
+            AtFlags::SYMLINK_FOLLOW,
+        )?)
     }
 }

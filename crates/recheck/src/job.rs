@@ -41,7 +41,10 @@ impl<'a> Job<'a> {
                     if failure.program != "clang"
                         && original.file.text().starts_with("\u{feff}".as_bytes()) =>
                 {
-                    return Err(Fault::at(1, ErrorKind::ByteOrderMark(failure.program.clone())));
+                    return Err(Fault::at(
+                        1,
+                        ErrorKind::ByteOrderMark(failure.program.clone()),
+                    ));
                 }
                 ErrorKind::Run(recheck_run::Error::Failed(_))
                 | ErrorKind::Rejected(_)
@@ -62,8 +65,13 @@ impl<'a> Job<'a> {
     pub(crate) fn without_runs(&self, test: &Version) -> Result<Option<Verdict>, Fault> {
         match test.unreadable_runs().next() {
             Some((_, fault)) => Err(fault),
-            None if test.script.lines.is_empty() => Err(recheck_checks::Error::NoRunLine(None).into()),
-            None => Ok(test.dormant_runs().next().map(|run| Verdict::Skipped(SkipReason::Dormant(run.line)))),
+            None if test.script.lines.is_empty() => {
+                Err(recheck_checks::Error::NoRunLine(None).into())
+            }
+            None => Ok(test
+                .dormant_runs()
+                .next()
+                .map(|run| Verdict::Skipped(SkipReason::Dormant(run.line)))),
         }
     }
 
@@ -77,36 +85,59 @@ impl<'a> Job<'a> {
         if self.policy().is_for_failing_only && basis.still_passes()? {
             return Ok(Verdict::Unchanged);
         }
-        let Some(goal) = self.policy().prefixes else { return basis.regenerate() };
+        let Some(goal) = self.policy().prefixes else {
+            return basis.regenerate();
+        };
         // Only in a regenerated test is it clear which hand-written checks are left to rely on a prefix.
         let fixed = basis.regenerate_with_prefixes(PrefixGoal::Fix)?;
         match (goal, fixed) {
             (PrefixGoal::Optimize, Verdict::Unchanged) => basis.regenerate_with_prefixes(goal),
             (PrefixGoal::Optimize, Verdict::Stale(first)) => {
                 let fixed = original.with_text(self, first.text.to_vec());
-                Ok(match Basis::new(*self, &fixed, original)?.regenerate_with_prefixes(goal)? {
-                    Verdict::Stale(second) => Verdict::Stale(Update { warnings: first.warnings, ..second }),
-                    other => other,
-                })
+                Ok(
+                    match Basis::new(*self, &fixed, original)?.regenerate_with_prefixes(goal)? {
+                        Verdict::Stale(second) => Verdict::Stale(Update {
+                            warnings: first.warnings,
+                            ..second
+                        }),
+                        other => other,
+                    },
+                )
             }
             (_, fixed) => Ok(fixed),
         }
     }
 
     fn find_tool(&self, basis: &Basis<'_>) -> Result<Option<PathBuf>, Fault> {
-        let usual = basis.plan.generators().next().map_or("llc", |(generator, _)| generator.tool());
-        let name = if self.tools.overrides(usual) { usual } else { basis.plan.tool() };
+        let usual = basis.plan.usual_tool();
+        let name = if self.tools.overrides(usual) {
+            usual
+        } else {
+            basis.plan.tool()
+        };
         self.session.set_main_tool(name);
         let tool = self.session.tool(name).map_err(ErrorKind::Run)?;
-        let Some(path) = tool.path() else { return Ok(None) };
+        let Some(path) = tool.path() else {
+            return Ok(None);
+        };
 
         let folders = self.project.chosen_folders(&self.regenerator.settings);
-        let is_chosen =
-            self.tools.overrides(name) || folders.iter().any(|folder| path.parent() == Some(folder));
-        if let Some(wanted) = self.project.llvm_version.filter(|_| !is_chosen && name == usual) {
+        let is_chosen = self.tools.overrides(name)
+            || folders.iter().any(|folder| path.parent() == Some(folder));
+        if let Some(wanted) = self
+            .project
+            .llvm_version
+            .filter(|_| !is_chosen && name == usual)
+        {
             let ask = || {
-                let output =
-                    self.session.run(&basis.version.file, &[Stage::new(name, &["--version"])], None).ok()?;
+                let output = self
+                    .session
+                    .run(
+                        &basis.version.file,
+                        &[Stage::new(name, &["--version"])],
+                        None,
+                    )
+                    .ok()?;
                 str::from_utf8(&output.stdout)
                     .ok()?
                     .split_once(" version ")?
@@ -116,10 +147,16 @@ impl<'a> Job<'a> {
                     .parse()
                     .ok()
             };
-            let found =
-                *lock(&self.regenerator.projects.tool_versions).entry(path.into()).or_insert_with(ask);
+            let found = *lock(&self.regenerator.projects.tool_versions)
+                .entry(path.into())
+                .or_insert_with(ask);
             if let Some(found) = found.filter(|&found| found != wanted) {
-                return Err(ErrorKind::WrongVersion { tool: path.into(), found, wanted }.into());
+                return Err(ErrorKind::WrongVersion {
+                    tool: path.into(),
+                    found,
+                    wanted,
+                }
+                .into());
             }
         }
         Ok(Some(path.into()))

@@ -40,5 +40,7 @@ pub use recheck_checks::{self as checks, Change, Choice, Generator, Options, Pre
 pub use recheck_run::{self as run, Cancel, Runner};
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -63,7 +63,9 @@ impl fmt::Display for Warning {
         match self {
             Self::Unchecked(gap) => gap.fmt(f),
             Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
-            Self::NothingGenerated => f.write_str("the hand-written checks stay, and none were generated"),
+            Self::NothingGenerated => {
+                f.write_str("the hand-written checks stay, and none were generated")
+            }
             Self::ToolSaid { message, .. } => f.write_str(message.trim_end()),
         }
     }
@@ -108,7 +110,11 @@ impl Outcome {
 
     /// Why the test was left alone, if it was.
     pub fn skipped(&self) -> Option<&SkipReason> {
-        if let Verdict::Skipped(reason) = &self.verdict { Some(reason) } else { None }
+        if let Verdict::Skipped(reason) = &self.verdict {
+            Some(reason)
+        } else {
+            None
+        }
     }
 
     /// The new text, if the test is stale.
@@ -118,13 +124,18 @@ impl Outcome {
 
     /// The patch from the old text to the new. It is empty unless the test is stale.
     pub fn diff(&self) -> Diff {
-        self.new_text().map(|new| Diff::new(&self.path, &self.old, new)).unwrap_or_default()
+        self.new_text()
+            .map(|new| Diff::new(&self.path, &self.old, new))
+            .unwrap_or_default()
     }
 
     /// The blocks of checks that differ, with their numbers of instructions.
     pub fn changes(&self) -> Vec<Change> {
         let compare = |update: &Update| {
-            recheck_checks::changes((&self.old, &update.runs[0]), (&update.text, &update.runs[1]))
+            recheck_checks::changes(
+                (&self.old, &update.runs[0]),
+                (&update.text, &update.runs[1]),
+            )
         };
         self.update().map(compare).unwrap_or_default()
     }
@@ -152,11 +163,17 @@ impl Outcome {
     ///
     /// Fails, and leaves the file as it is, if it no longer holds the old text or cannot be written.
     pub fn write(&self) -> Result<(), Error> {
-        let written = self.new_text().map_or(Ok(()), |new| file::replace(&self.path, &self.old, new));
+        let written = self
+            .new_text()
+            .map_or(Ok(()), |new| file::replace(&self.path, &self.old, new));
         written.map_err(|kind| Error::new(&self.path, None, kind))
     }
 
     fn update(&self) -> Option<&Update> {
-        if let Verdict::Stale(update) = &self.verdict { Some(update) } else { None }
+        if let Verdict::Stale(update) = &self.verdict {
+            Some(update)
+        } else {
+            None
+        }
     }
 }

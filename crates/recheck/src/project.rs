@@ -39,7 +39,9 @@ pub(crate) struct Project {
 
 impl Project {
     pub(crate) fn has_excludes(&self) -> bool {
-        self.excludes.as_ref().is_some_and(|excludes| !excludes.is_empty())
+        self.excludes
+            .as_ref()
+            .is_some_and(|excludes| !excludes.is_empty())
     }
 
     pub(crate) fn excludes(&self, path: &Path, is_dir: bool) -> bool {
@@ -52,22 +54,32 @@ impl Project {
 
     /// The folders of tools that the user has named.
     pub(crate) fn chosen_folders<'a>(&'a self, settings: &'a Builder) -> &'a [PathBuf] {
-        if settings.folders.is_empty() { self.configured_bin.as_slice() } else { &settings.folders }
+        if settings.folders.is_empty() {
+            self.configured_bin.as_slice()
+        } else {
+            &settings.folders
+        }
     }
 
     /// These settings, overridden by what `dir` itself holds.
     fn within(self: Arc<Self>, dir: &Path) -> Result<Arc<Self>, ErrorKind> {
         // In a shared folder such as /tmp, a stranger must not get to choose the tools.
         let owners = std::cell::LazyCell::new(|| {
-            [Some(rustix::process::geteuid().as_raw()), dir.metadata().ok().map(|it| it.uid())]
+            [
+                Some(rustix::process::geteuid().as_raw()),
+                dir.metadata().ok().map(|it| it.uid()),
+            ]
         });
         let entry = |name: &str| {
             let path = dir.join(name);
-            path.metadata().is_ok_and(|metadata| owners.contains(&Some(metadata.uid()))).then_some(path)
+            path.metadata()
+                .is_ok_and(|metadata| owners.contains(&Some(metadata.uid())))
+                .then_some(path)
         };
         let (config, build_bin) = (entry("recheck.toml"), entry("build/bin"));
-        let llvm_version =
-            VERSION_FILES.iter().find_map(|name| major_version(&fs::read_to_string(dir.join(name)).ok()?));
+        let llvm_version = VERSION_FILES
+            .iter()
+            .find_map(|name| major_version(&fs::read_to_string(dir.join(name)).ok()?));
         if config.is_none() && build_bin.is_none() && llvm_version.is_none() {
             return Ok(self);
         }
@@ -78,7 +90,10 @@ impl Project {
         if let Some(file) = config {
             project
                 .configure(dir, &file)
-                .map_err(|error| ErrorKind::Config { file, message: error.to_string().trim_end().into() })?;
+                .map_err(|error| ErrorKind::Config {
+                    file,
+                    message: error.to_string().trim_end().into(),
+                })?;
         }
         Ok(Arc::new(project))
     }
@@ -86,19 +101,33 @@ impl Project {
     fn configure(&mut self, dir: &Path, file: &Path) -> Result<(), Box<dyn std::error::Error>> {
         let config: ConfigFile = toml::from_slice(&fs::read(file)?)?;
         let mut excludes = GitignoreBuilder::new(dir);
-        config.exclude.iter().try_for_each(|pattern| excludes.add_line(None, pattern).map(drop))?;
+        config
+            .exclude
+            .iter()
+            .try_for_each(|pattern| excludes.add_line(None, pattern).map(drop))?;
         self.excludes = Some(excludes.build()?);
         self.configured_bin = config.llvm_bin.map(|folder| dir.join(folder));
         self.features = config.features;
         // A name must not take the start of a longer one.
-        self.substitutions =
-            config.substitutions.into_iter().filter(|(name, _)| !name.is_empty()).rev().collect();
+        self.substitutions = config
+            .substitutions
+            .into_iter()
+            .filter(|(name, _)| !name.is_empty())
+            .rev()
+            .collect();
         Ok(())
     }
 }
 
 fn major_version(cmake: &str) -> Option<u32> {
-    cmake.split_once("set(LLVM_VERSION_MAJOR")?.1.split_once(')')?.0.trim().parse().ok()
+    cmake
+        .split_once("set(LLVM_VERSION_MAJOR")?
+        .1
+        .split_once(')')?
+        .0
+        .trim()
+        .parse()
+        .ok()
 }
 
 /// The projects and toolboxes met so far.
@@ -118,15 +147,25 @@ impl Projects {
         }
         // The folders above a test are the real ones, however its path gets there.
         let real = dir.canonicalize().unwrap_or_else(|_| dir.into());
-        let project =
-            real.parent().map_or_else(|| Ok(Arc::default()), |parent| self.of(parent))?.within(&real)?;
+        let project = real
+            .parent()
+            .map_or_else(|| Ok(Arc::default()), |parent| self.of(parent))?
+            .within(&real)?;
         lock(&self.by_dir).insert(dir.into(), Arc::clone(&project));
         Ok(project)
     }
 
-    pub(crate) fn toolbox(&self, project: &Project, settings: &Builder) -> Result<Arc<Toolbox>, ErrorKind> {
-        let folders =
-            project.chosen_folders(settings).iter().chain(&project.build_bin).cloned().collect_vec();
+    pub(crate) fn toolbox(
+        &self,
+        project: &Project,
+        settings: &Builder,
+    ) -> Result<Arc<Toolbox>, ErrorKind> {
+        let folders = project
+            .chosen_folders(settings)
+            .iter()
+            .chain(&project.build_bin)
+            .cloned()
+            .collect_vec();
         let mut toolboxes = lock(&self.toolboxes);
         if let Some(missing) = project
             .chosen_folders(settings)
@@ -138,7 +177,15 @@ impl Projects {
                 message: "this `llvm-bin` of recheck.toml is not a folder".into(),
             });
         }
-        let create = || Arc::new(Toolbox::new(settings.overrides.clone(), folders.clone(), settings.starts));
-        Ok(Arc::clone(toolboxes.entry(folders.clone()).or_insert_with(create)))
+        let create = || {
+            Arc::new(Toolbox::new(
+                settings.overrides.clone(),
+                folders.clone(),
+                settings.starts,
+            ))
+        };
+        Ok(Arc::clone(
+            toolboxes.entry(folders.clone()).or_insert_with(create),
+        ))
     }
 }

@@ -45,9 +45,12 @@ impl Regenerator {
                 ErrorKind::io("start threads")(std::io::Error::other(error)),
             )
         };
-        let build = std::env::current_exe().and_then(|program| Stamp::of(&program)).ok();
-        let identity =
-            build.filter(|_| !settings.keeps_commands).map(|build| Key::of(&(build, &settings.policy)));
+        let build = std::env::current_exe()
+            .and_then(|program| Stamp::of(&program))
+            .ok();
+        let identity = build
+            .filter(|_| !settings.keeps_commands)
+            .map(|build| Key::of(&(build, &settings.policy)));
         Ok(Self {
             cache: settings.open_cache(),
             settings,
@@ -66,7 +69,11 @@ impl Regenerator {
         let path = path.as_ref();
         let failed = |kind| Error::new(path, None, kind);
         let file = Opened::new(path).map_err(failed)?;
-        if let Err(skip) = self.settings.policy.request.admits(file.head().lines().next().unwrap_or_default())
+        if let Err(skip) = self
+            .settings
+            .policy
+            .request
+            .admits(file.head().lines().next().unwrap_or_default())
         {
             let verdict = Verdict::Skipped(SkipReason::Header(skip));
             return Ok(Outcome {
@@ -112,7 +119,12 @@ impl Regenerator {
         let mut order: Vec<usize> = (0..paths.len()).collect();
         for window in order.chunks_mut(WINDOW) {
             window.sort_by_cached_key(|&index| {
-                Reverse(paths[index].as_ref().metadata().map_or(0, |file| file.len()))
+                Reverse(
+                    paths[index]
+                        .as_ref()
+                        .metadata()
+                        .map_or(0, |file| file.len()),
+                )
             });
         }
         // A thread that finds no test left goes on to help with the commands of the others.
@@ -126,11 +138,21 @@ impl Regenerator {
         });
     }
 
-    fn regenerate_version(&self, path: &Path, old: Bytes, stamp: Option<Stamp>) -> Result<Outcome, Error> {
-        let mut outcome =
-            Outcome { path: path.into(), old, verdict: Verdict::Unchanged, tool: None, commands: Vec::new() };
-        let result =
-            catch_unwind(AssertUnwindSafe(|| self.decide(&mut outcome, stamp))).unwrap_or_else(|panic| {
+    fn regenerate_version(
+        &self,
+        path: &Path,
+        old: Bytes,
+        stamp: Option<Stamp>,
+    ) -> Result<Outcome, Error> {
+        let mut outcome = Outcome {
+            path: path.into(),
+            old,
+            verdict: Verdict::Unchanged,
+            tool: None,
+            commands: Vec::new(),
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| self.decide(&mut outcome, stamp)))
+            .unwrap_or_else(|panic| {
                 let message = panic
                     .downcast_ref::<String>()
                     .map(String::as_str)
@@ -139,9 +161,11 @@ impl Regenerator {
             });
         match result {
             Ok(()) => Ok(outcome),
-            Err(Fault { line, kind }) => {
-                Err(Error::new(path, line.map(|line| Position::new(&outcome.old, line)), kind))
-            }
+            Err(Fault { line, kind }) => Err(Error::new(
+                path,
+                line.map(|line| Position::new(&outcome.old, line)),
+                kind,
+            )),
         }
     }
 
@@ -149,28 +173,45 @@ impl Regenerator {
         let path = std::path::absolute(&outcome.path).map_err(ErrorKind::io("find the test"))?;
         let project = self.projects.of(path.parent().unwrap_or(&path))?;
         let tools = self.projects.toolbox(&project, &self.settings)?;
-        let Builder { limits, cancel, keeps_commands, .. } = &self.settings;
-        let session =
-            Session::new(Context { tools: &tools, cache: self.cache.as_ref(), limits: *limits, cancel });
-
-        let key = self.identity.filter(|_| self.cache.is_some()).map(|identity| {
-            let folders = project.chosen_folders(&self.settings);
-            Key::of(&(
-                identity,
-                &project.substitutions,
-                &project.features,
-                project.llvm_version,
-                folders,
-                &path,
-                &outcome.old,
-            ))
+        let Builder {
+            limits,
+            cancel,
+            keeps_commands,
+            ..
+        } = &self.settings;
+        let session = Session::new(Context {
+            tools: &tools,
+            cache: self.cache.as_ref(),
+            limits: *limits,
+            cancel,
         });
+
+        let key = self
+            .identity
+            .filter(|_| self.cache.is_some())
+            .map(|identity| {
+                let folders = project.chosen_folders(&self.settings);
+                Key::of(&(
+                    identity,
+                    &project.substitutions,
+                    &project.features,
+                    project.llvm_version,
+                    folders,
+                    &path,
+                    &outcome.old,
+                ))
+            });
         if let Some(tool) = key.and_then(|key| session.recall::<Option<PathBuf>>(key)) {
             outcome.tool = tool;
             return Ok(());
         }
 
-        let job = Job { regenerator: self, project: &project, tools: &tools, session: &session };
+        let job = Job {
+            regenerator: self,
+            project: &project,
+            tools: &tools,
+            session: &session,
+        };
         let test = TestFile::new(path, Arc::clone(&outcome.old), stamp);
         outcome.verdict = self.pool.install(|| job.run(test, &mut outcome.tool))?;
         if let (Some(key), Verdict::Unchanged) = (key, &outcome.verdict) {

@@ -22,23 +22,38 @@ pub(crate) struct Version {
 impl Version {
     pub(crate) fn new(job: &Job<'_>, file: TestFile) -> Self {
         let features = job.features(&file);
-        let script = Script::parse(file.text(), &job.project.substitutions, &|feature| features.has(feature));
+        let script = Script::parse(file.text(), &job.project.substitutions, &|feature| {
+            features.has(feature)
+        });
         let steps = script
             .steps
             .iter()
             .positions(|step| step.reads_checks_from_test() && !step.dormant)
             .collect_vec();
         let runs = steps.iter().map(|&step| describe(&script, step)).collect();
-        Self { file, script, runs, steps }
+        Self {
+            file,
+            script,
+            runs,
+            steps,
+        }
     }
 
     /// Another text of the same test.
     pub(crate) fn with_text(&self, job: &Job<'_>, text: Vec<u8>) -> Self {
-        Self::new(job, TestFile::new(self.file.path().into(), text.into(), None))
+        Self::new(
+            job,
+            TestFile::new(self.file.path().into(), text.into(), None),
+        )
     }
 
     pub(crate) fn plan<'a>(&'a self, job: &Job<'a>) -> Result<Plan<'a>, recheck_checks::Error> {
-        let name = self.file.path().extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+        let name = self
+            .file
+            .path()
+            .extension()
+            .and_then(|extension| extension.to_str())
+            .unwrap_or_default();
         Plan::new(name, self.file.text(), &self.runs, &job.policy().request)
     }
 
@@ -57,10 +72,21 @@ impl Version {
             let fault = Fault::at(line.number, ErrorKind::Syntax(line.problem.clone()?));
             let unquoted = line.text.replace("\"", "").replace("'", "");
             let guess = |args: &[u8]| {
-                let checker_args = args.fields().map(|arg| arg.to_str_lossy().into_owned()).collect();
-                Run { checker_args, ..Run::default() }.prefixes()
+                let checker_args = args
+                    .fields()
+                    .map(|arg| arg.to_str_lossy().into_owned())
+                    .collect();
+                Run {
+                    checker_args,
+                    ..Run::default()
+                }
+                .prefixes()
             };
-            let prefixes = unquoted.split_str("FileCheck").skip(1).flat_map(guess).collect_vec();
+            let prefixes = unquoted
+                .split_str("FileCheck")
+                .skip(1)
+                .flat_map(guess)
+                .collect_vec();
             (!prefixes.is_empty()).then_some((prefixes, fault))
         })
     }
@@ -68,8 +94,11 @@ impl Version {
 
 fn describe(script: &Script, index: usize) -> Run {
     let words = |words: &[Word]| words.iter().map(Word::to_string).collect();
-    let (step, line) = (&script.steps[index], &script.lines[script.steps[index].line]);
-    let stage = |stage: &Stage| recheck_checks::Stage {
+    let (step, line) = (
+        &script.steps[index],
+        &script.lines[script.steps[index].line],
+    );
+    let stage = |stage: &Stage| recheck_checks::ToolCall {
         program: stage.program.to_string(),
         args: words(&stage.args),
         must_fail: stage.expect != Expect::Success,
@@ -77,8 +106,17 @@ fn describe(script: &Script, index: usize) -> Run {
     };
     // Checks that must not match are nothing to generate.
     let checker = step.checker();
-    let producers =
-        script.producers(index).iter().filter(|_| checker.is_some_and(|it| it.expect == Expect::Success));
-    let checker_args = checker.map(|checker| words(&checker.args)).unwrap_or_default();
-    Run { line: line.number, spans: line.spans.clone(), stages: producers.map(stage).collect(), checker_args }
+    let producers = script
+        .producers(index)
+        .iter()
+        .filter(|_| checker.is_some_and(|it| it.expect == Expect::Success));
+    let checker_args = checker
+        .map(|checker| words(&checker.args))
+        .unwrap_or_default();
+    Run {
+        line: line.number,
+        spans: line.spans.clone(),
+        stages: producers.map(stage).collect(),
+        checker_args,
+    }
 }

@@ -29,25 +29,44 @@ impl Regenerator {
         };
         let mut walk = ignore::WalkBuilder::new(&dir);
         let mut files = Vec::new();
-        for entry in walk.require_git(false).sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build() {
+        for entry in walk
+            .require_git(false)
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(is_wanted)
+            .build()
+        {
             let failed = |error| {
-                Error::new(dir.as_ref(), None, ErrorKind::io("read the folder")(io::Error::other(error)))
+                Error::new(
+                    dir.as_ref(),
+                    None,
+                    ErrorKind::io("read the folder")(io::Error::other(error)),
+                )
             };
             let entry = entry.map_err(failed)?;
-            files.extend(entry.file_type().is_some_and(|kind| kind.is_file()).then(|| entry.into_path()));
+            files.extend(
+                entry
+                    .file_type()
+                    .is_some_and(|kind| kind.is_file())
+                    .then(|| entry.into_path()),
+            );
         }
         // A file that cannot be read is kept, so that it is reported.
         let is_test = |path: &PathBuf| {
-            Opened::new(path).ok().is_none_or(|file| recheck_checks::is_generated(file.head()))
+            Opened::new(path)
+                .ok()
+                .is_none_or(|file| recheck_checks::is_generated(file.head()))
                 && !is_excluded(&self.projects, path, false)
         };
-        Ok(self.pool.install(|| files.into_par_iter().filter(is_test).collect()))
+        Ok(self
+            .pool
+            .install(|| files.into_par_iter().filter(is_test).collect()))
     }
 
     /// Whether `path`, as given, lies in an `Inputs` folder, or is excluded by `recheck.toml`.
     pub fn excludes(&self, path: impl AsRef<Path>) -> bool {
         let path = path.as_ref();
-        path.parent().is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
+        path.parent()
+            .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
             || is_excluded(&self.projects, path, false)
     }
 }
@@ -55,8 +74,18 @@ impl Regenerator {
 fn is_excluded(projects: &Projects, path: &Path, is_dir: bool) -> bool {
     let check = || {
         let absolute = std::path::absolute(path).ok()?;
-        let project = Some(projects.of(absolute.parent()?).ok()?).filter(|project| project.has_excludes())?;
-        Some(project.excludes(&absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?), is_dir))
+        let project =
+            Some(projects.of(absolute.parent()?).ok()?).filter(|project| project.has_excludes())?;
+        Some(
+            project.excludes(
+                &absolute
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(absolute.file_name()?),
+                is_dir,
+            ),
+        )
     };
     check().unwrap_or(false)
 }

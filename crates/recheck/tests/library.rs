@@ -8,12 +8,16 @@ use std::sync::Mutex;
 
 use recheck::checks::Loss;
 use recheck::run::{self, Exit};
-use recheck::{Builder, Cancel, Error, ErrorKind, Outcome, PrefixGoal, Regenerator, Runner, Target};
+use recheck::{
+    Builder, Cancel, Error, ErrorKind, Outcome, PrefixGoal, Regenerator, Runner, Target,
+};
 
 const STALE: &str = include_str!("../../../testdata/demo/scale.ll");
 
 fn llvm_bin() -> PathBuf {
-    std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()).into()
+    std::env::var_os("RECHECK_LLVM_BIN")
+        .unwrap_or("/usr/lib/llvm-22/bin".into())
+        .into()
 }
 
 fn builder() -> Builder {
@@ -32,7 +36,12 @@ fn only_write_changes_the_file() {
     fs::write(&path, STALE).unwrap();
     let recheck = builder().build().unwrap();
     let outcome = recheck.regenerate(&path).unwrap();
-    assert!(outcome.diff().to_string().contains("\n+; ZBA-NEXT:    sh2add"));
+    assert!(
+        outcome
+            .diff()
+            .to_string()
+            .contains("\n+; ZBA-NEXT:    sh2add")
+    );
     assert_eq!(fs::read_to_string(&path).unwrap(), STALE);
 
     outcome.write().unwrap();
@@ -43,8 +52,14 @@ fn only_write_changes_the_file() {
 #[test]
 fn errors_are_typed_and_have_positions() {
     let text = STALE.replace(",BASE", "").replace(",ZBA", "");
-    let error = builder().build().unwrap().regenerate_text("a.ll", &*text).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Loss(Loss::Function(gap)) if gap.function == "times_five"));
+    let error = builder()
+        .build()
+        .unwrap()
+        .regenerate_text("a.ll", &*text)
+        .unwrap_err();
+    assert!(
+        matches!(error.kind(), ErrorKind::Loss(Loss::Function(gap)) if gap.function == "times_five")
+    );
     assert!(error.to_string().starts_with("a.ll:2: "));
     assert_eq!(error.position().unwrap().text, text.lines().nth(1).unwrap());
     assert!(
@@ -60,9 +75,19 @@ fn errors_are_typed_and_have_positions() {
 
 #[test]
 fn a_text_in_memory_is_what_the_tool_finds_at_its_path() {
-    let text = "; RUN: opt -S -passes=debugify %s | FileCheck %s\ndefine void @f() {\n  ret void\n}\n";
-    let outcome = builder().build().unwrap().regenerate_text("/nowhere/unsaved.ll", text).unwrap();
-    assert!(outcome.diff().to_string().contains(r#"filename: "{{.*}}unsaved.ll""#));
+    let text =
+        "; RUN: opt -S -passes=debugify %s | FileCheck %s\ndefine void @f() {\n  ret void\n}\n";
+    let outcome = builder()
+        .build()
+        .unwrap()
+        .regenerate_text("/nowhere/unsaved.ll", text)
+        .unwrap();
+    assert!(
+        outcome
+            .diff()
+            .to_string()
+            .contains(r#"filename: "{{.*}}unsaved.ll""#)
+    );
 }
 
 #[test]
@@ -70,16 +95,28 @@ fn a_caller_can_supply_the_compiler_and_its_target() {
     struct Toy;
     impl Runner for Toy {
         fn run(&self, _: &run::Command<'_>, stdout: &mut dyn Write) -> Result<Exit, run::Error> {
-            stdout.write_all(b"f: ! @f\n\t.enter\n\t.pad\n\thalt\n\t.leave\n.Lfunc_end0:\n").unwrap();
+            stdout
+                .write_all(b"f: ! @f\n\t.enter\n\t.pad\n\thalt\n\t.leave\n.Lfunc_end0:\n")
+                .unwrap();
             Ok(Exit::default())
         }
     }
-    let toy = Target::new(&["toy"], "!").skipping(&[".enter"]).trimming(&[".leave"]);
+    let toy = Target::new(&["toy"], "!")
+        .skipping(&[".enter"])
+        .trimming(&[".leave"]);
     let recheck = builder().runner("llc", Toy).target(toy).build().unwrap();
     let outcome = recheck
-        .regenerate_text("a.ll", "; RUN: llc -mtriple=toy | FileCheck %s\ndefine void @f() {\n}\n")
+        .regenerate_text(
+            "a.ll",
+            "; RUN: llc -mtriple=toy | FileCheck %s\ndefine void @f() {\n}\n",
+        )
         .unwrap();
-    assert!(outcome.new_text().unwrap().ends_with(b"f:\n; CHECK:         .pad\n; CHECK-NEXT:    halt\n}\n"));
+    assert!(
+        outcome
+            .new_text()
+            .unwrap()
+            .ends_with(b"f:\n; CHECK:         .pad\n; CHECK-NEXT:    halt\n}\n")
+    );
 }
 
 #[test]
@@ -89,7 +126,9 @@ fn cancelling_stops_a_batch() {
     let (cancel, seen) = (Cancel::default(), Mutex::new(Vec::new()));
     let recheck = builder().jobs(1).cancel_on(cancel.clone()).build().unwrap();
     recheck.regenerate_all(&recheck.find_tests(&dir).unwrap(), |index, result| {
-        seen.lock().unwrap().push((index, result.unwrap().is_stale()));
+        seen.lock()
+            .unwrap()
+            .push((index, result.unwrap().is_stale()));
         if index == 1 {
             cancel.cancel();
         }
@@ -108,7 +147,9 @@ fn the_assertion_fails_with_the_diff_or_rewrites() {
     fs::write(dir.path().join("a.ll"), STALE).unwrap();
     let assert = |update| {
         let mut test = Command::new(std::env::current_exe().unwrap());
-        test.arg(NAME).env("ASSERTED_FOLDER", dir.path()).env("RECHECK_UPDATE", update);
+        test.arg(NAME)
+            .env("ASSERTED_FOLDER", dir.path())
+            .env("RECHECK_UPDATE", update);
         test.env("RECHECK_LLVM_BIN", llvm_bin())
             .env("RECHECK_CACHE_DIR", dir.path().join(".cache"))
             .output()

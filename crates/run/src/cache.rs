@@ -20,8 +20,11 @@ pub(crate) use inputs::{Inputs, fingerprint};
 
 /// The part of this build that decides what a key covers. Whatever else a build changes, a tool prints
 /// the same, so programs that embed the library keep their cache when they are rebuilt.
-const KEY_RULES: [&str; 3] =
-    [env!("CARGO_PKG_VERSION"), include_str!("cache/inputs.rs"), include_str!("cache/comments.rs")];
+const KEY_RULES: [&str; 3] = [
+    env!("CARGO_PKG_VERSION"),
+    include_str!("cache/inputs.rs"),
+    include_str!("cache/comments.rs"),
+];
 
 /// Each shard keeps to its share of the capacity, so no writer ever lists the whole cache.
 const SHARDS: u64 = 256;
@@ -73,7 +76,9 @@ impl Cache {
     pub fn new(dir: &Path, capacity: u64) -> Self {
         let mut environment: Vec<_> = std::env::vars_os().collect();
         environment.retain(|(name, _)| {
-            !IRRELEVANT_VARIABLES.iter().any(|start| name.as_bytes().starts_with_str(start))
+            !IRRELEVANT_VARIABLES
+                .iter()
+                .any(|start| name.as_bytes().starts_with_str(start))
         });
         // PATH only selects tools, and every key names the tool that it selected.
         environment.retain(|(name, _)| name != "PATH");
@@ -81,7 +86,11 @@ impl Cache {
         // The host's processor is the default of some tools, and a home folder can be shared.
         let host = rustix::system::uname();
         let salt = Key::of(&(KEY_RULES, host.nodename(), environment));
-        Self { entries: dir.join("recheck-entries"), capacity, salt }
+        Self {
+            entries: dir.join("recheck-entries"),
+            capacity,
+            salt,
+        }
     }
 
     /// Removes every entry, and nothing else in the folder.
@@ -90,8 +99,13 @@ impl Cache {
     ///
     /// Fails if an entry cannot be removed.
     pub fn clean(&self) -> io::Result<()> {
-        fs::remove_dir_all(&self.entries)
-            .or_else(|error| if self.entries.exists() { Err(error) } else { Ok(()) })
+        fs::remove_dir_all(&self.entries).or_else(|error| {
+            if self.entries.exists() {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        })
     }
 
     /// The entry's path, and the key of its checksum.
@@ -111,7 +125,14 @@ impl Cache {
             return None;
         }
         // The time of modification stands for that of the last use, to the hour.
-        if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > Duration::from_secs(3600)) {
+        if file
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .elapsed()
+            .is_ok_and(|age| age > Duration::from_secs(3600))
+        {
             let _ = file.set_modified(SystemTime::now());
         }
         postcard::from_bytes(&lz4_flex::block::decompress_size_prepended(packed).ok()?).ok()
@@ -123,17 +144,26 @@ impl Cache {
     }
 
     fn try_put(&self, key: Key, value: &impl Serialize) -> io::Result<()> {
-        let packed =
-            lz4_flex::block::compress_prepend_size(&postcard::to_stdvec(value).map_err(io::Error::other)?);
+        let packed = lz4_flex::block::compress_prepend_size(
+            &postcard::to_stdvec(value).map_err(io::Error::other)?,
+        );
         let (path, name) = self.locate(key);
-        let (shard, share) = (path.parent().unwrap_or(&self.entries), self.capacity / SHARDS);
+        let (shard, share) = (
+            path.parent().unwrap_or(&self.entries),
+            self.capacity / SHARDS,
+        );
         if packed.len() as u64 > share {
             return Ok(());
         }
 
         let create = || tempfile::NamedTempFile::new_in(shard);
-        let mut file = create()
-            .or_else(|_| DirBuilder::new().recursive(true).mode(0o700).create(shard).and(create()))?;
+        let mut file = create().or_else(|_| {
+            DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(shard)
+                .and(create())
+        })?;
         file.write_all(&[blake3::keyed_hash(&name, &packed).as_bytes(), &packed[..]].concat())?;
         file.persist(&path)?;
 
@@ -155,9 +185,16 @@ fn size_on_disk(len: u64) -> u64 {
 fn trim(shard: &Path, share: u64) -> io::Result<()> {
     let describe = |entry: fs::DirEntry| {
         let metadata = entry.metadata().ok()?;
-        Some((std::cmp::Reverse(metadata.modified().ok()?), size_on_disk(metadata.len()), entry.path()))
+        Some((
+            std::cmp::Reverse(metadata.modified().ok()?),
+            size_on_disk(metadata.len()),
+            entry.path(),
+        ))
     };
-    let mut entries: Vec<_> = fs::read_dir(shard)?.flatten().filter_map(describe).collect();
+    let mut entries: Vec<_> = fs::read_dir(shard)?
+        .flatten()
+        .filter_map(describe)
+        .collect();
     entries.sort();
     let mut total = 0;
     for (_, size, path) in entries {

@@ -48,7 +48,10 @@ pub enum Error {
 impl Error {
     /// An adapter for `map_err`, for an `action` such as "start llc".
     pub fn io(action: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { action: action.to_string(), cause: Arc::new(cause) }
+        move |cause| Self::Io {
+            action: action.to_string(),
+            cause: Arc::new(cause),
+        }
     }
 }
 
@@ -69,7 +72,11 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.status.success() {
-            write!(f, "`{}` succeeded, but the RUN line expects it to fail", self.program)
+            write!(
+                f,
+                "`{}` succeeded, but the RUN line expects it to fail",
+                self.program
+            )
         } else {
             write!(f, "`{}` failed with {}", self.program, self.status)
         }

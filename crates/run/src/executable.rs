@@ -32,7 +32,10 @@ pub(crate) struct Build {
 
 impl Executable {
     pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, last_seen: Mutex::default() }
+        Self {
+            path,
+            last_seen: Mutex::default(),
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -48,28 +51,42 @@ impl Executable {
         // Only one thread asks the loader, and the others then find its answer.
         let mut last_seen = lock(&self.last_seen);
         self.still_holds(last_seen.as_ref()).unwrap_or_else(|| {
-            last_seen.insert((Stamp::of(&self.path).ok(), read_build(&self.path).map(Arc::new))).1.clone()
+            last_seen
+                .insert((
+                    Stamp::of(&self.path).ok(),
+                    read_build(&self.path).map(Arc::new),
+                ))
+                .1
+                .clone()
         })
     }
 
     fn still_holds(&self, sighting: Option<&Sighting>) -> Option<Option<Arc<Build>>> {
         let (stamp, build) = sighting?;
-        let holds = build
-            .as_ref()
-            .map_or_else(|| *stamp == Stamp::of(&self.path).ok(), |it| stamps(&it.files) == it.key);
+        let holds = build.as_ref().map_or_else(
+            || *stamp == Stamp::of(&self.path).ok(),
+            |it| stamps(&it.files) == it.key,
+        );
         holds.then(|| build.clone())
     }
 }
 
 fn stamps(files: &[PathBuf]) -> Key {
-    Key::of(&files.iter().map(|file| (file, Stamp::of(file).ok())).collect::<Vec<_>>())
+    Key::of(
+        &files
+            .iter()
+            .map(|file| (file, Stamp::of(file).ok()))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn read_build(path: &Path) -> Option<Build> {
     let data = ReadCache::new(File::open(path).ok()?);
     let elf = ElfFile64::<Endianness, _>::parse(&data).ok()?;
-    let loader =
-        elf.elf_program_headers().iter().find_map(|segment| segment.interpreter(elf.endian(), &data).ok()?);
+    let loader = elf
+        .elf_program_headers()
+        .iter()
+        .find_map(|segment| segment.interpreter(elf.endian(), &data).ok()?);
     let libraries = match loader {
         Some(loader) => loaded_libraries(Path::new(OsStr::from_bytes(loader)), path)?,
         None => Vec::new(),
@@ -77,14 +94,33 @@ fn read_build(path: &Path) -> Option<Build> {
 
     let links = |names: &[&str]| {
         let mut files = libraries.iter().filter_map(|library| library.file_name());
-        files.any(|file| names.iter().any(|name| file.as_bytes().starts_with_str(name)))
+        files.any(|file| {
+            names
+                .iter()
+                .any(|name| file.as_bytes().starts_with_str(name))
+        })
     };
     let has_symbol = |names: &[&str]| {
-        let mut symbols = elf.dynamic_symbols().filter_map(|symbol| symbol.name_bytes().ok());
+        let mut symbols = elf
+            .dynamic_symbols()
+            .filter_map(|symbol| symbol.name_bytes().ok());
         symbols.any(|symbol| names.iter().any(|name| symbol.starts_with_str(name)))
     };
-    let is_sanitized = links(&["libasan", "libtsan", "libubsan", "liblsan", "libhwasan", "libclang_rt"])
-        || has_symbol(&["__sanitizer_", "__asan_", "__tsan_", "__msan_", "__ubsan_", "__llvm_profile_"]);
+    let is_sanitized = links(&[
+        "libasan",
+        "libtsan",
+        "libubsan",
+        "liblsan",
+        "libhwasan",
+        "libclang_rt",
+    ]) || has_symbol(&[
+        "__sanitizer_",
+        "__asan_",
+        "__tsan_",
+        "__msan_",
+        "__ubsan_",
+        "__llvm_profile_",
+    ]);
     let has_llvm = || {
         links(&["libLLVM"])
             || has_symbol(&["_ZN4llvm"])
@@ -96,14 +132,27 @@ fn read_build(path: &Path) -> Option<Build> {
     let is_forkable = links(&["libc.so.6"]) && !is_sanitized;
     let may_be_wrapper = may_start_programs && !has_llvm();
     let files: Vec<PathBuf> = [path.into()].into_iter().chain(libraries).collect();
-    Some(Build { key: stamps(&files), files, is_forkable, may_be_wrapper })
+    Some(Build {
+        key: stamps(&files),
+        files,
+        is_forkable,
+        may_be_wrapper,
+    })
 }
 
 /// Asks the program's own loader, which lists the libraries without running anything.
 fn loaded_libraries(loader: &Path, program: &Path) -> Option<Vec<PathBuf>> {
     let program = fs::canonicalize(program).ok()?; // `$ORIGIN` is the folder of the real file.
-    let list =
-        duct::cmd!(loader, "--list", program).stdin_null().stderr_null().stdout_capture().run().ok()?;
+    let list = duct::cmd!(loader, "--list", program)
+        .stdin_null()
+        .stderr_null()
+        .stdout_capture()
+        .run()
+        .ok()?;
     let paths = pattern!(r"(?m)^\s*(?:\S+ => )?(/.*) \(0x[0-9a-f]+\)$").captures_iter(&list.stdout);
-    Some(paths.map(|found| OsStr::from_bytes(&found[1]).into()).collect())
+    Some(
+        paths
+            .map(|found| OsStr::from_bytes(&found[1]).into())
+            .collect(),
+    )
 }

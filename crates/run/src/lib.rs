@@ -18,7 +18,9 @@ mod tools;
 pub use cache::{Cache, Key};
 pub use error::{Error, Failure};
 pub use features::Features;
-pub use lit::{Expect, Feature, Part, RunLine, Script, Sink, Stage, Step, Substitutions, SyntaxError, Word};
+pub use lit::{
+    Expect, Feature, Part, RunLine, Script, Sink, Stage, Step, Substitutions, SyntaxError, Word,
+};
 pub use runner::{Cancel, Command, Exit, Limits, Runner, Stderr};
 pub use session::{Bytes, Context, Output, Session};
 pub use test_file::{Stamp, TestFile};
@@ -38,5 +40,7 @@ pub(crate) use pattern;
 
 /// Locks a mutex whose data stays valid even if a holder panicked.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

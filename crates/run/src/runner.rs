@@ -77,7 +77,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30 * 60), output: 512 << 20 }
+        Self {
+            time: Duration::from_secs(30 * 60),
+            output: 512 << 20,
+        }
     }
 }
 

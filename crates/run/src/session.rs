@@ -74,8 +74,15 @@ struct Entry {
 /// Something outside the test that a session's results depend on.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Dependency {
-    Tool { name: String, main: String, identity: Key },
-    File { path: PathBuf, fingerprint: Key },
+    Tool {
+        name: String,
+        main: String,
+        identity: Key,
+    },
+    File {
+        path: PathBuf,
+        fingerprint: Key,
+    },
 }
 
 /// The commands run for one test, over all its versions.
@@ -93,7 +100,13 @@ impl<'a> Session<'a> {
     pub fn new(context: Context<'a>) -> Self {
         let (memo, transcript) = Default::default();
         let dependencies = Mutex::new(Some(HashSet::new()));
-        Self { context, main_tool: Mutex::new("llc".into()), memo, dependencies, transcript }
+        Self {
+            context,
+            main_tool: Mutex::new("llc".into()),
+            memo,
+            dependencies,
+            transcript,
+        }
     }
 
     /// Names the tool under test, beside which LLVM's other tools are sought. It is llc at first.
@@ -111,17 +124,23 @@ impl<'a> Session<'a> {
     ///
     /// Fails with [`Error::MissingTool`].
     pub fn tool(&self, name: &str) -> Result<Arc<Tool>, Error> {
-        self.context.tools.find(name, &self.main_tool()).inspect_err(|_| self.depend_on_unknown())
+        self.context
+            .tools
+            .find(name, &self.main_tool())
+            .inspect_err(|_| self.depend_on_unknown())
     }
 
     /// The pipelines so far, each once, quoted for a shell.
     pub fn transcript(&self) -> Vec<String> {
-        itertools::Itertools::unique(lock(&self.transcript).iter()).cloned().collect()
+        itertools::Itertools::unique(lock(&self.transcript).iter())
+            .cloned()
+            .collect()
     }
 
     /// Keeps `value` in the cache, for as long as all that this session's commands read stays the same.
     pub fn remember(&self, key: Key, value: &impl Serialize) {
-        if let (Some(cache), Some(dependencies)) = (self.context.cache, &*lock(&self.dependencies)) {
+        if let (Some(cache), Some(dependencies)) = (self.context.cache, &*lock(&self.dependencies))
+        {
             cache.put(key, &(dependencies, value));
         }
     }
@@ -130,10 +149,19 @@ impl<'a> Session<'a> {
     pub fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let (dependencies, value): (Vec<Dependency>, T) = self.context.cache?.get(key)?;
         let holds = |dependency: &Dependency| match dependency {
-            Dependency::Tool { name, main, identity } => {
-                self.context.tools.find(name, main).is_ok_and(|tool| tool.identity() == Some(*identity))
-            }
-            Dependency::File { path, fingerprint: then } => fingerprint(path) == Some(*then),
+            Dependency::Tool {
+                name,
+                main,
+                identity,
+            } => self
+                .context
+                .tools
+                .find(name, main)
+                .is_ok_and(|tool| tool.identity() == Some(*identity)),
+            Dependency::File {
+                path,
+                fingerprint: then,
+            } => fingerprint(path) == Some(*then),
         };
         dependencies.iter().all(holds).then_some(value)
     }
@@ -152,7 +180,8 @@ impl<'a> Session<'a> {
 
     /// Reads a file that a command takes as its stdin.
     pub(crate) fn read(&self, test: &TestFile, path: &Path) -> Result<Bytes, Error> {
-        let bytes = std::fs::read(path).map_err(Error::io(format_args!("read {}", path.display())))?;
+        let bytes =
+            std::fs::read(path).map_err(Error::io(format_args!("read {}", path.display())))?;
         if !test.is_in_scratch(path) {
             self.depend_on(Some(Dependency::File {
                 path: path.into(),
@@ -165,28 +194,52 @@ impl<'a> Session<'a> {
     /// The inputs of a call and the identity of its tool, where known, which are noted as dependencies.
     fn inspect(&self, call: &Call<'_>) -> (Option<Inputs>, Option<Key>) {
         let inputs = Inputs::of(call);
-        let identity = inputs.as_ref().and(self.context.cache).and_then(|_| call.tool.identity());
+        let identity = inputs
+            .as_ref()
+            .and(self.context.cache)
+            .and_then(|_| call.tool.identity());
         let (name, main) = (call.tool.name.clone(), self.main_tool().to_string());
-        self.depend_on(identity.map(|identity| Dependency::Tool { name, main, identity }));
-        for (path, fingerprint) in inputs.iter().flat_map(|inputs| inputs.files.iter().cloned()) {
+        self.depend_on(identity.map(|identity| Dependency::Tool {
+            name,
+            main,
+            identity,
+        }));
+        for (path, fingerprint) in inputs
+            .iter()
+            .flat_map(|inputs| inputs.files.iter().cloned())
+        {
             self.depend_on(Some(Dependency::File { path, fingerprint }));
         }
         (inputs.filter(|inputs| !inputs.uses_scratch), identity)
     }
 
     pub(crate) fn call(&self, call: &Call<'_>) -> Result<Output, Error> {
-        let (Some(inputs), identity) = self.inspect(call) else { return self.capture_anew(call) };
-        let stored = self.context.cache.zip(identity.map(|identity| Key::of(&(identity, inputs.key))));
+        let (Some(inputs), identity) = self.inspect(call) else {
+            return self.capture_anew(call);
+        };
+        let stored = self
+            .context
+            .cache
+            .zip(identity.map(|identity| Key::of(&(identity, inputs.key))));
         let applies = |entry: &Entry| entry.exact.is_none_or(|exact| exact == inputs.exact);
 
         let in_memory = lock(&self.memo).get(&inputs.key).cloned().filter(applies);
-        let known = in_memory.or_else(|| stored.and_then(|(cache, key)| cache.get(key)).filter(applies));
+        let known = in_memory.or_else(|| {
+            stored
+                .and_then(|(cache, key)| cache.get(key))
+                .filter(applies)
+        });
         let entry = match known {
             Some(entry) => entry,
             None => {
-                let Output { status, stdout, stderr } = self.capture_anew(call)?;
-                let is_positional =
-                    [&stdout, &stderr].iter().any(|output| Inputs::cites_position(call, output));
+                let Output {
+                    status,
+                    stdout,
+                    stderr,
+                } = self.capture_anew(call)?;
+                let is_positional = [&stdout, &stderr]
+                    .iter()
+                    .any(|output| Inputs::cites_position(call, output));
                 let entry = Entry {
                     exact: is_positional.then_some(inputs.exact),
                     status: status.into_raw(),
@@ -196,22 +249,34 @@ impl<'a> Session<'a> {
                 // An input that changed meanwhile may not be the one that the key names.
                 let is_steady = || {
                     call.tool.identity() == identity
-                        && inputs.files.iter().all(|(path, key)| fingerprint(path) == Some(*key))
+                        && inputs
+                            .files
+                            .iter()
+                            .all(|(path, key)| fingerprint(path) == Some(*key))
                 };
-                if let Some((cache, key)) = stored.filter(|_| call.expect.allows(status) && is_steady()) {
+                if let Some((cache, key)) =
+                    stored.filter(|_| call.expect.allows(status) && is_steady())
+                {
                     cache.put(key, &entry);
                 }
                 entry
             }
         };
         lock(&self.memo).insert(inputs.key, entry.clone());
-        Ok(Output { status: ExitStatus::from_raw(entry.status), stdout: entry.stdout, stderr: entry.stderr })
+        Ok(Output {
+            status: ExitStatus::from_raw(entry.status),
+            stdout: entry.stdout,
+            stderr: entry.stderr,
+        })
     }
 
     /// Runs a call whose output is too large to keep.
     pub(crate) fn stream(&self, call: &Call<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
         self.inspect(call);
-        let limits = Limits { output: usize::MAX, ..self.context.limits };
+        let limits = Limits {
+            output: usize::MAX,
+            ..self.context.limits
+        };
         self.launch(call, copy_for(call)?, limits, stdout)
     }
 
@@ -224,12 +289,17 @@ impl<'a> Session<'a> {
             return self.capture_anew(call);
         }
         let restore_path = |output: Vec<u8>| match copy {
-            Some(copy) => {
-                output.replace(copy.as_os_str().as_bytes(), call.test.path().as_os_str().as_bytes())
-            }
+            Some(copy) => output.replace(
+                copy.as_os_str().as_bytes(),
+                call.test.path().as_os_str().as_bytes(),
+            ),
             None => output,
         };
-        Ok(Output { status, stdout: Arc::new(restore_path(stdout)), stderr: Arc::new(restore_path(stderr)) })
+        Ok(Output {
+            status,
+            stdout: Arc::new(restore_path(stdout)),
+            stderr: Arc::new(restore_path(stderr)),
+        })
     }
 
     fn launch(
@@ -256,19 +326,34 @@ impl<'a> Session<'a> {
         }
         let dir = call.used_dir.map_or_else(|| call.test.scratch(), Ok)?;
         let (name, env, stdin, stderr) = (&*call.tool.name, call.env, call.stdin, call.stderr);
-        call.tool.runner.run(&Command { name, args: &args, env, dir, stdin, stderr, limits, cancel }, stdout)
+        call.tool.runner.run(
+            &Command {
+                name,
+                args: &args,
+                env,
+                dir,
+                stdin,
+                stderr,
+                limits,
+                cancel,
+            },
+            stdout,
+        )
     }
 }
 
 /// The start of an argument that ends in the test's path.
 fn before_test<'w>(call: &Call<'_>, arg: &'w OsString) -> Option<&'w [u8]> {
-    arg.as_bytes().strip_suffix(call.test.path().as_os_str().as_bytes())
+    arg.as_bytes()
+        .strip_suffix(call.test.path().as_os_str().as_bytes())
 }
 
 /// The copy that must stand in for the test, if the call names it and the file holds other text.
 fn copy_for<'a>(call: &Call<'a>) -> Result<Option<&'a Path>, Error> {
     let names_test = call.args.iter().any(|arg| before_test(call, arg).is_some());
-    (names_test && !call.test.is_saved()).then(|| call.test.copy()).transpose()
+    (names_test && !call.test.is_saved())
+        .then(|| call.test.copy())
+        .transpose()
 }
 
 /// serde would otherwise handle the bytes one by one.
@@ -277,11 +362,16 @@ mod serde_bytes_arc {
 
     use super::Bytes;
 
-    pub(super) fn serialize<S: Serializer>(bytes: &Bytes, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(super) fn serialize<S: Serializer>(
+        bytes: &Bytes,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(bytes)
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Bytes, D::Error> {
         <&[u8]>::deserialize(deserializer).map(|bytes| bytes.to_vec().into())
     }
 }

@@ -88,7 +88,11 @@ impl TestFile {
 
     /// The working directory of commands, and the home of `%t`.
     pub(crate) fn scratch(&self) -> Result<&Path, Error> {
-        self.scratch.get_or_init(private_folder).as_ref().map(TempDir::path).map_err(Error::clone)
+        self.scratch
+            .get_or_init(private_folder)
+            .as_ref()
+            .map(TempDir::path)
+            .map_err(Error::clone)
     }
 
     /// That folder, without what earlier commands left in it.
@@ -99,7 +103,9 @@ impl TestFile {
             fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))
         };
         let emptied = fs::read_dir(scratch).and_then(|mut entries| entries.try_for_each(remove));
-        emptied.map(|()| scratch).map_err(Error::io("empty a temporary folder"))
+        emptied
+            .map(|()| scratch)
+            .map_err(Error::io("empty a temporary folder"))
     }
 
     /// Whether `path` lies in that folder, where all files come from the test's own commands.
@@ -112,16 +118,21 @@ impl TestFile {
         let copy = self.copy.get_or_init(|| {
             let folder = private_folder()?;
             let path = folder.path().join(self.name());
-            fs::write(&path, &*self.text).map_err(Error::io("write a temporary copy of the test"))?;
+            fs::write(&path, &*self.text)
+                .map_err(Error::io("write a temporary copy of the test"))?;
             Ok((folder, path))
         });
-        copy.as_ref().map(|(_, path)| path.as_path()).map_err(Error::clone)
+        copy.as_ref()
+            .map(|(_, path)| path.as_path())
+            .map_err(Error::clone)
     }
 }
 
 fn private_folder() -> Result<TempDir, Error> {
     use std::os::unix::fs::PermissionsExt;
-    let folder =
-        tempfile::Builder::new().prefix("recheck-").permissions(fs::Permissions::from_mode(0o700)).tempdir();
+    let folder = tempfile::Builder::new()
+        .prefix("recheck-")
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir();
     folder.map_err(Error::io("create a temporary folder"))
 }

@@ -65,7 +65,10 @@ impl Tool {
     }
 
     /// The folder of the tool's own headers, which `ask` finds the first time.
-    pub(crate) fn headers(&self, ask: impl FnOnce() -> Result<OsString, Error>) -> Result<OsString, Error> {
+    pub(crate) fn headers(
+        &self,
+        ask: impl FnOnce() -> Result<OsString, Error>,
+    ) -> Result<OsString, Error> {
         let mut headers = lock(&self.headers);
         let folder = headers.take().map_or_else(ask, Ok)?;
         Ok(headers.insert(folder).clone())
@@ -85,13 +88,19 @@ impl Tool {
     }
 
     fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = self.path().into_iter().flat_map(|path| [Some(path.into()), fs::canonicalize(path).ok()]);
-        paths.flatten().filter_map(|path: PathBuf| path.parent().map(Path::to_path_buf))
+        let paths = self
+            .path()
+            .into_iter()
+            .flat_map(|path| [Some(path.into()), fs::canonicalize(path).ok()]);
+        paths
+            .flatten()
+            .filter_map(|path: PathBuf| path.parent().map(Path::to_path_buf))
     }
 }
 
 fn is_part_of_llvm(name: &str) -> bool {
-    name.starts_with("llvm-") || ["llc", "opt", "clang", "FileCheck", "split-file", "count"].contains(&name)
+    name.starts_with("llvm-")
+        || ["llc", "opt", "clang", "FileCheck", "split-file", "count"].contains(&name)
 }
 
 /// The name of a tool, and that of the main tool.
@@ -109,8 +118,17 @@ pub struct Toolbox {
 
 impl Toolbox {
     /// Tools come from `overrides`, of which the last for a name wins, then from `folders`, then `PATH`.
-    pub fn new(overrides: Vec<(String, ToolOverride)>, folders: Vec<PathBuf>, starts: Starts) -> Self {
-        Self { overrides, folders, starts, ..Self::default() }
+    pub fn new(
+        overrides: Vec<(String, ToolOverride)>,
+        folders: Vec<PathBuf>,
+        starts: Starts,
+    ) -> Self {
+        Self {
+            overrides,
+            folders,
+            starts,
+            ..Self::default()
+        }
     }
 
     /// Finds `name`. LLVM's other tools are first sought beside the one named `main`.
@@ -139,7 +157,11 @@ impl Toolbox {
     }
 
     fn override_for(&self, name: &str) -> Option<&ToolOverride> {
-        self.overrides.iter().rev().find(|(overridden, _)| overridden == name).map(|(_, with)| with)
+        self.overrides
+            .iter()
+            .rev()
+            .find(|(overridden, _)| overridden == name)
+            .map(|(_, with)| with)
     }
 
     fn search(&self, name: &str, main: &str) -> Option<Arc<Tool>> {
@@ -150,30 +172,42 @@ impl Toolbox {
             Some(ToolOverride::Program(program)) => match which::which(program) {
                 Ok(path) => (path, Vec::new()),
                 Err(_) => {
-                    let mut words = shlex::split(program.to_str()?)?.into_iter().map(OsString::from);
+                    let mut words = shlex::split(program.to_str()?)?
+                        .into_iter()
+                        .map(OsString::from);
                     (which::which(words.next()?).ok()?, words.collect())
                 }
             },
             None => {
-                let main =
-                    (name != main && is_part_of_llvm(name)).then(|| self.find(main, main).ok()).flatten();
-                let folders = main.iter().flat_map(|main| main.folders()).chain(self.folders.iter().cloned());
+                let main = (name != main && is_part_of_llvm(name))
+                    .then(|| self.find(main, main).ok())
+                    .flatten();
+                let folders = main
+                    .iter()
+                    .flat_map(|main| main.folders())
+                    .chain(self.folders.iter().cloned());
                 let mut candidates = folders.map(|folder| folder.join(name)).chain([name.into()]);
-                (candidates.find_map(|candidate| which::which(candidate).ok())?, Vec::new())
+                (
+                    candidates.find_map(|candidate| which::which(candidate).ok())?,
+                    Vec::new(),
+                )
             }
         };
 
         let path = path::absolute(path).ok()?;
         let mut by_path = lock(&self.by_path);
-        let tool = by_path.entry((name.into(), path.clone())).or_insert_with(|| {
-            let executable = Arc::new(Executable::new(path.clone()));
-            let runner: Arc<dyn Runner> = if self.starts == Starts::Warm && is_part_of_llvm(name) {
-                Arc::new(Warm::new(Arc::clone(&executable)))
-            } else {
-                Arc::new(Process(path))
-            };
-            Tool::new(name, leading_args, runner, Some(executable))
-        });
+        let tool = by_path
+            .entry((name.into(), path.clone()))
+            .or_insert_with(|| {
+                let executable = Arc::new(Executable::new(path.clone()));
+                let runner: Arc<dyn Runner> =
+                    if self.starts == Starts::Warm && is_part_of_llvm(name) {
+                        Arc::new(Warm::new(Arc::clone(&executable)))
+                    } else {
+                        Arc::new(Process(path))
+                    };
+                Tool::new(name, leading_args, runner, Some(executable))
+            });
         Some(Arc::clone(tool))
     }
 }

@@ -32,31 +32,53 @@ fn has(feature: recheck_run::Feature<'_>) -> bool {
 
 #[test]
 fn commands_print_what_they_print_under_lit() {
-    let llvm_bin =
-        PathBuf::from(std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
+    let llvm_bin = PathBuf::from(
+        std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()),
+    );
     let temporary = tempfile::tempdir().unwrap();
     let dir = temporary.path().canonicalize().unwrap();
     let config = "import lit.formats\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\n\
                   config.available_features.add('on')\nconfig.substitutions.append(('FileCheck', 'tee %s.seen'))\n";
     fs::write(dir.join("lit.cfg"), config).unwrap();
-    let paths: Vec<PathBuf> = (0..SCRIPTS.len()).map(|index| dir.join(format!("{index}.ll"))).collect();
+    let paths: Vec<PathBuf> = (0..SCRIPTS.len())
+        .map(|index| dir.join(format!("{index}.ll")))
+        .collect();
     for (path, script) in paths.iter().zip(SCRIPTS) {
-        fs::write(path, format!("; RUN: {script} | FileCheck\n; END.\n; RUN: false\n")).unwrap();
+        fs::write(
+            path,
+            format!("; RUN: {script} | FileCheck\n; END.\n; RUN: false\n"),
+        )
+        .unwrap();
     }
     let lit = Command::new(llvm_bin.join("lit"))
         .arg("-v")
         .arg(&dir)
         .output()
         .expect("these tests need LLVM 22's lit");
-    assert!(lit.status.success(), "{}", String::from_utf8_lossy(&lit.stdout));
+    assert!(
+        lit.status.success(),
+        "{}",
+        String::from_utf8_lossy(&lit.stdout)
+    );
 
     let (tools, cancel) = (Toolbox::default(), Cancel::default());
     for (path, source) in paths.iter().zip(SCRIPTS) {
-        let test = TestFile::new(path.clone(), fs::read(path).unwrap().into(), Stamp::of(path).ok());
+        let test = TestFile::new(
+            path.clone(),
+            fs::read(path).unwrap().into(),
+            Stamp::of(path).ok(),
+        );
         let script = Script::parse(test.text(), &Substitutions::default(), &has);
-        let session =
-            Session::new(Context { tools: &tools, cache: None, limits: Limits::default(), cancel: &cancel });
-        let ours = session.capture(&test, &script, &[script.steps.len() - 1]).remove(0).unwrap();
+        let session = Session::new(Context {
+            tools: &tools,
+            cache: None,
+            limits: Limits::default(),
+            cancel: &cancel,
+        });
+        let ours = session
+            .capture(&test, &script, &[script.steps.len() - 1])
+            .remove(0)
+            .unwrap();
         let theirs = fs::read_to_string(path.with_added_extension("seen")).unwrap();
         assert_eq!(String::from_utf8_lossy(&ours.stdout), theirs, "{source}");
     }
@@ -64,15 +86,32 @@ fn commands_print_what_they_print_under_lit() {
 
 #[test]
 fn what_cannot_be_understood_says_why() {
-    let problem =
-        |text: &str| Script::parse(text.as_bytes(), &Substitutions::default(), &has).lines.remove(0).problem;
+    let problem = |text: &str| {
+        Script::parse(text.as_bytes(), &Substitutions::default(), &has)
+            .lines
+            .remove(0)
+            .problem
+    };
     assert_eq!(problem("RUN: a 'b"), Some(SyntaxError::Unclosed("a quote")));
-    assert_eq!(problem("RUN: a || b"), Some(SyntaxError::Unsupported("||".into())));
-    assert_eq!(problem("RUN: a | | b"), Some(SyntaxError::Missing("a command")));
-    assert_eq!(problem(&format!("RUN: {}", "%if on %{".repeat(100_000))), Some(SyntaxError::TooLarge));
-    let doubling: String =
-        (0..60).map(|level| format!("DEFINE: %{{{}}} = %{{{level}}}%{{{level}}}\n", level + 1)).collect();
-    assert_eq!(problem(&(doubling + "RUN: %{60}")), Some(SyntaxError::TooLarge));
+    assert_eq!(
+        problem("RUN: a || b"),
+        Some(SyntaxError::Unsupported("||".into()))
+    );
+    assert_eq!(
+        problem("RUN: a | | b"),
+        Some(SyntaxError::Missing("a command"))
+    );
+    assert_eq!(
+        problem(&format!("RUN: {}", "%if on %{".repeat(100_000))),
+        Some(SyntaxError::TooLarge)
+    );
+    let doubling: String = (0..60)
+        .map(|level| format!("DEFINE: %{{{}}} = %{{{level}}}%{{{level}}}\n", level + 1))
+        .collect();
+    assert_eq!(
+        problem(&(doubling + "RUN: %{60}")),
+        Some(SyntaxError::TooLarge)
+    );
 }
 
 proptest! {

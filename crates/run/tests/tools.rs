@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use recheck_run::{
-    Cache, Cancel, Context, Error, Limits, Script, Session, Starts, Substitutions, TestFile, Toolbox,
+    Cache, Cancel, Context, Error, Limits, Script, Session, Starts, Substitutions, TestFile,
+    Toolbox,
 };
 
 const TOOL: &str = r#"
@@ -48,7 +49,11 @@ impl Bench {
     fn new(starts: Starts, capacity: Option<u64>) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let cache = capacity.map(|capacity| Cache::new(&dir.path().join("cache"), capacity));
-        let bench = Self { tools: Toolbox::new(Vec::new(), vec![dir.path().into()], starts), dir, cache };
+        let bench = Self {
+            tools: Toolbox::new(Vec::new(), vec![dir.path().into()], starts),
+            dir,
+            cache,
+        };
         bench.build_library(1);
         bench.build_tool(1, &["-L.", "-lpart", "-Wl,-rpath,$ORIGIN"]);
         bench
@@ -63,18 +68,32 @@ impl Bench {
     }
 
     fn compile(&self, args: &[&str]) {
-        assert!(Command::new("cc").args(args).current_dir(&self.dir).status().unwrap().success());
+        assert!(
+            Command::new("cc")
+                .args(args)
+                .current_dir(&self.dir)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     fn build_library(&self, build: u32) {
-        fs::write(self.path("part.c"), format!("int library(void) {{ return {build}; }}")).unwrap();
+        fs::write(
+            self.path("part.c"),
+            format!("int library(void) {{ return {build}; }}"),
+        )
+        .unwrap();
         self.compile(&["-shared", "-fPIC", "part.c", "-o", "libpart.so"]);
     }
 
     fn build_tool(&self, build: u32, flags: &[&str]) {
         fs::write(
             self.path("tool.c"),
-            format!("#define BUILD {build}\n#define RUNS {:?}\n{TOOL}", self.path("runs")),
+            format!(
+                "#define BUILD {build}\n#define RUNS {:?}\n{TOOL}",
+                self.path("runs")
+            ),
         )
         .unwrap();
         self.compile(&[&["tool.c", "-o", "llc"], flags].concat());
@@ -99,7 +118,10 @@ impl Bench {
             limits: Limits::default(),
             cancel: &Cancel::default(),
         };
-        match Session::new(context).capture(&test, &script, &[0]).remove(0) {
+        match Session::new(context)
+            .capture(&test, &script, &[0])
+            .remove(0)
+        {
             Ok(output) => format!(
                 "{}, {}, {}",
                 output.status,
@@ -128,8 +150,18 @@ impl Bench {
 }
 
 fn files_below(dir: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+    let entries = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_below(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 #[test]
@@ -153,7 +185,12 @@ fn the_cache_misses_after_each_kind_of_change() {
 #[test]
 fn comments_count_only_if_the_output_cites_a_position() {
     let bench = Bench::cached();
-    for command in ["llc < %s", "llc %s", "sed s/a/b/ %s | llc x", "llc position < %s"] {
+    for command in [
+        "llc < %s",
+        "llc %s",
+        "sed s/a/b/ %s | llc x",
+        "llc position < %s",
+    ] {
         bench.run_on(command, "code\n");
         bench.run_on(command, "; CHECK: new\ncode\n");
     }
@@ -181,7 +218,11 @@ fn failures_and_unknown_inputs_are_not_cached() {
 fn a_damaged_entry_is_a_miss() {
     let bench = Bench::cached();
     bench.assert_misses_once("llc", "");
-    let damages: [fn(&mut Vec<u8>); 3] = [Vec::clear, |entry| entry.truncate(40), |entry| entry[50] ^= 1];
+    let damages: [fn(&mut Vec<u8>); 3] = [
+        Vec::clear,
+        |entry| entry.truncate(40),
+        |entry| entry[50] ^= 1,
+    ];
     for damage in damages {
         let path = files_below(&bench.path("cache")).remove(0);
         let mut entry = fs::read(&path).unwrap();
@@ -198,7 +239,11 @@ fn concurrent_writers_keep_to_the_capacity() {
         for _ in 0..4 {
             scope.spawn(|| {
                 (0..500).for_each(|number| {
-                    assert!(bench.run(&format!("llc {number}")).contains(&format!("[{number}]")))
+                    assert!(
+                        bench
+                            .run(&format!("llc {number}"))
+                            .contains(&format!("[{number}]"))
+                    )
                 })
             });
         }
@@ -224,7 +269,10 @@ fn a_fork_behaves_as_a_new_process() {
 
     bench.warm_up();
     assert_eq!(commands.map(|command| bench.run(command)), expected);
-    assert_eq!(bench.runs(), format!("nn{}", "f".repeat(28 + commands.len())));
+    assert_eq!(
+        bench.runs(),
+        format!("nn{}", "f".repeat(28 + commands.len()))
+    );
 }
 
 #[test]
@@ -243,7 +291,11 @@ fn what_cannot_be_forked_faithfully_gets_new_processes() {
     let threaded = "#include <pthread.h>\n#include <unistd.h>\nstatic void *idle(void *p) { pause(); return p; }\n\
                     __attribute__((constructor)) static void start(void) { pthread_t t; pthread_create(&t, 0, idle, 0); }";
     let sanitized = "void __asan_init(void) {}";
-    for (extra, flag) in [("", "-static"), (threaded, "-pthread"), (sanitized, "-rdynamic")] {
+    for (extra, flag) in [
+        ("", "-static"),
+        (threaded, "-pthread"),
+        (sanitized, "-rdynamic"),
+    ] {
         let bench = Bench::new(Starts::Warm, None);
         fs::write(bench.path("extra.c"), extra).unwrap();
         bench.build_tool(1, &["part.c", "extra.c", flag]);
@@ -260,7 +312,12 @@ fn what_cannot_be_forked_faithfully_gets_new_processes() {
     fs::write(bench.path("script"), "#!/bin/sh\nexec \"$0.real\" \"$@\"\n").unwrap();
     fs::rename(bench.path("llc"), bench.path("llc.real")).unwrap();
     assert!(
-        Command::new("install").args(["script", "llc"]).current_dir(&bench.dir).status().unwrap().success()
+        Command::new("install")
+            .args(["script", "llc"])
+            .current_dir(&bench.dir)
+            .status()
+            .unwrap()
+            .success()
     );
     bench.warm_up();
     assert_eq!(bench.runs(), "n".repeat(30));

@@ -1,7 +1,7 @@
 //! The caller's side: starts a server, and asks it for forks.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, IoSlice, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -16,7 +16,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::io::retry_on_intr;
 use rustix::net::{
-    self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+    self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags,
+    SocketType,
 };
 
 use crate::Preparation;
@@ -56,7 +57,10 @@ impl Server {
     /// library, if it starts threads before `main`, or if the environment already steers the loader.
     pub fn start(program: &Path, preparation: Preparation) -> io::Result<Self> {
         let [preload, tunables] = protocol::VARIABLES.map(|name| name.to_str().unwrap_or_default());
-        if [preload, tunables].iter().any(|name| std::env::var_os(name).is_some()) {
+        if [preload, tunables]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some())
+        {
             return Err(io::ErrorKind::Unsupported.into());
         }
         let (control, theirs) = socket_pair()?;
@@ -70,13 +74,20 @@ impl Server {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let server = Self { program: program.into(), process, control, idle_workers: Mutex::default() };
+        let server = Self {
+            program: program.into(),
+            process,
+            control,
+            idle_workers: Mutex::default(),
+        };
 
-        send(&server.control, &[u8::from(preparation == Preparation::Thorough)], &[])?;
+        send(
+            &server.control,
+            &[u8::from(preparation == Preparation::Thorough)],
+            &[],
+        )?;
         receive(&server.control, PATIENCE)?.ok_or(io::ErrorKind::TimedOut)?;
-        if fs::read_dir(format!("/proc/{}/task", server.process.id()))?.count() != 1 {
-            return Err(io::ErrorKind::Unsupported.into());
-        }
+
         Ok(server)
     }
 
@@ -85,10 +96,18 @@ impl Server {
     /// # Errors
     ///
     /// Fails if the server is gone, or the command is too long for one message.
-    pub fn fork(&self, args: &[OsString], dir: &Path, stdio: [BorrowedFd<'_>; 3]) -> io::Result<Fork<'_>> {
-        let words =
-            [dir.as_os_str(), self.program.as_os_str()].into_iter().chain(args.iter().map(|arg| &**arg));
-        let request: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
+    pub fn fork(
+        &self,
+        args: &[OsString],
+        dir: &Path,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> io::Result<Fork<'_>> {
+        let words = [dir.as_os_str(), self.program.as_os_str()]
+            .into_iter()
+            .chain(args.iter().map(|arg| &**arg));
+        let request: Vec<u8> = words
+            .flat_map(|word| word.as_bytes().iter().copied().chain([0]))
+            .collect();
         let word_count = request.iter().filter(|&&byte| byte == 0).count();
         if request.len() > protocol::MAX_BYTES
             || word_count >= protocol::MAX_WORDS
@@ -101,7 +120,11 @@ impl Server {
         let worker = idle.map_or_else(|| self.new_worker(), Ok)?;
         send(&worker, &request, &stdio)?;
         let id = receive(&worker, PATIENCE)?.ok_or(io::ErrorKind::TimedOut)?;
-        Ok(Fork { server: self, worker: Some(worker), id: id.try_into().map_err(io::Error::other)? })
+        Ok(Fork {
+            server: self,
+            worker: Some(worker),
+            id: id.try_into().map_err(io::Error::other)?,
+        })
     }
 
     fn new_worker(&self) -> io::Result<OwnedFd> {
@@ -111,7 +134,9 @@ impl Server {
     }
 
     fn idle_workers(&self) -> MutexGuard<'_, Vec<OwnedFd>> {
-        self.idle_workers.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle_workers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -137,7 +162,10 @@ impl Fork<'_> {
     ///
     /// Fails if the server is gone, or the status was already returned.
     pub fn wait(&mut self, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-        let status = receive(self.worker.as_ref().ok_or(io::ErrorKind::NotFound)?, timeout)?;
+        let status = receive(
+            self.worker.as_ref().ok_or(io::ErrorKind::NotFound)?,
+            timeout,
+        )?;
         if status.is_some() {
             self.server.idle_workers().extend(self.worker.take());
         }
@@ -158,14 +186,26 @@ fn sealed_library() -> io::Result<File> {
 }
 
 fn socket_pair() -> io::Result<(OwnedFd, OwnedFd)> {
-    Ok(net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?)
+    Ok(net::socketpair(
+        AddressFamily::UNIX,
+        SocketType::SEQPACKET,
+        SocketFlags::CLOEXEC,
+        None,
+    )?)
 }
 
 fn send(socket: &OwnedFd, message: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut ancillary = SendAncillaryBuffer::new(&mut space);
     ancillary.push(SendAncillaryMessage::ScmRights(descriptors));
-    retry_on_intr(|| net::sendmsg(socket, &[IoSlice::new(message)], &mut ancillary, SendFlags::NOSIGNAL))?;
+    retry_on_intr(|| {
+        net::sendmsg(
+            socket,
+            &[IoSlice::new(message)],
+            &mut ancillary,
+            SendFlags::NOSIGNAL,
+        )
+    })?;
     Ok(())
 }
 

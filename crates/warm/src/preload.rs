@@ -48,18 +48,28 @@ unsafe extern "C" fn __libc_start_main(
     loader_fini: usize,
     stack_end: usize,
 ) -> c_int {
-    // SAFETY: there is one thread, and the next definition is glibc's, which has this signature.
+    // SAFETY: no other thread knows `MAIN`, and the next definition is glibc's, which has this signature.
     unsafe {
         MAIN = Some(main);
-        let start = mem::transmute::<*mut c_void, Start>(dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()));
+        let start =
+            mem::transmute::<*mut c_void, Start>(dlsym(RTLD_NEXT, c"__libc_start_main".as_ptr()));
         start(serve, argc, argv, init, fini, loader_fini, stack_end)
     }
 }
 
 /// Returns only in a fork, with the status of the real `main`.
 unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -> c_int {
+    // Everything from here on counts on it, and a constructor may have started another.
+    if !is_only_thread() {
+        _exit(127);
+    }
     // SAFETY: there is one thread, and these are the only references ever made to the two statics.
-    let (request, words) = unsafe { (&mut *ptr::addr_of_mut!(REQUEST), &mut *ptr::addr_of_mut!(WORDS)) };
+    let (request, words) = unsafe {
+        (
+            &mut *ptr::addr_of_mut!(REQUEST),
+            &mut *ptr::addr_of_mut!(WORDS),
+        )
+    };
     VARIABLES.into_iter().for_each(erase_variable);
     if receive(request).is_some_and(|(message, _)| message == [1]) {
         huge_pages::remap_llvm();
@@ -70,7 +80,10 @@ unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -
     let len = become_command(request);
 
     let mut count = 0;
-    for (slot, word) in words.iter_mut().zip(request[..len].split_inclusive_mut(|&byte| byte == 0)) {
+    for (slot, word) in words
+        .iter_mut()
+        .zip(request[..len].split_inclusive_mut(|&byte| byte == 0))
+    {
         *slot = word.as_mut_ptr().cast();
         count += 1;
     }
@@ -82,6 +95,24 @@ unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -
             _ => _exit(127),
         }
     }
+}
+
+fn is_only_thread() -> bool {
+    const ONE_THREAD: &[u8] = b"\nThreads:\t1\n";
+    let mut status = [0_u8; 8192];
+    // SAFETY: the path is a C string, the buffer has the stated length, and the descriptor is ours.
+    let len = unsafe {
+        let file = open(c"/proc/self/status".as_ptr(), O_RDONLY);
+        let len = read(file, status.as_mut_ptr().cast(), status.len());
+        close(file);
+        len
+    };
+    let status = status
+        .get(..usize::try_from(len).unwrap_or(0))
+        .unwrap_or(&[]);
+    status
+        .windows(ONE_THREAD.len())
+        .any(|line| line == ONE_THREAD)
 }
 
 /// The server's loop. Returns in each new worker.
@@ -114,13 +145,18 @@ fn become_command(buffer: &mut [u8]) -> usize {
         let child = fork_mortal();
         if child == 0 {
             setpgid(0, 0);
-            stdio.into_iter().zip(0..).for_each(|(received, standard)| install(received, standard));
+            stdio
+                .into_iter()
+                .zip(0..)
+                .for_each(|(received, standard)| install(received, standard));
             return request.len();
         }
         let mut status = 0;
         // SAFETY: the descriptors are ours, and were only needed by the fork.
         unsafe {
-            stdio.into_iter().for_each(|descriptor| _ = close(descriptor));
+            stdio
+                .into_iter()
+                .for_each(|descriptor| _ = close(descriptor));
             // The group must exist by the time that the client learns of it.
             setpgid(child, child);
             reply(child);
@@ -168,9 +204,12 @@ fn erase_variable(name: &CStr) {
     }
 }
 
-/// The next message and its descriptors, or `None` once the client is gone.
+/// The next message and its descriptors, or `None` if the client is gone or a part was cut off.
 fn receive(buffer: &mut [u8]) -> Option<(&[u8], [c_int; 3])> {
-    let mut data = IoVec { base: buffer.as_mut_ptr(), len: buffer.len() };
+    let mut data = IoVec {
+        base: buffer.as_mut_ptr(),
+        len: buffer.len(),
+    };
     let mut rights = Rights::default();
     let mut message = Message {
         name: 0,
@@ -182,7 +221,12 @@ fn receive(buffer: &mut [u8]) -> Option<(&[u8], [c_int; 3])> {
         flags: 0,
     };
     // SAFETY: each pointer is to a live buffer of the stated length.
-    let len = usize::try_from(unsafe { recvmsg(SOCKET, &raw mut message, 0) }).ok().filter(|&len| len > 0)?;
+    let len = usize::try_from(unsafe { recvmsg(SOCKET, &raw mut message, 0) })
+        .ok()
+        .filter(|&len| len > 0)?;
+    if message.flags & (MSG_TRUNC | MSG_CTRUNC) != 0 {
+        return None;
+    }
     Some((buffer.get(..len)?, rights.descriptors))
 }
 

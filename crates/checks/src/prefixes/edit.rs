@@ -6,46 +6,73 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::Lists;
-use crate::scan::{extent, pattern};
-use crate::{Error, Plan};
+use crate::Error;
+use crate::syntax::scan::{extent, pattern};
+use crate::syntax::test::Test;
 
 type Edit = (Range<usize>, Vec<u8>);
 
-pub(super) fn rewrite(plan: &Plan<'_>, lists: &Lists) -> Result<Vec<u8>, Error> {
-    let mut edits: Vec<Edit> =
-        lists.iter().map(|(run, list)| run_line_edits(plan, *run, list)).flatten_ok().try_collect()?;
+pub(super) fn rewrite(test: &Test<'_>, lists: &Lists) -> Result<Vec<u8>, Error> {
+    let mut edits: Vec<Edit> = lists
+        .iter()
+        .map(|(run, list)| run_line_edits(test, *run, list))
+        .flatten_ok()
+        .try_collect()?;
 
     // The checks of a prefix that has gone pass to one that is left, so that regenerating replaces them.
     let list_of = |run: usize| {
-        lists.iter().find(|(changed, _)| *changed == run).map_or(&plan.prefixes[run], |(_, list)| list)
+        lists
+            .iter()
+            .find(|(changed, _)| *changed == run)
+            .map_or(&test.prefixes[run], |(_, list)| list)
     };
-    let is_gone = |prefix: &&String| !(0..plan.runs.len()).any(|run| list_of(run).contains(prefix));
+    let is_gone = |prefix: &&String| !(0..test.runs.len()).any(|run| list_of(run).contains(prefix));
     let heirs = lists
         .iter()
-        .flat_map(|(run, list)| plan.prefixes[*run].iter().filter(is_gone).map(|gone| (gone, &list[0])))
+        .flat_map(|(run, list)| {
+            test.prefixes[*run]
+                .iter()
+                .filter(is_gone)
+                .map(|gone| (gone, &list[0]))
+        })
         .collect_vec();
-    let gone: crate::check_line::Prefixes<'_> = heirs.iter().map(|&(gone, _)| gone).collect();
-    for check in plan.lines.iter().filter_map(|line| gone.check(line.text)) {
-        let heir = heirs.iter().find(|(gone, _)| gone.as_bytes() == check.prefix);
-        edits.extend(
-            heir.map(|(_, heir)| (extent(plan.text, check.prefix, check.prefix), heir.as_bytes().into())),
-        );
+    let gone: crate::syntax::check_line::Prefixes<'_> =
+        heirs.iter().map(|&(gone, _)| gone).collect();
+    for check in test.lines.iter().filter_map(|line| gone.check(line.text)) {
+        let heir = heirs
+            .iter()
+            .find(|(gone, _)| gone.as_bytes() == check.prefix);
+        edits.extend(heir.map(|(_, heir)| {
+            (
+                extent(test.text, check.prefix, check.prefix),
+                heir.as_bytes().into(),
+            )
+        }));
     }
 
     let mut text = Vec::new();
     let mut copied = 0;
     for (range, replacement) in edits.into_iter().sorted_by_key(|(range, _)| range.start) {
-        text.extend(plan.text[copied..range.start].iter().chain(&replacement));
+        text.extend(test.text[copied..range.start].iter().chain(&replacement));
         copied = range.end;
     }
-    text.extend(&plan.text[copied..]);
+    text.extend(&test.text[copied..]);
     Ok(text)
 }
 
-fn run_line_edits(plan: &Plan<'_>, index: usize, list: &[String]) -> Result<Vec<Edit>, Error> {
-    let run = &plan.runs[index];
-    let refuse = |message| Error::Prefixes { line: run.line, message };
-    if plan.runs.iter().filter(|other| other.line == run.line).count() > 1 {
+fn run_line_edits(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Edit>, Error> {
+    let run = &test.runs[index];
+    let refuse = |message| Error::Prefixes {
+        line: run.line,
+        message,
+    };
+    if test
+        .runs
+        .iter()
+        .filter(|other| other.line == run.line)
+        .count()
+        > 1
+    {
         return Err(refuse("the RUN line calls FileCheck more than once"));
     }
     // The command as it lies in the test, with all between its lines blanked out.
@@ -53,7 +80,7 @@ fn run_line_edits(plan: &Plan<'_>, index: usize, list: &[String]) -> Result<Vec<
     let mut command = Vec::new();
     for span in &run.spans {
         command.resize(span.start - start, b' ');
-        command.extend(plan.text[span.clone()].trim_end_with(|c| c == '\\'));
+        command.extend(test.text[span.clone()].trim_end_with(|c| c == '\\'));
     }
     let in_test = |range: Range<usize>| start + range.start..start + range.end;
 
@@ -61,17 +88,32 @@ fn run_line_edits(plan: &Plan<'_>, index: usize, list: &[String]) -> Result<Vec<
         .captures_iter(&command)
         .collect_vec();
     let listed = options.iter().flat_map(|option| option[3].split_str(","));
-    if options.is_empty() && plan.prefixes[index] == ["CHECK"] {
+    if options.is_empty() && test.prefixes[index] == ["CHECK"] {
         let call = pattern!(r#"FileCheck(?: "?%s"?)?"#)
             .find_iter(&command)
             .last()
             .ok_or(refuse("a substitution calls FileCheck"))?;
-        let option = format!(" --check-prefix{}={}", if list.len() > 1 { "es" } else { "" }, list.join(","));
+        let option = format!(
+            " --check-prefix{}={}",
+            if list.len() > 1 { "es" } else { "" },
+            list.join(",")
+        );
         return Ok(vec![(in_test(call.end()..call.end()), option.into())]);
-    } else if !listed.eq(plan.prefixes[index].iter().map(String::as_bytes)) {
+    } else if !listed.eq(test.prefixes[index].iter().map(String::as_bytes)) {
         return Err(refuse("a substitution gives the RUN line its prefixes"));
     }
 
+    Ok(option_edits(test, start, &options, list))
+}
+
+/// Spreads `list` over the prefix options of a command that starts at `start`.
+fn option_edits(
+    test: &Test<'_>,
+    start: usize,
+    options: &[regex::bytes::Captures<'_>],
+    list: &[String],
+) -> Vec<Edit> {
+    let in_test = |range: Range<usize>| start + range.start..start + range.end;
     let mut edits = Vec::new();
     let mut rest = list;
     for (position, option) in options.iter().enumerate() {
@@ -84,7 +126,7 @@ fn run_line_edits(plan: &Plan<'_>, index: usize, list: &[String]) -> Result<Vec<
             rest.len().min(option[3].split_str(",").count())
         });
         match (own, option[1].ends_with(b"es")) {
-            ([], _) if plan.text[range(0)].contains(&b'\n') => {
+            ([], _) if test.text[range(0)].contains(&b'\n') => {
                 edits.extend([1, 3].map(|group| (range(group), Vec::new())))
             }
             ([], _) => edits.push((range(0), Vec::new())),
@@ -92,17 +134,20 @@ fn run_line_edits(plan: &Plan<'_>, index: usize, list: &[String]) -> Result<Vec<
             ([first, more @ ..], false) if options.len() > 1 && option[2].len() == 1 => {
                 let repeated = more
                     .iter()
-                    .map(|prefix| format!(" {}{}{prefix}", option[1].as_bstr(), option[2].as_bstr()))
+                    .map(|prefix| {
+                        format!(" {}{}{prefix}", option[1].as_bstr(), option[2].as_bstr())
+                    })
                     .join("");
                 edits.extend([
                     (range(3), first.clone().into()),
                     (range(0).end..range(0).end, repeated.into()),
                 ]);
             }
-            (_, false) => {
-                edits.extend([(range(1).end..range(1).end, "es".into()), (range(3), own.join(",").into())])
-            }
+            (_, false) => edits.extend([
+                (range(1).end..range(1).end, "es".into()),
+                (range(3), own.join(",").into()),
+            ]),
         }
     }
-    Ok(edits)
+    edits
 }

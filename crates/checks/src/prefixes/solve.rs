@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::merge::best_cover;
+use crate::generate::merge::best_cover;
 
 /// How many check lines a new prefix must save.
 const PRICE: usize = 10;
@@ -47,19 +47,27 @@ impl Agreement {
     /// Records that exactly these runs print one version of a function, whose block has `lines` lines.
     pub fn add_block(&mut self, runs: &[usize], lines: usize) {
         if lines > 0 && !runs.is_empty() {
-            *self.classes.entry(set_of(runs.iter().copied())).or_default() += lines;
+            *self
+                .classes
+                .entry(set_of(runs.iter().copied()))
+                .or_default() += lines;
         }
     }
 
     /// The new prefixes of each run. `lists` are the present ones, numbered from 0, and new prefixes get
     /// higher numbers. Those in `pinned` stay whether or not they are used.
-    pub fn choose(&self, lists: &[Vec<usize>], pinned: &[usize], goal: PrefixGoal) -> Vec<Vec<usize>> {
+    pub fn choose(
+        &self,
+        lists: &[Vec<usize>],
+        pinned: &[usize],
+        goal: PrefixGoal,
+    ) -> Vec<Vec<usize>> {
         let mut next_number = lists.iter().flatten().max().map_or(0, |last| last + 1);
         let mut lists = self.fix(lists, &mut next_number);
         // Each round saves lines or prefixes. Going on to the end makes a second call change nothing.
         while goal == PrefixGoal::Optimize
-            && let Some(better) =
-                Some(self.optimize(&lists, pinned, &mut next_number)).filter(|better| *better != lists)
+            && let Some(better) = Some(self.optimize(&lists, pinned, &mut next_number))
+                .filter(|better| *better != lists)
         {
             lists = better;
         }
@@ -72,12 +80,19 @@ impl Agreement {
             .classes
             .keys()
             .map(|&class| class & !union(tile(class, lists, &sets).0.iter().map(|&it| sets[it])));
-        let gaps: Vec<Runs> =
-            gaps.filter(|&gap| gap != 0).unique().sorted_by_key(|gap| gap.count_ones()).collect();
+        let gaps: Vec<Runs> = gaps
+            .filter(|&gap| gap != 0)
+            .unique()
+            .sorted_by_key(|gap| gap.count_ones())
+            .collect();
 
         // Runs that are always in the same gaps can always share a prefix.
         let split = |parts: Vec<Runs>, gap: &Runs| {
-            parts.iter().flat_map(|it| [it & gap, it & !gap]).filter(|&it| it != 0).collect()
+            parts
+                .iter()
+                .flat_map(|it| [it & gap, it & !gap])
+                .filter(|&it| it != 0)
+                .collect()
         };
         let atoms = gaps
             .iter()
@@ -88,10 +103,13 @@ impl Agreement {
         // Where the gaps are few and overlap, it takes fewer to add what each still lacks.
         let mut remainders: Vec<Runs> = Vec::new();
         for &gap in &gaps {
-            let lacking = remainders
-                .iter()
-                .rev()
-                .fold(gap, |rest, &set| if is_subset(set, rest) { rest & !set } else { rest });
+            let lacking = remainders.iter().rev().fold(gap, |rest, &set| {
+                if is_subset(set, rest) {
+                    rest & !set
+                } else {
+                    rest
+                }
+            });
             remainders.extend((lacking != 0).then_some(lacking));
         }
 
@@ -104,12 +122,18 @@ impl Agreement {
             let extend = |(run, list): (usize, &Vec<usize>)| {
                 list.iter()
                     .copied()
-                    .chain(added.iter().filter(|(set, _)| contains(**set, run)).map(|&(_, number)| number))
+                    .chain(
+                        added
+                            .iter()
+                            .filter(|(set, _)| contains(**set, run))
+                            .map(|&(_, number)| number),
+                    )
                     .collect()
             };
             lists.iter().enumerate().map(extend).collect::<Lists>()
         };
-        let is_better = remainders.len() < Vec::len(&atoms) && self.cost(&append(&remainders)).is_some();
+        let is_better =
+            remainders.len() < Vec::len(&atoms) && self.cost(&append(&remainders)).is_some();
         let added = if is_better { remainders } else { atoms };
         let lists = append(&added);
         *next_number += added.len();
@@ -122,7 +146,8 @@ impl Agreement {
         let (mut lines, mut used) = (0, Vec::new());
         for (&class, weight) in &self.classes {
             let (tiles, is_as_written) = tile(class, lists, &sets);
-            (is_as_written && union(tiles.iter().map(|&prefix| sets[prefix])) == class).then_some(())?;
+            (is_as_written && union(tiles.iter().map(|&prefix| sets[prefix])) == class)
+                .then_some(())?;
             lines += weight * tiles.len();
             used.extend(tiles);
         }
@@ -134,7 +159,11 @@ impl Agreement {
         let by_rank = (0..sets.len())
             .filter(|&prefix| sets[prefix] != 0)
             .sorted_by_key(|prefix| !pinned.contains(prefix));
-        let mut search = Search { classes: &self.classes, family: Vec::new(), blocks: Vec::new() };
+        let mut search = Search {
+            classes: &self.classes,
+            family: Vec::new(),
+            blocks: Vec::new(),
+        };
         for prefix in by_rank {
             search.insert(Member {
                 runs: sets[prefix],
@@ -144,7 +173,11 @@ impl Agreement {
         }
         search.run();
 
-        let added = search.family.iter().filter(|member| member.number.is_none()).count();
+        let added = search
+            .family
+            .iter()
+            .filter(|member| member.number.is_none())
+            .count();
         let mut fresh = *next_number..;
         let numbered = search
             .family
@@ -152,13 +185,19 @@ impl Agreement {
             .filter_map(|it| Some((it.runs, it.number.or_else(|| fresh.next())?)))
             .collect_vec();
         let list = |run| {
-            numbered.iter().filter(|(runs, _)| contains(*runs, run)).map(|&(_, number)| number).collect()
+            numbered
+                .iter()
+                .filter(|(runs, _)| contains(*runs, run))
+                .map(|&(_, number)| number)
+                .collect()
         };
         let searched: Lists = (0..lists.len()).map(list).collect();
 
         // The lists keep their order unless another one saves lines.
         let (lists, used) = match (self.cost(lists), self.cost(&searched)) {
-            (Some((now, used)), Some((then, _))) if now <= then + added * PRICE => (lists.to_vec(), used),
+            (Some((now, used)), Some((then, _))) if now <= then + added * PRICE => {
+                (lists.to_vec(), used)
+            }
             (_, Some((_, used))) => {
                 *next_number += added;
                 (
@@ -202,21 +241,36 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn insert(&mut self, member: Member) -> usize {
-        let rank =
-            |member: &Member| (Reverse(member.runs.count_ones()), member.runs.trailing_zeros(), member.runs);
-        let index = self.family.partition_point(|other| rank(other) <= rank(&member));
+        let rank = |member: &Member| {
+            (
+                Reverse(member.runs.count_ones()),
+                member.runs.trailing_zeros(),
+                member.runs,
+            )
+        };
+        let index = self
+            .family
+            .partition_point(|other| rank(other) <= rank(&member));
         self.family.insert(index, member);
         index
     }
 
     fn add(&mut self, runs: Runs) -> usize {
-        self.insert(Member { runs, number: None, is_pinned: false })
+        self.insert(Member {
+            runs,
+            number: None,
+            is_pinned: false,
+        })
     }
 
     /// `None` if some run of the class would get no block, or two.
     fn count_blocks(&self, class: Runs) -> Option<usize> {
         let (mut left, mut count) = (class, 0);
-        for member in self.family.iter().filter(|member| is_subset(member.runs, class)) {
+        for member in self
+            .family
+            .iter()
+            .filter(|member| is_subset(member.runs, class))
+        {
             if member.runs & left != 0 {
                 is_subset(member.runs, left).then_some(())?;
                 (left, count) = (left & !member.runs, count + 1);
@@ -227,7 +281,11 @@ impl Search<'_> {
 
     /// After a change to the prefix for `runs`: keeps the new counts if the lines grow by at most `limit`.
     fn accept(&mut self, runs: Runs, limit: isize) -> bool {
-        let affected = self.classes.keys().enumerate().filter(|&(_, &class)| is_subset(runs, class));
+        let affected = self
+            .classes
+            .keys()
+            .enumerate()
+            .filter(|&(_, &class)| is_subset(runs, class));
         let Some(counts) = affected
             .map(|(index, &class)| Some((index, self.count_blocks(class)?)))
             .collect::<Option<Vec<_>>>()
@@ -238,18 +296,29 @@ impl Search<'_> {
             self.classes[index] as isize * (count as isize - self.blocks[index] as isize)
         };
         let is_accepted = counts.iter().map(growth).sum::<isize>() <= limit;
-        counts.into_iter().filter(|_| is_accepted).for_each(|(index, count)| self.blocks[index] = count);
+        counts
+            .into_iter()
+            .filter(|_| is_accepted)
+            .for_each(|(index, count)| self.blocks[index] = count);
         is_accepted
     }
 
     fn run(&mut self) {
         // A class that has its own prefix is always tiled, and only wider classes can suffer by it.
-        for &class in self.classes.keys().sorted_by_key(|class| class.count_ones()) {
+        for &class in self
+            .classes
+            .keys()
+            .sorted_by_key(|class| class.count_ones())
+        {
             if self.count_blocks(class).is_none() {
                 self.add(class);
             }
         }
-        self.blocks = self.classes.keys().map(|&class| self.count_blocks(class).unwrap_or(1)).collect();
+        self.blocks = self
+            .classes
+            .keys()
+            .map(|&class| self.count_blocks(class).unwrap_or(1))
+            .collect();
 
         let mut is_improving = true;
         while std::mem::take(&mut is_improving) {
@@ -257,12 +326,18 @@ impl Search<'_> {
             let wasteful = (0..self.blocks.len())
                 .filter(|index| waste(index) > 0)
                 .sorted_by_key(|index| Reverse(waste(index)));
-            for &class in wasteful.take(CANDIDATES).filter_map(|index| Some(self.classes.get_index(index)?.0))
+            for &class in wasteful
+                .take(CANDIDATES)
+                .filter_map(|index| Some(self.classes.get_index(index)?.0))
             {
                 let crosses = |it: &Member| {
                     it.runs & class != 0 && !is_subset(it.runs, class) && !is_subset(class, it.runs)
                 };
-                let price = if self.family.iter().any(crosses) { CROSSING_PRICE } else { PRICE };
+                let price = if self.family.iter().any(crosses) {
+                    CROSSING_PRICE
+                } else {
+                    PRICE
+                };
                 let index = self.add(class);
                 if self.accept(class, -(price as isize) - 1) {
                     is_improving = true;
@@ -273,7 +348,14 @@ impl Search<'_> {
             for index in (0..self.family.len()).rev() {
                 let member = self.family.remove(index);
                 if member.is_pinned
-                    || !self.accept(member.runs, if member.number.is_none() { PRICE as isize } else { 0 })
+                    || !self.accept(
+                        member.runs,
+                        if member.number.is_none() {
+                            PRICE as isize
+                        } else {
+                            0
+                        },
+                    )
                 {
                     self.family.insert(index, member);
                 }
@@ -285,8 +367,13 @@ impl Search<'_> {
 /// The prefixes that check a class, and whether each run simply takes its first usable one.
 fn tile(class: Runs, lists: &[Vec<usize>], sets: &[Runs]) -> (Vec<usize>, bool) {
     let is_usable = |prefix: usize| is_subset(sets[prefix], class);
-    let first_usable =
-        members(class).filter_map(|run| lists.get(run)?.iter().copied().find(|&prefix| is_usable(prefix)));
+    let first_usable = members(class).filter_map(|run| {
+        lists
+            .get(run)?
+            .iter()
+            .copied()
+            .find(|&prefix| is_usable(prefix))
+    });
     let tiles = first_usable.sorted_unstable().dedup().collect_vec();
     if tiles.iter().map(|&it| sets[it].count_ones()).sum::<u32>()
         == union(tiles.iter().map(|&it| sets[it])).count_ones()
@@ -294,24 +381,41 @@ fn tile(class: Runs, lists: &[Vec<usize>], sets: &[Runs]) -> (Vec<usize>, bool) 
         return (tiles, true);
     }
     let runs_of = (0..sets.len())
-        .map(|prefix| members(sets[prefix]).filter(|_| is_usable(prefix)).collect_vec())
+        .map(|prefix| {
+            members(sets[prefix])
+                .filter(|_| is_usable(prefix))
+                .collect_vec()
+        })
         .collect_vec();
-    let options =
-        lists.iter().map(|list| list.iter().map(|&prefix| &runs_of[prefix][..]).collect()).collect_vec();
-    (best_cover(&options).into_iter().map(|(run, position)| lists[run][position]).collect(), false)
+    let options = lists
+        .iter()
+        .map(|list| list.iter().map(|&prefix| &runs_of[prefix][..]).collect())
+        .collect_vec();
+    (
+        best_cover(&options)
+            .into_iter()
+            .map(|(run, position)| lists[run][position])
+            .collect(),
+        false,
+    )
 }
 
 /// The runs of each prefix.
 fn sets(lists: &[Vec<usize>]) -> Vec<Runs> {
     let mut sets = vec![0; lists.iter().flatten().max().map_or(0, |last| last + 1)];
     for (run, list) in lists.iter().enumerate() {
-        list.iter().for_each(|&prefix| sets[prefix] |= set_of([run]));
+        list.iter()
+            .for_each(|&prefix| sets[prefix] |= set_of([run]));
     }
     sets
 }
 
 fn set_of(runs: impl IntoIterator<Item = usize>) -> Runs {
-    union(runs.into_iter().filter(|&run| run < Agreement::MAX_RUNS).map(|run| 1 << run))
+    union(
+        runs.into_iter()
+            .filter(|&run| run < Agreement::MAX_RUNS)
+            .map(|run| 1 << run),
+    )
 }
 
 fn members(set: Runs) -> impl Iterator<Item = usize> {

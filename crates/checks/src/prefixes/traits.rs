@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::Run;
-use crate::run::option;
+use crate::syntax::command::option;
 
 /// The usual short names of architectures, by how their triples start. The first that fits counts.
 const ARCHITECTURES: &[(&str, &str)] = &[
@@ -23,10 +23,19 @@ const ARCHITECTURES: &[(&str, &str)] = &[
 ];
 
 /// Options with a usual short name, and the name for their absence.
-const SWITCHES: &[(&str, &str, &str)] = &[("global-isel", "GI", "SD"), ("fast-isel", "FAST", "SDAG")];
+const SWITCHES: &[(&str, &str, &str)] =
+    &[("global-isel", "GI", "SD"), ("fast-isel", "FAST", "SDAG")];
 
 /// Options that do not affect what is checked.
-const NOISE: &[&str] = &["o", "S", "x", "verify-machineinstrs", "global-isel-abort", "internal-isystem", "e"];
+const NOISE: &[&str] = &[
+    "o",
+    "S",
+    "x",
+    "verify-machineinstrs",
+    "global-isel-abort",
+    "internal-isystem",
+    "e",
+];
 
 /// Starts that many features share.
 const FAMILIES: &[&str] = &["sse", "avx", "avx512", "sve", "sme", "mve", "vfp"];
@@ -60,14 +69,19 @@ pub(super) fn of_runs<'r>(runs: impl Iterator<Item = &'r Run>) -> Vec<Vec<Trait>
     for own in &mut traits {
         let absence = |other: &Trait| {
             let (kind, word) = match other.kind {
-                Kind::Selector => (Kind::Selector, SWITCHES.iter().find(|row| row.1 == other.word)?.2.into()),
+                Kind::Selector => (
+                    Kind::Selector,
+                    SWITCHES.iter().find(|row| row.1 == other.word)?.2.into(),
+                ),
                 Kind::Feature | Kind::Family | Kind::Switch if !other.word.starts_with("NO") => {
                     (Kind::Absence, format!("NO{}", other.word))
                 }
                 kind if own.iter().all(|it| it.kind != kind) => (Kind::Absence, "DEFAULT".into()),
                 _ => return None,
             };
-            own.iter().all(|it| it.word != other.word).then_some(Trait { kind, word })
+            own.iter()
+                .all(|it| it.word != other.word)
+                .then_some(Trait { kind, word })
         };
         let absent = all.iter().filter_map(absence).collect_vec();
         own.extend(absent);
@@ -78,15 +92,31 @@ pub(super) fn of_runs<'r>(runs: impl Iterator<Item = &'r Run>) -> Vec<Vec<Trait>
 fn of_run(run: &Run) -> Vec<Trait> {
     let mut traits = Vec::new();
     let mut add = |kind, text: &str| {
-        let word: String =
-            text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_uppercase()).collect();
-        traits.extend((1..=20).contains(&word.len()).then_some(Trait { kind, word }));
+        let word: String = text
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .map(|c| c.to_ascii_uppercase())
+            .collect();
+        traits.extend(
+            (1..=20)
+                .contains(&word.len())
+                .then_some(Trait { kind, word }),
+        );
     };
-    let args = run.stages.iter().flat_map(|stage| &stage.args).map(String::as_str).collect_vec();
-    for (index, (name, value)) in
-        args.iter().enumerate().filter_map(|(index, arg)| Some((index, option(arg)?)))
+    let args = run
+        .stages
+        .iter()
+        .flat_map(|stage| &stage.args)
+        .map(String::as_str)
+        .collect_vec();
+    for (index, (name, value)) in args
+        .iter()
+        .enumerate()
+        .filter_map(|(index, arg)| Some((index, option(arg)?)))
     {
-        let next = value.or_else(|| args.get(index + 1).copied()).unwrap_or_default();
+        let next = value
+            .or_else(|| args.get(index + 1).copied())
+            .unwrap_or_default();
         let is_off = matches!(value, Some("0" | "false"));
         match name {
             _ if NOISE.contains(&name) => {}
@@ -94,38 +124,53 @@ fn of_run(run: &Run) -> Vec<Trait> {
                 let (arch, system) = next.split_once('-').unwrap_or((next, ""));
                 add(
                     Kind::Architecture,
-                    ARCHITECTURES.iter().find(|(start, _)| next.starts_with(start)).map_or(arch, |row| row.1),
+                    ARCHITECTURES
+                        .iter()
+                        .find(|(start, _)| next.starts_with(start))
+                        .map_or(arch, |row| row.1),
                 );
                 let parts = system
                     .split('-')
                     .filter(|part| !["unknown", "none", "pc", "apple", "gnu"].contains(part));
                 parts.for_each(|part| {
-                    add(Kind::System, part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+                    add(
+                        Kind::System,
+                        part.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+                    )
                 });
             }
             "mcpu" | "target-cpu" => {
                 add(Kind::Processor, next);
                 // An AMD GPU's family is its number less two digits.
-                next.strip_prefix("gfx")
-                    .into_iter()
-                    .for_each(|_| add(Kind::Processor, next.get(..next.len() - 2).unwrap_or_default()));
+                next.strip_prefix("gfx").into_iter().for_each(|_| {
+                    add(
+                        Kind::Processor,
+                        next.get(..next.len() - 2).unwrap_or_default(),
+                    )
+                });
             }
             "mattr" | "target-feature" => {
-                for feature in next.split(',').map(|feature| feature.replace("experimental-", "")) {
+                for feature in next
+                    .split(',')
+                    .map(|feature| feature.replace("experimental-", ""))
+                {
                     // `avx512f` is also `avx512` and `avx`.
                     let on = feature.trim_start_matches('+');
-                    let families =
-                        FAMILIES.iter().filter(|family| on.starts_with(**family) && on != **family);
+                    let families = FAMILIES
+                        .iter()
+                        .filter(|family| on.starts_with(**family) && on != **family);
                     families.for_each(|family| add(Kind::Family, family));
                     add(
                         Kind::Feature,
-                        &feature.strip_prefix('-').map_or(feature.clone(), |off| format!("NO{off}")),
+                        &feature
+                            .strip_prefix('-')
+                            .map_or(feature.clone(), |off| format!("NO{off}")),
                     );
                 }
             }
-            "passes" | "p" | "run-pass" | "stop-after" | "stop-before" => {
-                next.split([',', '(', ')', '<', '>', ';']).for_each(|pass| add(Kind::Setting, pass))
-            }
+            "passes" | "p" | "run-pass" | "stop-after" | "stop-before" => next
+                .split([',', '(', ')', '<', '>', ';'])
+                .for_each(|pass| add(Kind::Setting, pass)),
             _ if let Some(&(_, on, _)) = SWITCHES.iter().find(|row| row.0 == name) => {
                 add(Kind::Selector, if is_off { "" } else { on })
             }

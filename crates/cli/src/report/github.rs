@@ -7,12 +7,18 @@ use crate::message::{Diagnostic, Message};
 /// `None` for messages that belong in the plain log.
 pub(super) fn render(message: &Message) -> Option<String> {
     Some(match message {
-        Message::Stale { path } => {
-            annotation("error", Some(path), None, "The checks are stale. Run recheck on this test.")
-        }
-        Message::Skipped { path, reason } => {
-            annotation("notice", Some(path), None, &format!("Skipped, as {reason}."))
-        }
+        Message::Stale { path } => annotation(
+            "error",
+            Some(path),
+            None,
+            "The checks are stale. Run recheck on this test.",
+        ),
+        Message::Skipped { path, reason } => annotation(
+            "notice",
+            Some(path),
+            None,
+            &format!("Skipped, as {reason}."),
+        ),
         Message::Warning(diagnostic) => explain("warning", diagnostic),
         Message::Error(diagnostic) => explain("error", diagnostic),
         _ => return None,
@@ -20,18 +26,40 @@ pub(super) fn render(message: &Message) -> Option<String> {
 }
 
 fn explain(level: &str, diagnostic: &Diagnostic) -> String {
-    let Diagnostic { message, path, line, output, notes, help, .. } = diagnostic;
+    let Diagnostic {
+        message,
+        path,
+        line,
+        output,
+        notes,
+        help,
+        ..
+    } = diagnostic;
     annotation(
         level,
         path.as_ref(),
         *line,
-        &[message].into_iter().chain(output).chain(notes).chain(help).join("\n"),
+        &[message]
+            .into_iter()
+            .chain(output)
+            .chain(notes)
+            .chain(help)
+            .join("\n"),
     )
 }
 
 fn annotation(level: &str, path: Option<&String>, line: Option<usize>, text: &str) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let file = path.map(|path| format!("file={}", escape(path).replace(':', "%3A").replace(',', "%2C")));
+    let escape = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
+    let file = path.map(|path| {
+        format!(
+            "file={}",
+            escape(path).replace(':', "%3A").replace(',', "%2C")
+        )
+    });
     let properties = file
         .into_iter()
         .chain(line.map(|line| format!("line={line}")))

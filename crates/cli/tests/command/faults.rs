@@ -13,7 +13,10 @@ use crate::STALE;
 use crate::sandbox::{RECHECK, Sandbox};
 
 fn names_in(dir: &Path) -> Vec<String> {
-    fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+    fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect()
 }
 
 #[track_caller]
@@ -26,7 +29,10 @@ fn assert_untouched(sandbox: &Sandbox) {
 fn wait_until(condition: impl Fn() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -35,13 +41,23 @@ fn wait_until(condition: impl Fn() -> bool) {
 fn processes(sandbox: &Sandbox) -> Vec<String> {
     let mark = format!("TMPDIR={}\0", sandbox.outside("tmp").display());
     let is_ours = |id: &String| {
-        fs::read(format!("/proc/{id}/environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark))
+        fs::read(format!("/proc/{id}/environ"))
+            .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark))
     };
-    names_in(Path::new("/proc")).into_iter().filter(is_ours).collect()
+    names_in(Path::new("/proc"))
+        .into_iter()
+        .filter(is_ours)
+        .collect()
 }
 
 fn spawn(sandbox: &Sandbox, args: &[&str]) -> Child {
-    sandbox.command(RECHECK).args(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    sandbox
+        .command(RECHECK)
+        .args(args)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 fn signal(mut child: Child, signal: Signal) {
@@ -62,7 +78,10 @@ fn modes_and_links_survive_and_a_fresh_test_is_not_written() {
 
     sandbox.recheck(&["link.ll"]).exits(0);
     let after = real.metadata().unwrap();
-    assert_eq!((after.ino(), after.modified().unwrap()), (written.ino(), written.modified().unwrap()));
+    assert_eq!(
+        (after.ino(), after.modified().unwrap()),
+        (written.ino(), written.modified().unwrap())
+    );
 }
 
 #[test]
@@ -71,21 +90,37 @@ fn a_full_disk() {
     // A file system with room for one copy of the test. What is on it afterwards is copied back.
     let on_small_disk = r#"mkdir ../disk && mount -t tmpfs -o size=1 none ../disk && cp a.ll ../disk || exit
                            "$0" ../disk/a.ll; status=$?; cp -R ../disk/. .; exit $status"#;
-    let ran = sandbox.run("unshare", &["--map-root-user", "--mount", "sh", "-c", on_small_disk, RECHECK]);
+    let ran = sandbox.run(
+        "unshare",
+        &[
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            on_small_disk,
+            RECHECK,
+        ],
+    );
     // Where the user may not mount, a limit on file size cuts the write short instead.
     if ran.code == Some(2) {
         ran.says("No space left");
     }
     let limited = r#"ulimit -f 1; exec "$0" --no-verify a.ll"#;
     assert_untouched(&sandbox);
-    sandbox.run("sh", &["-c", limited, RECHECK]).exits(2).says("cannot write the test");
+    sandbox
+        .run("sh", &["-c", limited, RECHECK])
+        .exits(2)
+        .says("cannot write the test");
     assert_untouched(&sandbox);
 }
 
 #[test]
 fn a_crashing_tool() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    sandbox.script("../bin/llc", r#""$LLVM/llc" "$@" | head -n 12; kill -SEGV $$"#);
+    sandbox.script(
+        "../bin/llc",
+        r#""$LLVM/llc" "$@" | head -n 12; kill -SEGV $$"#,
+    );
     sandbox.recheck(&["a.ll"]).exits(2).says("SIGSEGV");
     assert_untouched(&sandbox);
 }
@@ -95,17 +130,28 @@ fn an_edit_while_the_tools_run() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
     sandbox.script(
         "../bin/llc",
-        &format!(r#"echo '; edit' >> '{}'; exec "$LLVM/llc" "$@""#, sandbox.path("a.ll").display()),
+        &format!(
+            r#"echo '; edit' >> '{}'; exec "$LLVM/llc" "$@""#,
+            sandbox.path("a.ll").display()
+        ),
     );
-    sandbox.recheck(&["a.ll"]).exits(2).says("changed while its tools ran");
+    sandbox
+        .recheck(&["a.ll"])
+        .exits(2)
+        .says("changed while its tools ran");
     assert_eq!(sandbox.read("a.ll"), format!("{STALE}; edit\n; edit\n"));
 }
 
 #[test]
 fn ctrl_c_leaves_no_process_and_no_file() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    sandbox
-        .script("../bin/llc", &format!("sleep 600 & touch '{}'; wait", sandbox.outside("started").display()));
+    sandbox.script(
+        "../bin/llc",
+        &format!(
+            "sleep 600 & touch '{}'; wait",
+            sandbox.outside("started").display()
+        ),
+    );
     let child = spawn(&sandbox, &["a.ll"]);
     wait_until(|| sandbox.outside("started").exists());
     signal(child, Signal::INT);
@@ -124,17 +170,29 @@ fn sigkill_leaves_each_test_whole_and_no_server() {
     signal(child, Signal::KILL);
     wait_until(|| processes(&sandbox).is_empty());
     let versions = [STALE.to_owned(), sandbox.read("000.ll")];
-    assert!(names.iter().all(|name| versions.contains(&sandbox.read(name))));
+    assert!(
+        names
+            .iter()
+            .all(|name| versions.contains(&sandbox.read(name)))
+    );
 }
 
 /// A test whose last RUN line reads a named pipe that nobody writes to, after enough lines to warm llc.
 fn hanging_in_a_fork() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.run("mkfifo", &["../pipe"]).exits(0);
-    let inputs = ["-O0 < %s", "-O1 < %s", "-O2 < %s", "-O3 < %s", "%S/../pipe -o -"];
+    let inputs = [
+        "-O0 < %s",
+        "-O1 < %s",
+        "-O2 < %s",
+        "-O3 < %s",
+        "%S/../pipe -o -",
+    ];
     sandbox.write(
         "a.ll",
-        inputs.map(|input| format!("; RUN: llc -mtriple=riscv64 {input} | FileCheck %s\n")).concat(),
+        inputs
+            .map(|input| format!("; RUN: llc -mtriple=riscv64 {input} | FileCheck %s\n"))
+            .concat(),
     );
     sandbox
 }
@@ -142,7 +200,10 @@ fn hanging_in_a_fork() -> Sandbox {
 #[test]
 fn a_warm_tool_is_stopped_like_any_other() {
     let sandbox = hanging_in_a_fork();
-    sandbox.recheck(&["-j1", "--no-cache", "--timeout=2", "a.ll"]).exits(2).says("time limit of 2s");
+    sandbox
+        .recheck(&["-j1", "--no-cache", "--timeout=2", "a.ll"])
+        .exits(2)
+        .says("time limit of 2s");
     assert_eq!(processes(&sandbox), [""; 0]);
 
     for fatal in [Signal::INT, Signal::KILL] {
@@ -158,13 +219,25 @@ fn a_warm_tool_is_stopped_like_any_other() {
 fn limits_are_enforced() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
     sandbox.script("../bin/llc", "sleep 600");
-    sandbox.recheck(&["--timeout=1", "a.ll"]).exits(2).says("time limit of 1s");
+    sandbox
+        .recheck(&["--timeout=1", "a.ll"])
+        .exits(2)
+        .says("time limit of 1s");
     sandbox.script("../bin/llc", "exec cat /dev/zero");
-    sandbox.recheck(&["-j1", "a.ll"]).exits(2).says("output limit");
+    sandbox
+        .recheck(&["-j1", "a.ll"])
+        .exits(2)
+        .says("output limit");
     assert_untouched(&sandbox);
 
-    fs::File::create(sandbox.path("huge.ll")).unwrap().set_len(1 << 40).unwrap();
-    sandbox.recheck(&["huge.ll"]).exits(2).says("larger than the limit of 256 MiB");
+    fs::File::create(sandbox.path("huge.ll"))
+        .unwrap()
+        .set_len(1 << 40)
+        .unwrap();
+    sandbox
+        .recheck(&["huge.ll"])
+        .exits(2)
+        .says("larger than the limit of 256 MiB");
 }
 
 #[test]
@@ -173,6 +246,9 @@ fn checks_that_never_settle() {
     // The function has one call for each line of the test.
     let grow = r#"echo 'define void @f() {'; sed 's/.*/call void @f()/' "$1"; echo 'ret void }'"#;
     sandbox.script("../bin/grow", grow);
-    sandbox.write("a.ll", "; RUN: grow %s | llc -mtriple=riscv64 | FileCheck %s\ndefine void @f() {\n}\n");
+    sandbox.write(
+        "a.ll",
+        "; RUN: grow %s | llc -mtriple=riscv64 | FileCheck %s\ndefine void @f() {\n}\n",
+    );
     sandbox.recheck(&["a.ll"]).exits(2).says("do not settle");
 }

@@ -16,7 +16,10 @@ fn lit_updates_failing_tests() {
          if lit_config.update_tests: lit_config.test_updaters.append(recheck_lit.update)\n",
         format!("{REPOSITORY}/contrib")
     );
-    sandbox.lit(&config, &["--update-tests", "."]).exits(1).says("recheck: updated");
+    sandbox
+        .lit(&config, &["--update-tests", "."])
+        .exits(1)
+        .says("recheck: updated");
     sandbox.lit(&config, &["a.ll"]).exits(0);
     assert_eq!(sandbox.read("hand.ll"), failing);
 }
@@ -26,7 +29,10 @@ fn pre_commit_installs_and_runs_both_hooks() {
     let sandbox = Sandbox::with_stale(&["test/a.ll", "-b.ll", "test/Inputs/c.ll"]);
     sandbox.write("test/hand.ll", HAND_WRITTEN);
     sandbox.write("image.bin", [0, 159, 146, 150]);
-    let revision = sandbox.run("git", &["-C", REPOSITORY, "rev-parse", "HEAD"]).exits(0).stdout;
+    let revision = sandbox
+        .run("git", &["-C", REPOSITORY, "rev-parse", "HEAD"])
+        .exits(0)
+        .stdout;
     let config = format!(
         "repos:\n- repo: file://{REPOSITORY}\n  rev: {revision}  hooks:\n  - id: recheck\n  - id: recheck-check\n"
     );
@@ -36,14 +42,30 @@ fn pre_commit_installs_and_runs_both_hooks() {
 
     let hook = |id: &str| {
         let mut command = sandbox.command("pre-commit");
-        command.args(["run", id, "--all-files"]).env("PRE_COMMIT_HOME", sandbox.outside("pre-commit"));
+        command
+            .args(["run", id, "--all-files"])
+            .env("PRE_COMMIT_HOME", sandbox.outside("pre-commit"));
         // Dependencies are then built only the first time.
-        Ran::of(command.env("CARGO_TARGET_DIR", format!("{}/pre-commit", env!("CARGO_TARGET_TMPDIR"))))
+        Ran::of(command.env(
+            "CARGO_TARGET_DIR",
+            format!("{}/pre-commit", env!("CARGO_TARGET_TMPDIR")),
+        ))
     };
-    hook("recheck-check").exits(1).says("stale test/a.ll").says("2 stale");
+    hook("recheck-check")
+        .exits(1)
+        .says("stale test/a.ll")
+        .says("2 stale");
     assert_eq!(sandbox.read("test/a.ll"), STALE);
-    hook("recheck").exits(1).says("files were modified by this hook");
+    hook("recheck")
+        .exits(1)
+        .says("files were modified by this hook");
     assert!(sandbox.is_fresh("test/a.ll") && sandbox.is_fresh("-b.ll"));
-    assert_eq!([sandbox.read("test/hand.ll"), sandbox.read("test/Inputs/c.ll")], [HAND_WRITTEN, STALE]);
+    assert_eq!(
+        [
+            sandbox.read("test/hand.ll"),
+            sandbox.read("test/Inputs/c.ll")
+        ],
+        [HAND_WRITTEN, STALE]
+    );
     hook("recheck-check").exits(0);
 }

@@ -12,7 +12,10 @@ fn tools_are_sought_in_order() {
     let sandbox = Sandbox::with_stale(&["tree/test/a.ll"]);
     let uses = |variable: &str, flags: &[&str], expected: &str| {
         let mut command = sandbox.command(RECHECK);
-        command.env("RECHECK_LLVM_BIN", variable).args(flags).args(["--check", "tree/test/a.ll"]);
+        command
+            .env("RECHECK_LLVM_BIN", variable)
+            .args(flags)
+            .args(["--check", "tree/test/a.ll"]);
         Ran::of(&mut command).exits(1).says(&format!("{expected})"));
     };
     uses("", &[], &llvm_bin().join("llc").display().to_string());
@@ -26,15 +29,24 @@ fn tools_are_sought_in_order() {
     }
     uses("variable", &[], "variable/llc");
     uses("variable", &["--llvm-bin=flag"], "flag/llc");
-    uses("variable", &["--llvm-bin=flag", "--llc-binary=binary/llc -O2"], "binary/llc");
+    uses(
+        "variable",
+        &["--llvm-bin=flag", "--llc-binary=binary/llc -O2"],
+        "binary/llc",
+    );
 }
 
 #[test]
 fn a_missing_tool_is_reported_once() {
     let sandbox = Sandbox::with_stale(&["a.ll", "b.ll"]);
-    let ran = Ran::of(sandbox.command(RECHECK).env("PATH", "").arg(".")).exits(2).says("2 failed");
+    let ran = Ran::of(sandbox.command(RECHECK).env("PATH", "").arg("."))
+        .exits(2)
+        .says("2 failed");
     assert_eq!(ran.stderr.matches("cannot find `llc`").count(), 1);
-    sandbox.recheck(&["--llvm-bin=nowhere", "."]).exits(2).says("nowhere");
+    sandbox
+        .recheck(&["--llvm-bin=nowhere", "."])
+        .exits(2)
+        .says("nowhere");
 }
 
 #[test]
@@ -44,27 +56,42 @@ fn a_tool_of_another_release_is_refused_unless_it_was_named() {
         "cmake/Modules/LLVMVersion.cmake",
         "if(NOT DEFINED LLVM_VERSION_MAJOR)\n  set(LLVM_VERSION_MAJOR 99)\n",
     );
-    sandbox.recheck(&["llvm"]).exits(2).says("is from LLVM 22, but this checkout is LLVM 99");
-    sandbox.recheck(&["--llvm-bin", llvm_bin().to_str().unwrap(), "llvm"]).exits(0).says("1 updated");
+    sandbox
+        .recheck(&["llvm"])
+        .exits(2)
+        .says("is from LLVM 22, but this checkout is LLVM 99");
+    sandbox
+        .recheck(&["--llvm-bin", llvm_bin().to_str().unwrap(), "llvm"])
+        .exits(0)
+        .says("1 updated");
 }
 
 #[test]
 fn the_configuration_adds_substitutions_and_features() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.ll", HAND_WRITTEN.replace("llc -mtriple=riscv64", "%if toy %{ %cc64 %}"));
+    sandbox.write(
+        "a.ll",
+        HAND_WRITTEN.replace("llc -mtriple=riscv64", "%if toy %{ %cc64 %}"),
+    );
     sandbox.write(
         "recheck.toml",
         "features = ['toy']\n[substitutions]\n'%cc' = 'false'\n'%cc64' = 'llc -mtriple=riscv64'",
     );
     sandbox.recheck(&["a.ll"]).exits(0).says("1 updated");
     sandbox.write("recheck.toml", "feature = []");
-    sandbox.recheck(&["a.ll"]).exits(2).says("unknown field `feature`");
+    sandbox
+        .recheck(&["a.ll"])
+        .exits(2)
+        .says("unknown field `feature`");
 }
 
 #[test]
 fn new_checks_cost_no_second_compile_and_equal_commands_run_once() {
     let sandbox = Sandbox::new();
-    sandbox.script("../bin/llc", &format!("echo >> '{}'; {REAL_LLC}", sandbox.path("calls").display()));
+    sandbox.script(
+        "../bin/llc",
+        &format!("echo >> '{}'; {REAL_LLC}", sandbox.path("calls").display()),
+    );
     sandbox.write(
         "a.ll",
         STALE.replacen(
@@ -83,7 +110,9 @@ fn new_checks_cost_no_second_compile_and_equal_commands_run_once() {
 #[test]
 fn the_cache_can_be_bypassed_and_emptied() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    sandbox.recheck(&["--no-cache", "--no-warm-start", "--check", "a.ll"]).exits(1);
+    sandbox
+        .recheck(&["--no-cache", "--no-warm-start", "--check", "a.ll"])
+        .exits(1);
     assert!(!sandbox.outside("cache").exists());
     sandbox.recheck(&["--check", "a.ll"]).exits(1);
     sandbox.write("../cache/theirs", "");
@@ -96,9 +125,15 @@ fn the_cache_can_be_bypassed_and_emptied() {
 fn a_remembered_test_is_looked_at_again_after_any_change() {
     let sandbox = Sandbox::new();
     let clang = "// RUN: %clang_cc1 -triple x86_64 -emit-llvm %s -o - | FileCheck %s\n";
-    sandbox.write("a.c", format!("{clang}#include \"value.h\"\nint f(void) {{ return VALUE; }}\n"));
+    sandbox.write(
+        "a.c",
+        format!("{clang}#include \"value.h\"\nint f(void) {{ return VALUE; }}\n"),
+    );
     sandbox.write("value.h", "#define VALUE 1");
-    sandbox.write("b.s", "# RUN: llvm-mca -mtriple=x86_64 -mcpu=atom %S/input.s | FileCheck %s\n");
+    sandbox.write(
+        "b.s",
+        "# RUN: llvm-mca -mtriple=x86_64 -mcpu=atom %S/input.s | FileCheck %s\n",
+    );
     sandbox.write("input.s", "nop\n");
     sandbox.write("c.ll", STALE);
     let tests = ["a.c", "b.s", "c.ll"];
@@ -107,5 +142,8 @@ fn a_remembered_test_is_looked_at_again_after_any_change() {
     }
     sandbox.write("value.h", "#define VALUE 2");
     sandbox.write("input.s", "ret\n");
-    sandbox.recheck(&[&["--no_x86_scrub_sp"], &tests[..]].concat()).exits(0).says("3 updated");
+    sandbox
+        .recheck(&[&["--no_x86_scrub_sp"], &tests[..]].concat())
+        .exits(0)
+        .says("3 updated");
 }

@@ -44,7 +44,12 @@ impl Digests {
 fn lines(text: &[u8]) -> Option<impl Iterator<Item = (usize, &[u8])>> {
     let has_lone_cr = memchr::memchr_iter(b'\r', text).any(|at| text.get(at + 1) != Some(&b'\n'));
     (!has_lone_cr && !text.contains(&0) && !text.contains(&b'\x0c')).then(|| {
-        text.lines().map(|line| (line.iter().take_while(|&&byte| byte == b' ').count(), line.trim_ascii()))
+        text.lines().map(|line| {
+            (
+                line.iter().take_while(|&&byte| byte == b' ').count(),
+                line.trim_ascii(),
+            )
+        })
     })
 }
 
@@ -58,7 +63,9 @@ fn is_self_contained(line: &[u8]) -> bool {
             [b'/', b'*', comment @ ..] => comment.split_once_str("*/"),
             other => other.split_at_checked(1),
         };
-        let Some((_, after)) = closed else { return false };
+        let Some((_, after)) = closed else {
+            return false;
+        };
         rest = after;
     }
     true
@@ -84,7 +91,10 @@ fn essence_of_mir(text: &[u8]) -> Option<Vec<u8>> {
 
     let mut essence = Vec::new();
     let mut place = Place::Yaml;
-    for ((indent, line), raw) in lines(text)?.zip(text.lines()).filter(|((_, line), _)| !line.is_empty()) {
+    for ((indent, line), raw) in lines(text)?
+        .zip(text.lines())
+        .filter(|((_, line), _)| !line.is_empty())
+    {
         place = match place {
             _ if indent == 0 => Place::Yaml,
             Place::BlockStart => Place::Block { indent },
@@ -106,11 +116,13 @@ fn essence_of_mir(text: &[u8]) -> Option<Vec<u8>> {
 
 /// Other comments can be markers of regions or of line numbers, or the text of a string.
 fn essence_of_assembly(text: &[u8]) -> Option<Vec<u8>> {
-    let is_check =
-        |line: &[u8]| pattern!(r"^# [A-Za-z][\w-]*:").is_match(line) && !line.starts_with(b"# LLVM-MCA");
+    let is_check = |line: &[u8]| {
+        pattern!(r"^# [A-Za-z][\w-]*:").is_match(line) && !line.starts_with(b"# LLVM-MCA")
+    };
     let mut essence = Vec::new();
     for (_, line) in lines(text)?.filter(|(_, line)| !line.is_empty() && !is_check(line)) {
-        (line.starts_with(b"#") || is_self_contained(line)).then(|| essence.extend_from_slice(line))?;
+        (line.starts_with(b"#") || is_self_contained(line))
+            .then(|| essence.extend_from_slice(line))?;
         essence.push(b'\n');
     }
     Some(essence)
@@ -131,8 +143,16 @@ mod tests {
             "define void @f() {\n\n\tret void\n}",
             "; x\ndefine void @f() {\n; A: \"\n  ret void\n}\n"
         ));
-        assert!(is_same(Mir, "body: |\n  bb.0:\n...\n", "# x\nbody: |\n  ; A: b\n  bb.0:\n...\n# A: c\n"));
-        assert!(is_same(Timed, "nop\n", "# NOTE: x\nnop\n\n# CHECK: Iterations\n"));
+        assert!(is_same(
+            Mir,
+            "body: |\n  bb.0:\n...\n",
+            "# x\nbody: |\n  ; A: b\n  bb.0:\n...\n# A: c\n"
+        ));
+        assert!(is_same(
+            Timed,
+            "nop\n",
+            "# NOTE: x\nnop\n\n# CHECK: Iterations\n"
+        ));
     }
 
     #[test]
@@ -140,9 +160,21 @@ mod tests {
         assert!(!is_same(Ir, "@s = c\"\n; one\n\"", "@s = c\"\n; two\n\""));
         assert!(!is_same(Ir, "/*\n; */ a\n", "/*\n; */ b\n"));
         assert!(!is_same(Ir, "; x\ra\n", "; x\rb\n"));
-        assert!(!is_same(Mir, "body: |\n  bb.0:\n", "body: |\n    ; too deep\n  bb.0:\n"));
-        assert!(!is_same(Mir, "body: |\n  bb.0:\n  RET\n", "body: |\n  bb.0:\n# ends the block\n  RET\n"));
-        assert!(!is_same(Mir, "body: |\n  bb.0:\n", "body: |\n; not YAML\n  bb.0:\n"));
+        assert!(!is_same(
+            Mir,
+            "body: |\n  bb.0:\n",
+            "body: |\n    ; too deep\n  bb.0:\n"
+        ));
+        assert!(!is_same(
+            Mir,
+            "body: |\n  bb.0:\n  RET\n",
+            "body: |\n  bb.0:\n# ends the block\n  RET\n"
+        ));
+        assert!(!is_same(
+            Mir,
+            "body: |\n  bb.0:\n",
+            "body: |\n; not YAML\n  bb.0:\n"
+        ));
         assert!(!is_same(Timed, "nop\n", "# LLVM-MCA-BEGIN: a\nnop\n"));
     }
 }

@@ -55,8 +55,17 @@ impl Inputs {
         let test = call.test.path().as_os_str().as_bytes();
         let mut args: Vec<&[u8]> = Vec::new();
         let mut uses_scratch = call.used_dir.is_some();
-        for arg in call.tool.leading_args.iter().chain(call.args).map(|arg| arg.as_bytes()) {
-            if call.test.is_in_scratch(Path::new(OsStr::from_bytes(value_of(arg)))) {
+        for arg in call
+            .tool
+            .leading_args
+            .iter()
+            .chain(call.args)
+            .map(|arg| arg.as_bytes())
+        {
+            if call
+                .test
+                .is_in_scratch(Path::new(OsStr::from_bytes(value_of(arg))))
+            {
                 uses_scratch = true;
                 args.pop_if(|option| {
                     ["-o", "-include-pch", "-fopenmp-host-ir-file-path"]
@@ -68,9 +77,15 @@ impl Inputs {
             }
         }
         let names_file = |(_, value): &(_, Option<OsString>)| {
-            value.as_ref().is_some_and(|it| it.as_bytes().contains(&b'/'))
+            value
+                .as_ref()
+                .is_some_and(|it| it.as_bytes().contains(&b'/'))
         };
-        if call.used_dir.is_some_and(|dir| !call.test.is_in_scratch(dir)) || call.env.iter().any(names_file) {
+        if call
+            .used_dir
+            .is_some_and(|dir| !call.test.is_in_scratch(dir))
+            || call.env.iter().any(names_file)
+        {
             return None;
         }
         let names_test = args.contains(&test);
@@ -110,27 +125,50 @@ impl Inputs {
 
         sources.extend(operands.iter().map(Vec::as_slice));
         let is_known = match reads {
-            Reads::Operands(_) => !sources.iter().any(|source| may_include_files(source, &args)),
-            Reads::Headers => has_only_builtin_headers(&sources, &args),
-            Reads::Script => args
+            Reads::Operands(_) => !sources
                 .iter()
-                .all(|arg| is_plain_edit(arg) || *arg == test || pattern!("^-[eEnr]$").is_match(arg)),
+                .any(|source| may_include_files(source, &args)),
+            Reads::Headers => has_only_builtin_headers(&sources, &args),
+            Reads::Script => args.iter().all(|arg| {
+                is_plain_edit(arg) || *arg == test || pattern!("^-[eEnr]$").is_match(arg)
+            }),
         };
         let stdin_is_test = std::sync::Arc::ptr_eq(call.stdin, call.test.text());
         let key = |stdin_syntax: Syntax, test_syntax: Option<Syntax>| {
             let of_test = |syntax| call.test.digests.get(syntax, call.test.text());
-            let stdin = if stdin_is_test { of_test(stdin_syntax) } else { stdin_syntax.digest(call.stdin) };
-            Key::of(&(&call.tool.name, &args, call.env, call.stderr, stdin, test_syntax.map(of_test), &files))
+            let stdin = if stdin_is_test {
+                of_test(stdin_syntax)
+            } else {
+                stdin_syntax.digest(call.stdin)
+            };
+            Key::of(&(
+                &call.tool.name,
+                &args,
+                call.env,
+                call.stderr,
+                stdin,
+                test_syntax.map(of_test),
+                &files,
+            ))
         };
         let exact = key(Syntax::Opaque, test_syntax.map(|_| Syntax::Opaque));
-        is_known.then(|| key(syntax, test_syntax)).map(|key| Self { key, exact, files, uses_scratch })
+        is_known.then(|| key(syntax, test_syntax)).map(|key| Self {
+            key,
+            exact,
+            files,
+            uses_scratch,
+        })
     }
 
     /// Whether `output` quotes a position in the input, which comments shift.
     pub(crate) fn cites_position(call: &Call<'_>, output: &[u8]) -> bool {
-        [b"<stdin>", call.test.name().as_bytes()].into_iter().any(|name| {
-            output.find_iter(name).any(|at| matches!(output[at + name.len()..], [b':', b'0'..=b'9', ..]))
-        })
+        [b"<stdin>", call.test.name().as_bytes()]
+            .into_iter()
+            .any(|name| {
+                output
+                    .find_iter(name)
+                    .any(|at| matches!(output[at + name.len()..], [b':', b'0'..=b'9', ..]))
+            })
     }
 }
 
@@ -142,7 +180,10 @@ pub(crate) fn fingerprint(path: &Path) -> Option<Key> {
     let (mut stamps, mut folders) = (Vec::new(), vec![path.to_path_buf()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).ok()? {
-            let path = entry.ok().filter(|_| stamps.len() < MAX_FOLDER_ENTRIES)?.path();
+            let path = entry
+                .ok()
+                .filter(|_| stamps.len() < MAX_FOLDER_ENTRIES)?
+                .path();
             let metadata = fs::metadata(&path).ok()?;
             stamps.push((path.clone(), Stamp::from(&metadata)));
             folders.extend(metadata.is_dir().then_some(path));
@@ -153,18 +194,23 @@ pub(crate) fn fingerprint(path: &Path) -> Option<Key> {
 
 /// What follows the `=` of an option, or else the whole argument.
 fn value_of(arg: &[u8]) -> &[u8] {
-    arg.split_once_str("=").filter(|_| arg.starts_with(b"-")).map_or(arg, |(_, value)| value)
+    arg.split_once_str("=")
+        .filter(|_| arg.starts_with(b"-"))
+        .map_or(arg, |(_, value)| value)
 }
 
 fn is_mir(args: &[&[u8]]) -> bool {
-    args.iter().any(|arg| *arg == b"mir" || arg.ends_with(b"x=mir") || arg.ends_with(b".mir"))
+    args.iter()
+        .any(|arg| *arg == b"mir" || arg.ends_with(b"x=mir") || arg.ends_with(b".mir"))
 }
 
 /// Options that write a file, load code, or read what no argument names.
 fn is_opaque_option(previous: &[u8], arg: &[u8]) -> bool {
     let is_discarded = |file: &[u8]| file == b"-" || file == b"/dev/null";
     previous == b"-o" && !is_discarded(arg)
-        || arg.strip_prefix(b"-o=").is_some_and(|file| !is_discarded(file))
+        || arg
+            .strip_prefix(b"-o=")
+            .is_some_and(|file| !is_discarded(file))
         || ["@", "-load", "--load", "-fplugin", "-fpass-plugin"]
             .iter()
             .any(|start| arg.starts_with_str(start))
@@ -173,13 +219,17 @@ fn is_opaque_option(previous: &[u8], arg: &[u8]) -> bool {
 /// A sed script that only substitutes, deletes or prints.
 fn is_plain_edit(script: &[u8]) -> bool {
     const TEXT: &str = r"(?:[^/\\\[]|\\.|\[[^/\]]*\])*";
-    pattern!(&format!(r"^(?:(?:s/{TEXT}/{TEXT}/[gIp0-9]*|/{TEXT}/[dp]) *;? *)+$")).is_match(script)
+    pattern!(&format!(
+        r"^(?:(?:s/{TEXT}/{TEXT}/[gIp0-9]*|/{TEXT}/[dp]) *;? *)+$"
+    ))
+    .is_match(script)
 }
 
 /// Assembly can include files, and BPF's debug info quotes the source files that it names.
 fn may_include_files(source: &[u8], args: &[&[u8]]) -> bool {
     let is_bpf = || args.iter().any(|arg| arg.contains_str("bpf")) || source.contains_str("\"bpf");
-    pattern!(r"(?i)\.inc(?:lude|bin)\b").is_match(source) || source.contains_str("!DIFile(") && is_bpf()
+    pattern!(r"(?i)\.inc(?:lude|bin)\b").is_match(source)
+        || source.contains_str("!DIFile(") && is_bpf()
 }
 
 /// Whether Clang can only reach headers in the folders that were fingerprinted.
@@ -188,7 +238,8 @@ fn has_only_builtin_headers(sources: &[&[u8]], args: &[&[u8]]) -> bool {
         r"#\s*(?:include|import)\w*\s*(?:[^<\s\w]|\s\w|</|<[^>]*\.\.)|#\s*embed|__has_(?:include|embed)|__(?:DATE|TIME)|@import|\.inc(?:lude|bin)\b"
     );
     let adds_search = |arg: &&[u8]| {
-        pattern!(r"^-(?:I|i(?:nclude|macros|quote|system|dirafter)|f\S*module|fopenmp-host)").is_match(arg)
+        pattern!(r"^-(?:I|i(?:nclude|macros|quote|system|dirafter)|f\S*module|fopenmp-host)")
+            .is_match(arg)
     };
     matches!(args, [b"-print-file-name=include" | b"--version"])
         || args.contains(&&b"-cc1"[..])

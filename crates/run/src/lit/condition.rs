@@ -20,9 +20,13 @@ impl Feature<'_> {
         if !self.0.contains("{{") {
             return available.any(|feature| feature == self.0);
         }
-        let pieces = self.0.split("}}").map(|piece| piece.split_once("{{").unwrap_or((piece, "")));
-        let regex: String =
-            pieces.map(|(text, regex)| format!("{}(?:{regex})", regex::escape(text))).collect();
+        let pieces = self
+            .0
+            .split("}}")
+            .map(|piece| piece.split_once("{{").unwrap_or((piece, "")));
+        let regex: String = pieces
+            .map(|(text, regex)| format!("{}(?:{regex})", regex::escape(text)))
+            .collect();
         regex::Regex::new(&format!("^{regex}$"))
             .is_ok_and(|regex| available.any(|feature| regex.is_match(feature)))
     }
@@ -30,7 +34,10 @@ impl Feature<'_> {
 
 pub(super) fn holds(condition: &[u8], has_feature: HasFeature<'_>) -> Result<bool, SyntaxError> {
     let tokens = pattern!(r"&&|\|\||(?:[-+=.\w]|\{\{.+?\}\})+|\S").find_iter(condition);
-    let mut parser = Parser { tokens: tokens.map(|token| token.as_bytes()).peekable(), has_feature };
+    let mut parser = Parser {
+        tokens: tokens.map(|token| token.as_bytes()).peekable(),
+        has_feature,
+    };
     let value = parser.any(0).filter(|_| parser.tokens.next().is_none());
     value.ok_or_else(|| SyntaxError::Condition(condition.trim().to_str_lossy().into_owned()))
 }
@@ -42,7 +49,9 @@ struct Parser<'a, I: Iterator> {
 
 impl<'t, I: Iterator<Item = &'t [u8]>> Parser<'_, I> {
     fn eat(&mut self, token: &str) -> bool {
-        self.tokens.next_if(|next| *next == token.as_bytes()).is_some()
+        self.tokens
+            .next_if(|next| *next == token.as_bytes())
+            .is_some()
     }
 
     fn any(&mut self, depth: usize) -> Option<bool> {

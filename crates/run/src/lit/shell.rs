@@ -6,7 +6,8 @@ use super::{Expect, Part, Sink, Stage, SyntaxError, Word};
 
 /// Longer operators come before those that they start with.
 const OPERATORS: &[&str] = &[
-    "||", "&&", "&>", "|", "&", ";", "<<", "<&", "<", ">>", ">&", ">", "1>>", "1>&", "1>", "2>>", "2>&", "2>",
+    "||", "&&", "&>", "|", "&", ";", "<<", "<&", "<", ">>", ">&", ">", "1>>", "1>&", "1>", "2>>",
+    "2>&", "2>",
 ];
 
 enum Token {
@@ -20,7 +21,12 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Vec<Stage>>, SyntaxError> {
     tokens
         .split(|token| matches!(token, Token::Operator("&&" | ";")))
         .filter(|pipeline| !pipeline.is_empty())
-        .map(|pipeline| pipeline.split(|token| matches!(token, Token::Operator("|"))).map(stage).collect())
+        .map(|pipeline| {
+            pipeline
+                .split(|token| matches!(token, Token::Operator("|")))
+                .map(stage)
+                .collect()
+        })
         .collect()
 }
 
@@ -31,13 +37,18 @@ fn tokenize(mut rest: &[u8]) -> Result<Vec<Token>, SyntaxError> {
         if rest.is_empty() {
             return Ok(tokens);
         }
-        tokens.push(match OPERATORS.iter().find(|operator| rest.starts_with_str(operator)) {
-            Some(operator) => {
-                rest = &rest[operator.len()..];
-                Token::Operator(operator)
-            }
-            None => Token::Word(word(&mut rest)?),
-        });
+        tokens.push(
+            match OPERATORS
+                .iter()
+                .find(|operator| rest.starts_with_str(operator))
+            {
+                Some(operator) => {
+                    rest = &rest[operator.len()..];
+                    Token::Operator(operator)
+                }
+                None => Token::Word(word(&mut rest)?),
+            },
+        );
     }
 }
 
@@ -47,7 +58,9 @@ fn word(rest: &mut &[u8]) -> Result<Word, SyntaxError> {
     loop {
         *rest = match (quote, *rest) {
             (Some(_), []) => return Err(SyntaxError::Unclosed("a quote")),
-            (None, [] | [b' ' | b'\t'..=b'\r' | b'|' | b'&' | b';' | b'<' | b'>', ..]) => return Ok(word),
+            (None, [] | [b' ' | b'\t'..=b'\r' | b'|' | b'&' | b';' | b'<' | b'>', ..]) => {
+                return Ok(word);
+            }
             (None, [opening @ (b'"' | b'\''), after @ ..]) => {
                 quote = Some(*opening);
                 after
@@ -84,8 +97,9 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
         }
     }
 
-    let (program, args) =
-        strip_wrappers(&mut stage, &words).split_first().ok_or(SyntaxError::Missing("a command"))?;
+    let (program, args) = strip_wrappers(&mut stage, &words)
+        .split_first()
+        .ok_or(SyntaxError::Missing("a command"))?;
     // lit would read `%toy` as `%t` and `oy`, but no such program exists.
     let is_unknown = match program.parts() {
         [Part::Text(name), ..] => name.starts_with(b"%"),
@@ -95,7 +109,11 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
     if is_unknown {
         return Err(SyntaxError::UnknownSubstitution(program.to_string()));
     }
-    Ok(Stage { program: program.clone(), args: args.to_vec(), ..stage })
+    Ok(Stage {
+        program: program.clone(),
+        args: args.to_vec(),
+        ..stage
+    })
 }
 
 fn redirect(stage: &mut Stage, operator: &str, target: &Word) -> Result<(), SyntaxError> {
@@ -126,8 +144,11 @@ fn strip_wrappers<'w>(stage: &mut Stage, mut words: &'w [Word]) -> &'w [Word] {
                 rest
             }
             [not, rest @ ..] if not.is("not") => {
-                stage.expect =
-                    if stage.expect == Expect::Success { Expect::Failure } else { Expect::Success };
+                stage.expect = if stage.expect == Expect::Success {
+                    Expect::Failure
+                } else {
+                    Expect::Success
+                };
                 rest
             }
             [env, rest @ ..] if env.is("env") && !rest.is_empty() => {
@@ -149,7 +170,12 @@ fn strip_wrappers<'w>(stage: &mut Stage, mut words: &'w [Word]) -> &'w [Word] {
 
 /// The two sides of `NAME=value`.
 pub(super) fn assignment(word: &Word) -> Option<(String, Word)> {
-    let Part::Text(text) = word.parts().first()? else { return None };
+    let Part::Text(text) = word.parts().first()? else {
+        return None;
+    };
     let equals = text.find_byte(b'=')?;
-    Some((text[..equals].to_str_lossy().into_owned(), word.strip_prefix(&text[..=equals])?))
+    Some((
+        text[..equals].to_str_lossy().into_owned(),
+        word.strip_prefix(&text[..=equals])?,
+    ))
 }

@@ -77,7 +77,15 @@ pub struct Stage {
 impl Default for Stage {
     fn default() -> Self {
         let (program, args, env, stdin, expect) = Default::default();
-        Self { program, args, env, stdin, stdout: Sink::Pipe, stderr: Sink::Log, expect }
+        Self {
+            program,
+            args,
+            env,
+            stdin,
+            stdout: Sink::Pipe,
+            stderr: Sink::Log,
+            expect,
+        }
     }
 }
 
@@ -108,15 +116,23 @@ impl Stage {
 
     /// The file that it writes its result to.
     fn output_file(&self) -> Option<Word> {
-        let named =
-            self.option("o").map(|(_, file)| file).filter(|file| !file.is("-") && !file.is("/dev/null"));
+        let named = self
+            .option("o")
+            .map(|(_, file)| file)
+            .filter(|file| !file.is("-") && !file.is("/dev/null"));
         named.or_else(|| self.stdout.file().or(self.stderr.file()).cloned())
     }
 
     fn words(&self) -> impl Iterator<Item = &Word> {
-        let files = [self.stdin.as_ref(), self.stdout.file(), self.stderr.file()].into_iter().flatten();
+        let files = [self.stdin.as_ref(), self.stdout.file(), self.stderr.file()]
+            .into_iter()
+            .flatten();
         let values = self.env.iter().filter_map(|(_, value)| value.as_ref());
-        [&self.program].into_iter().chain(&self.args).chain(files).chain(values)
+        [&self.program]
+            .into_iter()
+            .chain(&self.args)
+            .chain(files)
+            .chain(values)
     }
 }
 
@@ -140,9 +156,11 @@ impl Step {
 
     /// Whether it calls FileCheck, with its checks in the test or in a part cut from that.
     pub fn reads_checks_from_test(&self) -> bool {
-        let is_beside_test = |arg: &Word| matches!(arg.parts(), [Part::TestDir | Part::TestParent, ..]);
-        self.piped_checker()
-            .is_some_and(|it| it.args.iter().any(Word::is_test) || !it.args.iter().any(is_beside_test))
+        let is_beside_test =
+            |arg: &Word| matches!(arg.parts(), [Part::TestDir | Part::TestParent, ..]);
+        self.piped_checker().is_some_and(|it| {
+            it.args.iter().any(Word::is_test) || !it.args.iter().any(is_beside_test)
+        })
     }
 
     /// The stages before FileCheck.
@@ -153,13 +171,19 @@ impl Step {
     /// The file that FileCheck examines in place of a pipe.
     pub(crate) fn checked_file(&self) -> Option<Word> {
         let checker = self.checker()?;
-        let named = checker.option("input-file").map(|(_, file)| file).filter(|file| !file.is("-"));
+        let named = checker
+            .option("input-file")
+            .map(|(_, file)| file)
+            .filter(|file| !file.is("-"));
         named.or_else(|| checker.stdin.clone())
     }
 
     /// The call of FileCheck, changed to examine its stdin.
     pub(crate) fn piped_checker(&self) -> Option<Stage> {
-        let mut checker = Stage { stdin: None, ..self.checker()?.clone() };
+        let mut checker = Stage {
+            stdin: None,
+            ..self.checker()?.clone()
+        };
         if let Some((args, _)) = checker.option("input-file") {
             checker.args.drain(args);
         }
@@ -168,22 +192,33 @@ impl Step {
 
     /// The stages up to the one that writes `file`.
     pub(crate) fn writers_of(&self, file: &Word) -> Option<&[Stage]> {
-        let writes =
-            |stage: &Stage| stage.output_file().as_ref() == Some(file) || stage.stderr.file() == Some(file);
-        self.stages.iter().position(writes).map(|last| &self.stages[..=last])
+        let writes = |stage: &Stage| {
+            stage.output_file().as_ref() == Some(file) || stage.stderr.file() == Some(file)
+        };
+        self.stages
+            .iter()
+            .position(writes)
+            .map(|last| &self.stages[..=last])
     }
 
     pub(crate) fn mentions_temp(&self) -> bool {
-        self.stages.iter().flat_map(Stage::words).any(Word::mentions_temp)
+        self.stages
+            .iter()
+            .flat_map(Stage::words)
+            .any(Word::mentions_temp)
     }
 
     /// Whether running it may change what a later step sees.
     pub(crate) fn has_effects(&self) -> bool {
-        const READERS: &[&str] =
-            &["llc", "opt", "clang", "llvm-mc", "llvm-mca", "grep", "count", "diff", "true", ":"];
+        const READERS: &[&str] = &[
+            "llc", "opt", "clang", "llvm-mc", "llvm-mca", "grep", "count", "diff", "true", ":",
+        ];
         let is_reader = |stage: &Stage| READERS.iter().any(|name| stage.program.is(name));
         self.mentions_temp()
-            || self.stages.iter().any(|stage| stage.output_file().is_some())
+            || self
+                .stages
+                .iter()
+                .any(|stage| stage.output_file().is_some())
             || self.stages.len() == 1 && !self.feeders().iter().all(is_reader)
     }
 }

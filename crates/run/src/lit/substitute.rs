@@ -9,7 +9,10 @@ pub(super) type Decide<'a> = &'a dyn Fn(&[u8]) -> Result<bool, SyntaxError>;
 
 /// What the lit configurations of LLVM and Clang define, as far as generated tests use it.
 const BUILT_IN: &[(&str, &str)] = &[
-    ("%clang_cc1", "clang -cc1 -internal-isystem %{clang-headers} -nostdsysteminc"),
+    (
+        "%clang_cc1",
+        "clang -cc1 -internal-isystem %{clang-headers} -nostdsysteminc",
+    ),
     ("%clangxx", "clang --driver-mode=g++"),
     ("%clang_cl ", "clang --driver-mode=cl "),
     ("%clang ", "clang "),
@@ -27,7 +30,12 @@ pub struct Substitutions(Vec<(BString, BString)>);
 
 impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        )
     }
 }
 
@@ -46,10 +54,15 @@ impl Substitutions {
         let mut text = Vec::new();
         choose_branches(&hidden, decide, 0, &mut text)?;
 
-        let ours = self.0.iter().map(|(name, value)| (name.as_slice(), value.as_slice()));
-        for (name, value) in
-            ours.chain(BUILT_IN.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())))
-        {
+        let ours = self
+            .0
+            .iter()
+            .map(|(name, value)| (name.as_slice(), value.as_slice()));
+        for (name, value) in ours.chain(
+            BUILT_IN
+                .iter()
+                .map(|(name, value)| (name.as_bytes(), value.as_bytes())),
+        ) {
             let uses = text.find_iter(name).count();
             if text.len() + uses * value.len() > MAX_COMMAND_BYTES {
                 return Err(SyntaxError::TooLarge);
@@ -74,24 +87,38 @@ fn choose_branches<'t>(
     }
     let branch = |text, is_taken, out: &mut Vec<u8>| {
         let discarded = &mut Vec::new();
-        choose_branches(text, decide, depth + 1, if is_taken { out } else { discarded })
+        choose_branches(
+            text,
+            decide,
+            depth + 1,
+            if is_taken { out } else { discarded },
+        )
     };
     while let Some((&byte, rest)) = text.split_first() {
         if let Some(rest) = text.strip_prefix(b"%}").filter(|_| depth > 0) {
             return Ok(rest);
         } else if let Some(rest) = text.strip_prefix(b"%if ") {
-            let (condition, body) =
-                rest.split_once_str("%{").ok_or(SyntaxError::Missing("the `%{` of a `%if`"))?;
+            let (condition, body) = rest
+                .split_once_str("%{")
+                .ok_or(SyntaxError::Missing("the `%{` of a `%if`"))?;
             let holds = decide(condition)?;
             text = branch(body, holds, out)?;
             if let Some(rest) = text.trim_ascii_start().strip_prefix(b"%else") {
                 let body = rest.trim_ascii_start().strip_prefix(b"%{");
-                text = branch(body.ok_or(SyntaxError::Missing("the `%{` of a `%else`"))?, !holds, out)?;
+                text = branch(
+                    body.ok_or(SyntaxError::Missing("the `%{` of a `%else`"))?,
+                    !holds,
+                    out,
+                )?;
             }
         } else {
             out.push(byte);
             text = rest;
         }
     }
-    if depth == 0 { Ok(text) } else { Err(SyntaxError::Unclosed("a branch of `%if`")) }
+    if depth == 0 {
+        Ok(text)
+    } else {
+        Err(SyntaxError::Unclosed("a branch of `%if`"))
+    }
 }

@@ -32,7 +32,10 @@ const SPELLINGS: &[(Part, &[&str])] = &[
     (Part::Test, &["%s", "%/s", "%{s:real}", "%{/s:real}"]),
     (Part::TestDir, &["%S", "%/S", "%{S:real}", "%{/S:real}"]),
     (Part::TestParent, &["%p", "%/p", "%{p:real}", "%{/p:real}"]),
-    (Part::TestName, &["%basename_t", "%{s:basename}", "%{t:stem}"]),
+    (
+        Part::TestName,
+        &["%basename_t", "%{s:basename}", "%{t:stem}"],
+    ),
     (Part::Temp, &["%t", "%/t", "%{t:real}", "%{/t:real}"]),
     (Part::TempDir, &["%T", "%/T"]),
     (Part::ClangHeaders, &["%{clang-headers}"]),
@@ -68,15 +71,22 @@ impl Word {
     }
 
     pub(crate) fn mentions_temp(&self) -> bool {
-        self.0.iter().any(|part| matches!(part, Part::Temp | Part::TempDir))
+        self.0
+            .iter()
+            .any(|part| matches!(part, Part::Temp | Part::TempDir))
     }
 
     /// The rest of the word, if it starts with this literal text.
     pub(crate) fn strip_prefix(&self, prefix: &[u8]) -> Option<Self> {
-        let [Part::Text(first), others @ ..] = self.parts() else { return None };
+        let [Part::Text(first), others @ ..] = self.parts() else {
+            return None;
+        };
         let rest = Some(first.strip_prefix(prefix)?).filter(|rest| !rest.is_empty());
         Some(Self(
-            rest.map(|rest| Part::Text(rest.into())).into_iter().chain(others.iter().cloned()).collect(),
+            rest.map(|rest| Part::Text(rest.into()))
+                .into_iter()
+                .chain(others.iter().cloned())
+                .collect(),
         ))
     }
 
@@ -93,11 +103,14 @@ impl Word {
 
     /// Appends the substitution or the byte that `text` starts with, and returns what follows it.
     pub(super) fn push_next<'t>(&mut self, text: &'t [u8]) -> &'t [u8] {
-        let Some((&byte, rest)) = text.split_first() else { return text };
+        let Some((&byte, rest)) = text.split_first() else {
+            return text;
+        };
         if byte == b'%' {
             for (part, spellings) in SPELLINGS {
-                if let Some(rest) =
-                    spellings.iter().find_map(|spelling| text.strip_prefix(spelling.as_bytes()))
+                if let Some(rest) = spellings
+                    .iter()
+                    .find_map(|spelling| text.strip_prefix(spelling.as_bytes()))
                 {
                     self.push(part.clone());
                     return rest;
@@ -120,9 +133,10 @@ impl fmt::Display for Word {
         self.0.iter().try_for_each(|part| match part {
             Part::Text(text) => text.as_bstr().fmt(f),
             Part::Wildcard(byte) => char::from(*byte).fmt(f),
-            _ => {
-                SPELLINGS.iter().filter(|(known, _)| known == part).try_for_each(|(_, names)| names[0].fmt(f))
-            }
+            _ => SPELLINGS
+                .iter()
+                .filter(|(known, _)| known == part)
+                .try_for_each(|(_, names)| names[0].fmt(f)),
         })
     }
 }

@@ -23,19 +23,27 @@ impl Runner for Process {
     fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
         let start = || {
             let (pipes, [stdin, stdout, stderr]) = Pipes::new(command.stderr)?;
-            let mut process = duct::cmd(&self.0, command.args).dir(command.dir).unchecked();
+            let mut process = duct::cmd(&self.0, command.args)
+                .dir(command.dir)
+                .unchecked();
             for (name, value) in command.env {
-                process =
-                    value.as_ref().map_or_else(|| process.env_remove(name), |value| process.env(name, value));
+                process = value.as_ref().map_or_else(
+                    || process.env_remove(name),
+                    |value| process.env(name, value),
+                );
             }
-            let process =
-                process.stdin_file(stdin).stdout_file(stdout).stderr_file(stderr).before_spawn(|process| {
+            let process = process
+                .stdin_file(stdin)
+                .stdout_file(stdout)
+                .stderr_file(stderr)
+                .before_spawn(|process| {
                     process.process_group(0);
                     Ok(())
                 });
             Ok((pipes, process.start()?))
         };
-        let (pipes, child) = start().map_err(Error::io(format_args!("start {}", self.0.display())))?;
+        let (pipes, child) =
+            start().map_err(Error::io(format_args!("start {}", self.0.display())))?;
         supervise(child, pipes, command, stdout)
     }
 }
@@ -80,7 +88,13 @@ impl Pipes {
         };
         rustix::io::ioctl_fionbio(&stdin, true)?;
         let theirs = [their_stdin.into(), their_stdout.into(), their_stderr.into()];
-        Ok((Self { stdin: Some(stdin), outputs: [Some(stdout), stderr] }, theirs))
+        Ok((
+            Self {
+                stdin: Some(stdin),
+                outputs: [Some(stdout), stderr],
+            },
+            theirs,
+        ))
     }
 
     fn is_open(&self) -> bool {
@@ -104,16 +118,28 @@ impl Pipes {
             self.stdin.take_if(|_| input.is_empty());
         }
 
-        let readers = self.outputs.iter().flatten().map(|pipe| (pipe.as_fd(), PollFlags::IN));
+        let readers = self
+            .outputs
+            .iter()
+            .flatten()
+            .map(|pipe| (pipe.as_fd(), PollFlags::IN));
         let watched = readers.chain(self.stdin.iter().map(|pipe| (pipe.as_fd(), PollFlags::OUT)));
-        let mut watched: Vec<_> =
-            watched.map(|(pipe, event)| PollFd::from_borrowed_fd(pipe, event)).collect();
+        let mut watched: Vec<_> = watched
+            .map(|(pipe, event)| PollFd::from_borrowed_fd(pipe, event))
+            .collect();
         let tick = Timespec::try_from(TICK).ok();
         rustix::io::retry_on_intr(|| rustix::event::poll(&mut watched, tick.as_ref()))?;
-        let ready: Vec<bool> = watched.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+        let ready: Vec<bool> = watched
+            .iter()
+            .map(|pipe| !pipe.revents().is_empty())
+            .collect();
 
         let mut printed = 0;
-        let open = self.outputs.iter_mut().zip(sinks).filter(|(pipe, _)| pipe.is_some());
+        let open = self
+            .outputs
+            .iter_mut()
+            .zip(sinks)
+            .filter(|(pipe, _)| pipe.is_some());
         for ((pipe, sink), _) in open.zip(ready).filter(|(_, is_ready)| *is_ready) {
             let len = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(buffer))?;
             sink.write_all(&buffer[..len])?;
@@ -147,12 +173,14 @@ pub(super) fn supervise(
             Ok(Some(status)) => return Ok(Exit { status, stderr }),
             Err(cause) => Error::io(format_args!("run {}", command.name))(cause),
             _ if command.cancel.is_cancelled() => Error::Cancelled,
-            _ if printed > limits.output => {
-                Error::TooMuchOutput { program: command.name.into(), limit: limits.output }
-            }
-            _ if started.elapsed() > limits.time => {
-                Error::TimedOut { program: command.name.into(), limit: limits.time }
-            }
+            _ if printed > limits.output => Error::TooMuchOutput {
+                program: command.name.into(),
+                limit: limits.output,
+            },
+            _ if started.elapsed() > limits.time => Error::TimedOut {
+                program: command.name.into(),
+                limit: limits.time,
+            },
             _ => continue,
         };
     };

@@ -32,22 +32,34 @@ struct State {
 
 impl Warm {
     pub(crate) fn new(executable: Arc<Executable>) -> Self {
-        Self { plain: Process(executable.path().into()), executable, state: Mutex::default() }
+        Self {
+            plain: Process(executable.path().into()),
+            executable,
+            state: Mutex::default(),
+        }
     }
 
     fn server(&self) -> Option<Arc<Server>> {
         let mut state = lock(&self.state);
         state.commands += 1;
-        if let Some(&(_, preparation)) = UPGRADES.iter().find(|(after, _)| *after == state.commands) {
+        if let Some(&(_, preparation)) = UPGRADES.iter().find(|(after, _)| *after == state.commands)
+        {
             // Other threads carry on as they were while this one starts the server.
             drop(state);
-            let build = self.executable.inspect().filter(|build| build.is_forkable)?;
+            let build = self
+                .executable
+                .inspect()
+                .filter(|build| build.is_forkable)?;
             let server = Arc::new(Server::start(self.executable.path(), preparation).ok()?);
             state = lock(&self.state);
             state.server = Some((server, build.key));
         }
         let (server, key) = state.server.clone()?;
-        if self.executable.inspect().is_none_or(|build| build.key != key) {
+        if self
+            .executable
+            .inspect()
+            .is_none_or(|build| build.key != key)
+        {
             *state = State::default();
             return None;
         }
@@ -61,7 +73,11 @@ impl Runner for Warm {
         if command.env.is_empty()
             && let Some(server) = self.server()
             && let Ok((pipes, theirs)) = Pipes::new(command.stderr)
-            && let Ok(fork) = server.fork(command.args, command.dir, theirs.each_ref().map(AsFd::as_fd))
+            && let Ok(fork) = server.fork(
+                command.args,
+                command.dir,
+                theirs.each_ref().map(AsFd::as_fd),
+            )
         {
             drop(theirs);
             return supervise(fork, pipes, command, stdout);

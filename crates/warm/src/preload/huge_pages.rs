@@ -20,17 +20,28 @@ extern "C" fn visit(object: &Object, _: usize, _: usize) -> c_int {
     let (is_llvm, segments) = unsafe {
         let is_named = |part: &core::ffi::CStr| !strstr(object.name, part.as_ptr()).is_null();
         let is_llvm = *object.name == 0 || is_named(c"libLLVM") || is_named(c"libclang");
-        (is_llvm, slice::from_raw_parts(object.segments, object.segment_count.into()))
+        (
+            is_llvm,
+            slice::from_raw_parts(object.segments, object.segment_count.into()),
+        )
     };
-    let is_constant = |s: &&Segment| s.kind == PT_GNU_RELRO || s.kind == PT_LOAD && s.flags & PF_W == 0;
+    let is_constant =
+        |s: &&Segment| s.kind == PT_GNU_RELRO || s.kind == PT_LOAD && s.flags & PF_W == 0;
     for segment in segments.iter().filter(is_constant).filter(|_| is_llvm) {
         let start = object.base + segment.address;
-        let (start, end) = (start.next_multiple_of(HUGE), (start + segment.size) / HUGE * HUGE);
+        let (start, end) = (
+            start.next_multiple_of(HUGE),
+            (start + segment.size) / HUGE * HUGE,
+        );
         if start < end {
             remap(
                 start,
                 end - start,
-                if segment.flags & PF_X == 0 { PROT_READ } else { PROT_READ | PROT_EXEC },
+                if segment.flags & PF_X == 0 {
+                    PROT_READ
+                } else {
+                    PROT_READ | PROT_EXEC
+                },
             );
         }
     }
@@ -42,8 +53,17 @@ fn remap(start: usize, len: usize, protection: c_int) {
     // SAFETY: the process has one thread, and the range is never written to, so it can be swapped for
     // equal bytes. The copy lies within the new mapping, which has a page to spare for alignment.
     unsafe {
-        let space = mmap(0, len + HUGE, PROT_READ | PROT_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
-        let Some(copy) = space.checked_next_multiple_of(HUGE) else { return };
+        let space = mmap(
+            0,
+            len + HUGE,
+            PROT_READ | PROT_WRITE,
+            MAP_PRIVATE_ANONYMOUS,
+            -1,
+            0,
+        );
+        let Some(copy) = space.checked_next_multiple_of(HUGE) else {
+            return;
+        };
         if madvise(copy, len, MADV_HUGEPAGE) == 0 {
             ptr::copy_nonoverlapping(start as *const u8, copy as *mut u8, len);
             if mprotect(copy, len, protection) == 0 {

@@ -7,6 +7,9 @@ use core::ffi::{c_char, c_int, c_void};
 pub(super) const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
 pub(super) const PR_SET_PDEATHSIG: c_int = 1;
 pub(super) const SIGKILL: c_int = 9;
+pub(super) const MSG_TRUNC: c_int = 0x20;
+pub(super) const MSG_CTRUNC: c_int = 0x08;
+pub(super) const O_RDONLY: c_int = 0;
 pub(super) const PT_LOAD: u32 = 1;
 pub(super) const PT_GNU_RELRO: u32 = 0x6474_e552;
 pub(super) const PF_X: u32 = 1;
@@ -70,7 +73,7 @@ pub(super) struct Segment {
 
 #[link(name = "c")]
 unsafe extern "C" {
-    pub(super) static environ: *mut *mut c_char;
+    pub(super) static mut environ: *mut *mut c_char;
 
     pub(super) safe fn _exit(status: c_int) -> !;
     pub(super) safe fn getpid() -> c_int;
@@ -78,8 +81,10 @@ unsafe extern "C" {
     pub(super) safe fn setpgid(process: c_int, group: c_int) -> c_int;
     pub(super) fn chdir(path: *const c_char) -> c_int;
     pub(super) fn close(descriptor: c_int) -> c_int;
-    pub(super) fn dl_iterate_phdr(visit: extern "C" fn(&Object, usize, usize) -> c_int, data: usize)
-    -> c_int;
+    pub(super) fn dl_iterate_phdr(
+        visit: extern "C" fn(&Object, usize, usize) -> c_int,
+        data: usize,
+    ) -> c_int;
     pub(super) fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     pub(super) fn dup2(from: c_int, to: c_int) -> c_int;
     pub(super) fn fork() -> c_int;
@@ -96,8 +101,11 @@ unsafe extern "C" {
     ) -> usize;
     pub(super) fn mprotect(start: usize, len: usize, protection: c_int) -> c_int;
     pub(super) fn mremap(start: usize, len: usize, new_len: usize, flags: c_int, ...) -> usize;
+    pub(super) fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub(super) fn prctl(option: c_int, ...) -> c_int;
+    pub(super) fn read(descriptor: c_int, bytes: *mut c_void, len: usize) -> isize;
     pub(super) fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+
     pub(super) fn strstr(haystack: *const c_char, needle: *const c_char) -> *const c_char;
     pub(super) fn unsetenv(name: *const c_char) -> c_int;
     pub(super) fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;

@@ -1,0 +1,223 @@
+//! Assembly from llc, with any MIR and isel dumps beside it.
+
+mod fallback;
+mod inst_variables;
+mod isel;
+mod scanner;
+mod scrub;
+mod targets;
+
+use bstr::ByteSlice;
+
+use inst_variables::InstVariables;
+use scanner::Located;
+use scrub::Scrubber;
+pub use targets::Target;
+
+use super::reader::Reader;
+use crate::generate::job::{Job, Written};
+use crate::generate::merge::{Chosen, Merged, Merging};
+use crate::generate::place::ir::{Site, Style};
+use crate::generate::unit::{Found, Heading, Reading, Unit};
+use crate::settings::options::Opt;
+use crate::syntax::scan::{Scan, extent, is_blank};
+use crate::syntax::text::{Block, Text};
+use crate::{Error, Run, ToolCall, generate::mir, generate::place};
+
+/// Values of `-march` that the script takes for a triple. It reads any other as x86.
+const ARCHITECTURES: &[&str] = &[
+    "amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve",
+];
+
+fn llc_stage(run: &Run) -> Option<&ToolCall> {
+    run.stage("llc").or(run.stages.last())
+}
+
+pub(crate) fn is_mir_run(run: &Run) -> bool {
+    llc_stage(run)
+        .is_some_and(|llc| !llc.has(&["debug-only"]) && llc.has(&["stop-before", "stop-after"]))
+}
+
+pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    let Some(llc) = llc_stage(reader.run) else {
+        return Ok(Vec::new());
+    };
+    if is_mir_run(reader.run) {
+        return mir::functions(reader, None);
+    }
+    let lines: Vec<&[u8]> = reader.output.lines().collect();
+    let (scrubber, located) = if llc.value(&["debug-only"]) == Some("isel") {
+        (Scrubber::plain(), isel::scan(&lines))
+    } else {
+        let target = Target::for_triple(triple(reader, llc), &reader.task.targets);
+        let is_trusted = |target: &&Target| {
+            !(target.finds_one_function() && reader.rule(|rules| rules.distrusts_partial_scanners))
+        };
+        let located = target
+            .filter(is_trusted)
+            .map(|target| scanner::scan(target, &lines));
+        let located = fallback::complete(reader, &lines, located.unwrap_or_default());
+        (Scrubber::new(target, reader.options), located)
+    };
+    located
+        .into_iter()
+        .map(|located| function(reader, &scrubber, &lines, located))
+        .collect()
+}
+
+fn triple<'a>(reader: &Reader<'a>, llc: &'a ToolCall) -> &'a str {
+    let march = llc
+        .value(&["march"])
+        .or(reader.options.value(Opt::DefaultMarch))
+        .unwrap_or_default();
+    let by_march = ARCHITECTURES
+        .iter()
+        .copied()
+        .find(|name| march.starts_with(name));
+    llc.value(&["mtriple", "triple"])
+        .or(reader.test.triple)
+        .or(by_march)
+        .unwrap_or("x86")
+}
+
+fn function(
+    reader: &Reader<'_>,
+    scrubber: &Scrubber,
+    lines: &[&[u8]],
+    at: Located<'_>,
+) -> Result<Unit, Error> {
+    let mut body = Vec::new();
+    let raw = reader.filters.apply(at.body)?;
+    let mends_blank_lines = || reader.rule(|rules| rules.mends_blank_lines);
+    // An empty line cannot be checked first, or after a line that a filter took out.
+    let is_uncheckable = |index, line: &[u8]| {
+        (index == 0 || reader.filters.leave_gaps()) && line.trim().is_empty() && mends_blank_lines()
+    };
+    for (index, line) in raw
+        .iter()
+        .enumerate()
+        .filter(|(index, line)| !is_uncheckable(*index, line))
+    {
+        let is_dropped = index == 0 && raw.len() > 1 && scrubber.drops_first_line(line);
+        if !is_dropped {
+            // A line of blanks is scrubbed to nothing, but is not empty to FileCheck.
+            let is_blank = line.is_all(is_blank) && mends_blank_lines();
+            scrubber.push(
+                &if is_blank {
+                    b"\t{{ $}}".into()
+                } else {
+                    reader.literal(line)
+                },
+                &mut body,
+            );
+        }
+    }
+    let function = Unit {
+        name: at.name,
+        heading: Heading::Label {
+            text: at.label,
+            has_final_newline: scrubber.keeps_final_newline && reader.filters.is_empty(),
+        },
+        loose_body: scrubber.loosen(&body),
+        body,
+        extent: extent(
+            reader.output,
+            lines[at.lines.start],
+            lines[at.lines.end - 1],
+        ),
+        found: at.found,
+    };
+    Ok(function.shorten_if_stress())
+}
+
+pub(crate) fn nearly_equal(one: &Unit, other: &Unit) -> bool {
+    matches!(one.heading, Heading::Label { .. })
+        && one.heading == other.heading
+        && one.loose_body() == other.loose_body()
+}
+
+pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+    let (mir_runs, asm_runs): (Vec<_>, Vec<_>) =
+        readings.iter().partition(|reading| is_mir_run(reading.run));
+    let (mir, asm) = (
+        Merged::new(job, Merging::FirstUsable, mir_runs),
+        Merged::new(job, job.task.row.merging, asm_runs),
+    );
+    let leader = if job.test.is_mir_file() { "  ;" } else { ";" };
+    let mut variables = InstVariables::new(readings);
+    let mut write_block = |chosen: &Chosen<'_>, out: &mut Text| {
+        block(
+            job,
+            chosen,
+            &mut variables,
+            Block {
+                out,
+                leader,
+                prefix: chosen.prefix(),
+            },
+        );
+    };
+
+    if job.options.has(Opt::IncludeGeneratedFuncs) {
+        let mut written = place::copy_without_checks(job, ";");
+        place::append_all(&asm, leader, &mut written, write_block);
+        return Ok(written);
+    }
+    Ok(place::ir::place(
+        job,
+        Style::Verbatim,
+        |site, _, written| {
+            let Site::Function(name, _) = site else {
+                return;
+            };
+            for (index, chosen) in asm.blocks(name).iter().enumerate() {
+                if index > 0 {
+                    written.text.line(leader);
+                }
+                write_block(chosen, &mut written.text);
+                written.mark_used(chosen.prefix());
+            }
+            mir::write_beside_assembly(&mir.blocks(name), leader, written);
+        },
+    ))
+}
+
+fn block(job: &Job<'_>, chosen: &Chosen<'_>, variables: &mut InstVariables, mut block: Block<'_>) {
+    if let Heading::Label { text: label, .. } = &chosen.unit.heading {
+        // A plain label also matches any earlier line that ends in it.
+        let anchor = if job.rules.anchors_labels && is_ambiguous(chosen, label) {
+            &b"{{^[_.]?}}"[..]
+        } else {
+            b""
+        };
+        block.check(Block::LABEL, &[anchor, label].concat());
+    }
+    for (index, line) in chosen.body.lines().enumerate() {
+        match (index, job.filters.leave_gaps()) {
+            (0, false) => block.check(Block::FIRST, line),
+            (1.., _) if line.is_empty() => block.check(Block::EMPTY, b""),
+            (_, true) => block.check(Block::PICKED, &variables.apply(line, chosen.scope)),
+            (_, false) => block.check(Block::NEXT, &variables.apply(line, chosen.scope)),
+        }
+    }
+}
+
+/// Whether the label also matches something between the function before and its own.
+fn is_ambiguous(chosen: &Chosen<'_>, label: &[u8]) -> bool {
+    let functions = &chosen.reading.units;
+    let Some(index) = functions
+        .iter()
+        .position(|function| function.name == chosen.unit.name)
+    else {
+        return false;
+    };
+    let previous_start = index
+        .checked_sub(1)
+        .map_or(0, |previous| functions[previous].extent.start + label.len());
+    let before = chosen
+        .reading
+        .output
+        .get(previous_start..functions[index].extent.start)
+        .unwrap_or_default();
+    chosen.unit.found == Found::ByScripts && before.contains_str(label)
+}

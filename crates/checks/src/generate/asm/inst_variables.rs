@@ -1,0 +1,45 @@
+//! Variables for the opcode and register numbers that `-asm-show-inst` prints.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use crate::generate::numbering::Numbering;
+use crate::generate::unit::Reading;
+use crate::syntax::scan::pattern;
+
+pub(super) struct InstVariables {
+    /// Whether any output has such numbers.
+    is_needed: bool,
+    opcodes: Numbering,
+    registers: Numbering,
+}
+
+impl InstVariables {
+    pub(super) fn new(readings: &[Reading<'_>]) -> Self {
+        let is_needed = readings
+            .iter()
+            .any(|reading| reading.output.contains_str("<MC"));
+        Self {
+            is_needed,
+            opcodes: Numbering::default(),
+            registers: Numbering::default(),
+        }
+    }
+
+    pub(super) fn apply<'l>(&mut self, line: &'l [u8], scope: &[&str]) -> Cow<'l, [u8]> {
+        if !self.is_needed {
+            return line.into();
+        }
+        let numbers = pattern!(r"((?:#|//)\s*<MC(?:(Inst #)|Operand Reg:))(\d+)([>\s]|$)");
+        numbers.replace_all(line, |found: &regex::bytes::Captures<'_>| {
+            let (stem, numbering) = match found.get(2) {
+                Some(_) => ("MCINST", &mut self.opcodes),
+                None => ("MCREG", &mut self.registers),
+            };
+            let (number, is_new) = numbering.mention(&found[3], scope);
+            let variable = format!("[[#{stem}{number}{}]]", if is_new { ":" } else { "" });
+            [&found[1], variable.as_bytes(), &found[4]].concat()
+        })
+    }
+}

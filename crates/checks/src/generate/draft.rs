@@ -1,0 +1,218 @@
+//! Runs a test's generators, one after another, to make a draft.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::job::{Job, Written};
+use super::reader::Readings;
+use super::table::Layout;
+use super::task::Task;
+use super::unit::{Found, Reading};
+use super::{frame, place};
+use crate::settings::rules::Rules;
+use crate::syntax::check_line::{CheckLine, is_any_separator};
+use crate::syntax::header;
+use crate::syntax::source::{self, Line};
+use crate::syntax::test::Test;
+use crate::{Error, Options, Outputs};
+
+/// A new text for a test, which is not yet known to be safe.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub(crate) text: Vec<u8>,
+    /// The index of each run that it was made from, with the units in that run's output.
+    pub(crate) emitted: Vec<(usize, FxHashSet<Vec<u8>>)>,
+    /// The numbers of the old lines that check something outside every function.
+    pub(crate) data_checks: FxHashSet<usize>,
+    pub(crate) has_blocks: bool,
+    /// The prefixes for the footer.
+    idle: BTreeSet<String>,
+    /// The filters, if they left no line of any function.
+    pub(crate) barren_filters: Option<String>,
+}
+
+impl Draft {
+    /// The new text.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// Whether any check in it is generated.
+    pub fn has_blocks(&self) -> bool {
+        self.has_blocks
+    }
+
+    /// The indices of the runs that it was made from.
+    pub fn runs(&self) -> impl Iterator<Item = usize> {
+        self.emitted.iter().map(|(run, _)| *run)
+    }
+
+    /// Whether, above the footer, this is `other`, or all of it with more checks.
+    pub(crate) fn only_adds_to(&self, other: &Self) -> bool {
+        if self.text == other.text {
+            return true;
+        }
+        let [ours, theirs] = [self, other].map(|draft| source::lines_without_footer(&draft.text));
+        let mut theirs = theirs.iter().peekable();
+        let (mut adds_check, mut adds_separator) = (false, false);
+        for line in &ours {
+            if theirs.next_if(|kept| kept.text == line.text).is_some() {
+                continue;
+            } else if CheckLine::parse(line.text).is_some() {
+                adds_check = true;
+            } else if is_any_separator(line.text) {
+                adds_separator = true;
+            } else {
+                return false;
+            }
+        }
+        theirs.next().is_none() && (adds_check || !adds_separator)
+    }
+
+    /// Lets one generator write the test, and notes what the guards will ask about.
+    fn add<'a>(
+        &mut self,
+        mut job: Job<'a>,
+        mut readings: Vec<Reading<'a>>,
+    ) -> Result<Vec<u8>, Error> {
+        let row = job.task.row;
+        for reading in &readings {
+            // A line for which the assembler prints nothing has nothing to check.
+            let printed = reading
+                .units
+                .iter()
+                .filter(|it| !it.body.is_empty() || row.layout != Layout::BelowLines);
+            self.emitted.push((
+                reading.index,
+                printed.map(|unit| unit.name.clone()).collect(),
+            ));
+        }
+        self.data_checks
+            .extend(place::old_checks::prepare(&mut job, &readings));
+        if !job.rules.finds_every_function {
+            for reading in &mut readings {
+                reading.units.retain(|unit| unit.found == Found::ByScripts);
+            }
+        }
+        if job.filters.leave_gaps() && have_no_lines(&readings, row.unfiltered_lines) {
+            self.barren_filters = Some(
+                job.options
+                    .filters()
+                    .map(|(_, it)| format!("`{it}`"))
+                    .join(", "),
+            );
+        }
+
+        let Written { text, used, placed } = (row.write)(&job, &readings)?;
+        let is_missing =
+            |function: &&String| !placed.iter().any(|name| name == function.as_bytes());
+        if let Some(function) = job.task.function.as_ref().filter(is_missing) {
+            return Err(Error::UnknownFunction(function.clone()));
+        }
+        let text = text.into_bytes();
+        self.has_blocks |= !used.is_empty();
+        self.idle
+            .extend(frame::idle_prefixes(&job, &readings, &used, &text));
+        Ok(text)
+    }
+}
+
+/// Whether there are units, and the filters have emptied them all.
+fn have_no_lines(readings: &[Reading<'_>], unfiltered: usize) -> bool {
+    let mut units = readings
+        .iter()
+        .flat_map(|reading| &reading.units)
+        .peekable();
+    units.peek().is_some() && units.all(|unit| unit.body.lines().nth(unfiltered).is_none())
+}
+
+/// A test's generators, with what they have read of its outputs.
+pub(crate) struct Generators<'a> {
+    pub(crate) test: &'a Test<'a>,
+    pub(crate) tasks: &'a [Task],
+    pub(crate) outputs: &'a dyn Outputs,
+    /// One for each task.
+    readings: Vec<Readings>,
+}
+
+impl<'a> Generators<'a> {
+    pub(crate) fn new(
+        test: &'a Test<'a>,
+        tasks: &'a [Task],
+        outputs: &'a dyn Outputs,
+    ) -> Result<Self, Error> {
+        let readings = tasks.iter().map(Readings::new).try_collect()?;
+        Ok(Self {
+            test,
+            tasks,
+            outputs,
+            readings,
+        })
+    }
+
+    pub(crate) fn draft(&self, rules: &Rules) -> Result<Draft, Error> {
+        let mut draft = Draft::default();
+        // Each generator works on the text of the one before.
+        let mut body: Option<Vec<u8>> = None;
+        for task in 0..self.tasks.len() {
+            body = Some(
+                self.with_job(task, body.as_deref(), rules, |job, readings| {
+                    draft.add(job, readings)
+                })?,
+            );
+        }
+        draft.text = frame::around(body.unwrap_or_default(), self.test, self.tasks, &draft.idle);
+        Ok(draft)
+    }
+
+    /// Hands `finish` the job of one task, for `body` or else for the test's own.
+    pub(crate) fn with_job<T>(
+        &self,
+        task: usize,
+        body: Option<&[u8]>,
+        rules: &Rules,
+        finish: impl for<'j> FnOnce(Job<'j>, Vec<Reading<'j>>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (test, memory, task) = (self.test, &self.readings[task], &self.tasks[task]);
+        let lines = body.map_or_else(|| frame::body(test, &self.tasks[0], rules), source::lines);
+        let regions = &regions(task, &lines)?;
+        let runs = task.choose_runs(test, &lines, rules);
+        let mut readings = memory.of((test, task), self.outputs, &runs, rules)?;
+        (task.row.align)(&mut readings);
+        if rules.leaves_other_output && readings.iter().any(|reading| !reading.units.is_empty()) {
+            readings.retain(|reading| !reading.units.is_empty() || reading.output.is_empty());
+        }
+        let runs = readings.iter().map(|reading| reading.index).collect_vec();
+        let job = Job {
+            test,
+            task,
+            rules: *rules,
+            options: &task.options,
+            regions,
+            filters: &memory.filters,
+            outputs: self.outputs,
+            managed: test.prefixes_of(&runs),
+            runs,
+            lines,
+            frozen: FxHashSet::default(),
+        };
+        finish(job, readings)
+    }
+}
+
+/// The options in force from each `UTC_ARGS` below the header.
+fn regions(task: &Task, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Error> {
+    let mut regions: Vec<(usize, Options)> = Vec::new();
+    let finder = memchr::memmem::Finder::new("UTC_ARGS:");
+    for line in lines {
+        if finder.find(line.text).is_some() && !header::is_generated(line.text) {
+            let before = regions.last().map_or(&task.options, |region| &region.1);
+            let added = Options::in_line(&task.row.accepted(), line.text, line.number)?;
+            regions.push((line.number, before.then(&added)));
+        }
+    }
+    Ok(regions)
+}

@@ -1,0 +1,125 @@
+//! The header and the footer, which frame what the generators write.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::job::Job;
+use super::table::Layout;
+use super::task::Task;
+use super::unit::Reading;
+use crate::settings::options::Opt;
+use crate::settings::rules::Rules;
+use crate::syntax::check_line::CheckLine;
+use crate::syntax::header;
+use crate::syntax::source::{self, Line};
+use crate::syntax::test::Test;
+use crate::syntax::text::Text;
+
+/// The lines between the headers and the footer.
+pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<'a>> {
+    let mut lines = test.lines[test.headers.len()..].to_vec();
+    // Parity: in a MIR test, a further header goes only if it equals the new one.
+    if task.row.layout == Layout::InMachineFunctions {
+        let new = task.new_header();
+        lines.retain(|line| line.text != new.as_bytes());
+    } else {
+        lines.retain(|line| !header::is_written_with(line.text, task.marker));
+    }
+
+    let footer = source::footer(&lines);
+    let is_needed = |stub: CheckLine<'_>| {
+        let others = lines[..footer.start].iter().chain(&lines[footer.end..]);
+        !others
+            .filter_map(|line| CheckLine::parse(line.text))
+            .any(|it| it.prefix == stub.prefix)
+    };
+    let checks = lines[footer.clone()]
+        .iter()
+        .filter_map(|line| CheckLine::parse(line.text));
+    let is_rewritten =
+        || rules.lists_every_idle_prefix && checks.filter(CheckLine::is_stub).any(is_needed);
+    // Parity: the footer of a MIR test stays, even if all its prefixes have checks by now.
+    if !task.row.keeps_footer || is_rewritten() {
+        lines.drain(footer);
+    }
+    lines
+}
+
+/// The whole test for `body`, with a footer for the `idle` prefixes.
+pub(super) fn around(
+    mut body: Vec<u8>,
+    test: &Test<'_>,
+    tasks: &[Task],
+    idle: &BTreeSet<String>,
+) -> Vec<u8> {
+    if !idle.is_empty() {
+        let mut text = Text::from_iter(
+            source::lines_without_footer(&body)
+                .iter()
+                .map(|line| line.text),
+        );
+        source::write_footer(&mut text, tasks[0].marker, idle);
+        body = text.into_bytes();
+    }
+    body.splice(..0, headers(test, tasks));
+    source::in_style_of(test.text, body)
+}
+
+fn headers(test: &Test<'_>, tasks: &[Task]) -> Vec<u8> {
+    let mut out = Text::default();
+    for task in tasks.iter().filter(|task| task.header.is_none()) {
+        out.line(task.new_header());
+    }
+    for (index, old) in test.headers.iter().enumerate() {
+        let task = tasks.iter().find(|task| task.header == Some(index));
+        if let Some(task) = task {
+            out.line(task.new_header());
+        }
+        // Parity: a header with another comment marker stays, below the new one.
+        if task.is_none_or(|task| !header::is_written_with(old.line.text, task.marker)) {
+            out.line(old.line.text);
+        }
+    }
+    out.into_bytes()
+}
+
+/// The prefixes that the footer lists, as FileCheck rejects a prefix that has no check.
+pub(super) fn idle_prefixes(
+    job: &Job<'_>,
+    readings: &[Reading<'_>],
+    used: &FxHashSet<String>,
+    text: &[u8],
+) -> Vec<String> {
+    if job.final_options().has(Opt::NoFooter) {
+        return Vec::new();
+    }
+    let present = LazyCell::new(|| -> FxHashSet<&[u8]> {
+        let lines = source::lines_without_footer(text);
+        lines
+            .iter()
+            .filter_map(|line| Some(job.managed.find(line.text)?.1.prefix))
+            .collect()
+    });
+    let is_idle = |reading: &Reading<'_>, prefix: &str| {
+        let is_absent = || !present.contains(prefix.as_bytes());
+        if (job.task.row.lists_idle_prefixes)(reading.run) {
+            // Parity: a prefix that only hand-written checks use is listed too.
+            !(job.task.function.is_some() || job.rules.lists_only_absent_prefixes) || is_absent()
+        } else {
+            job.rules.lists_every_idle_prefix
+                && !reading.run.checker_has("allow-unused-prefixes")
+                && is_absent()
+        }
+    };
+    let mut idle = Vec::new();
+    for reading in readings {
+        let unused = reading
+            .prefixes
+            .iter()
+            .filter(|prefix| !used.contains(*prefix));
+        idle.extend(unused.filter(|prefix| is_idle(reading, prefix)).cloned());
+    }
+    idle
+}

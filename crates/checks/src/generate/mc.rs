@@ -1,0 +1,145 @@
+//! What llvm-mc makes of each line of a test: instructions, encodings or a diagnostic.
+
+mod batch;
+mod paragraphs;
+mod template;
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use crate::Error;
+use crate::generate::job::{Job, Written};
+use crate::generate::merge::by_position::ByLine;
+use crate::generate::reader::Reader;
+use crate::generate::unit::{Reading, Unit};
+use crate::syntax::check_line::{CheckLine, is_separator};
+use crate::syntax::outline::Span;
+use crate::syntax::source::Line;
+use crate::syntax::text::Block;
+
+/// Whether the line is given to the tool, rather than a comment or a check.
+fn is_test_line(line: &[u8], marker: &str) -> bool {
+    !line.is_empty()
+        && !line.trim_ascii_start().starts_with_str(marker)
+        && CheckLine::parse(line).is_none()
+}
+
+/// Each test line, with the lines up to the next.
+pub(crate) fn spans<'a>(lines: &[Line<'a>], marker: &str) -> Vec<Span<'a>> {
+    let starts = lines
+        .iter()
+        .positions(|line| is_test_line(line.text, marker))
+        .chain([lines.len()]);
+    starts
+        .tuple_windows()
+        .map(|(start, end)| Span {
+            name: lines[start].text.trim_ascii().into(),
+            lines: start..end,
+        })
+        .collect()
+}
+
+/// The lines that the user wrote, as opposed to those that a template expands to.
+pub(crate) fn users_lines<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
+    template::preamble(lines).unwrap_or(lines)
+}
+
+/// A line, and whether it must stay as it is.
+type Expanded<'a> = (Cow<'a, [u8]>, bool);
+
+/// The lines of the test, with any template expanded.
+fn expanded<'a>(
+    lines: &[Line<'a>],
+    is_frozen: impl Fn(&Line<'a>) -> bool,
+) -> Result<Vec<Expanded<'a>>, Error> {
+    let Some(preamble) = template::preamble(lines) else {
+        return Ok(lines
+            .iter()
+            .map(|line| (line.text.into(), is_frozen(line)))
+            .collect());
+    };
+    let generated = template::expand(preamble)?
+        .into_iter()
+        .flat_map(|line| [Vec::new(), line]);
+    Ok(preamble
+        .iter()
+        .map(|line| (line.text.into(), true))
+        .chain(generated.map(|line| (line.into(), false)))
+        .collect())
+}
+
+/// One unit for each test line. Its body is empty if the line prints nothing.
+pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    let lines = expanded(&reader.test.lines, |_| false)?;
+    let lines = lines.iter().map(|(line, _)| &**line);
+    let lines = lines
+        .filter(|line| is_test_line(line, reader.task.marker))
+        .collect_vec();
+    let results = batch::results(reader, &lines)?;
+    let unit = |(line, body): (&[u8], _)| Unit {
+        name: line.trim_ascii().into(),
+        body,
+        ..Unit::default()
+    };
+    Ok(lines.into_iter().zip(results).map(unit).collect())
+}
+
+pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+    let (marker, prefixes) = (job.task.marker, ByLine::new(readings));
+
+    let mut written = Written::default();
+    let mut sort_keys = paragraphs::SortKeys::default();
+    let mut index = 0;
+    for (line, is_frozen) in expanded(&job.lines, |line| job.is_frozen(line))? {
+        if is_frozen || !(job.managed.owns(&line) || is_separator(&line, marker)) {
+            written.text.line(&line);
+        }
+        if !is_test_line(&line, marker) {
+            continue;
+        }
+        let viable = prefixes.viable(index);
+        let encoded = viable
+            .iter()
+            .map(|&(_, result)| result)
+            .filter(|result| marker == "#" && result.contains_str("encoding:"));
+        sort_keys.extend(encoded.min().map(|result| (line.to_vec(), result)));
+
+        let mut lines_below = 0;
+        for (prefix, result) in prefixes.choose(&viable, &job.rules) {
+            written.mark_used(prefix);
+            if !is_frozen {
+                check(
+                    job,
+                    result,
+                    &mut lines_below,
+                    Block {
+                        out: &mut written.text,
+                        leader: marker,
+                        prefix,
+                    },
+                );
+            }
+        }
+        index += 1;
+    }
+    written.text = paragraphs::arrange(job, std::mem::take(&mut written.text), marker, &sort_keys);
+    Ok(written)
+}
+
+fn check(job: &Job<'_>, result: &[u8], lines_below: &mut usize, mut block: Block<'_>) {
+    for (index, line) in result.lines().enumerate() {
+        *lines_below += 1;
+        let position = if batch::is_diagnostic(line) {
+            format!(":[[@LINE-{lines_below}]]")
+        } else {
+            String::new()
+        };
+        let text = job.literal(line);
+        block.check(
+            if index == 0 { ": " } else { "-NEXT: " },
+            &[position.as_bytes(), &text].concat(),
+        );
+    }
+}

@@ -1,0 +1,224 @@
+//! MIR from llc.
+
+mod registers;
+pub(crate) mod tracking;
+
+use bstr::ByteSlice;
+
+use super::reader::Reader;
+use crate::generate::job::{Job, Written};
+use crate::generate::merge::{Chosen, Merged};
+use crate::generate::place::mir::Site;
+use crate::generate::unit::{Found, Heading, Reading, Unit};
+use crate::settings::filter::Filters;
+use crate::settings::options::Opt;
+use crate::syntax::outline::{machine_function_name, unquote};
+use crate::syntax::scan::{Scan, extent, is_word, pattern};
+use crate::syntax::text::{Block, escape};
+use crate::{Error, generate::place};
+
+pub(crate) fn is_usual_name_byte(byte: u8) -> bool {
+    is_word(byte) || byte == b'.' || byte == b'-'
+}
+
+pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    functions(reader, Some(reader.filters))
+}
+
+/// The machine functions in the output. A body's first line is its first label, whatever the filters say.
+pub(crate) fn functions(
+    reader: &Reader<'_>,
+    filters: Option<&Filters>,
+) -> Result<Vec<Unit>, Error> {
+    let output = reader.output;
+    let lines: Vec<&[u8]> = output.lines().collect();
+    let mut functions = Vec::new();
+    for document in lines.split(|&line| line == b"---").skip(1) {
+        let Some(spelling) = document
+            .first()
+            .and_then(|line| machine_function_name(line))
+        else {
+            continue;
+        };
+        let Some(top) = document
+            .iter()
+            .position(|line| line.after("body:").is_some_and(|rest| rest.trim() == b"|"))
+        else {
+            continue;
+        };
+        let Some(len) = document[top..].iter().position(|&line| line == b"...") else {
+            continue;
+        };
+        let mut lines = document[top + 1..top + len].to_vec();
+        lines.pop_if(|line| line.is_empty());
+        if let (Some(filters), Some(_)) = (filters, lines.first()) {
+            let rest = lines.split_off(1);
+            lines.extend(filters.apply(rest)?);
+        }
+
+        let body = registers::name(&lines, |line| reader.literal(line));
+        // Some metadata is printed as its address, which is another in every process.
+        let body = pattern!(r"<0x[0-9a-f]{6,}>")
+            .replace_all(&body, &b"<0x{{[0-9a-f]+}}>"[..])
+            .into_owned();
+        functions.push(Unit {
+            name: unquote(spelling).into_owned(),
+            heading: Heading::Mir {
+                label: [b"name: ", &escape(spelling)[..]].concat(),
+                fixed_stack: fixed_stack(&document[..top]),
+            },
+            body,
+            loose_body: None,
+            extent: extent(output, document[0], document[top + len]),
+            found: Found::by_scripts_if(spelling.is_all(is_usual_name_byte)),
+        });
+    }
+    Ok(functions)
+}
+
+fn fixed_stack(metadata: &[&[u8]]) -> Option<Vec<u8>> {
+    let start = metadata
+        .iter()
+        .position(|line| line.starts_with(b"fixedStack:"))?;
+    let objects = metadata[start + 1..]
+        .iter()
+        .take_while(|line| line.is_indented());
+    Some(
+        objects
+            .flat_map(|line| line.iter().chain(b"\n"))
+            .copied()
+            .collect(),
+    )
+}
+
+/// How the lines of a body become checks.
+#[derive(Clone, Copy)]
+struct Layout {
+    /// Whether the first line, a block's label, is left out.
+    skips_label: bool,
+    /// The directive of the first line that is not empty, and that of the rest.
+    directives: [&'static str; 2],
+    checks_fixed_stack: bool,
+}
+
+impl Layout {
+    const PLAIN: Self = Self {
+        skips_label: false,
+        directives: [": ", "-NEXT: "],
+        checks_fixed_stack: false,
+    };
+    const FILTERED: [&str; 2] = [": ", ": "];
+}
+
+pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+    let is_filtered = job.filters.leave_gaps();
+    let layout = |site: &Site<'_>| Layout {
+        skips_label: site.is_in_block || is_filtered,
+        directives: if is_filtered {
+            Layout::FILTERED
+        } else {
+            Layout::PLAIN.directives
+        },
+        checks_fixed_stack: job.options.has(Opt::PrintFixedStack),
+    };
+    Ok(place_blocks(
+        job,
+        &Merged::new(job, job.task.row.merging, readings),
+        layout,
+    ))
+}
+
+fn place_blocks(
+    job: &Job<'_>,
+    merged: &Merged<'_>,
+    layout: impl Fn(&Site<'_>) -> Layout,
+) -> Written {
+    place::mir::place(job, |site, written| {
+        let layout = layout(site);
+        for (index, chosen) in merged.blocks(site.name).iter().enumerate() {
+            if index > 0 {
+                let indent = indentation(written.text.last_line().unwrap_or_default());
+                written.text.line(format!("{:indent$};", ""));
+            }
+            let mut lines = chosen
+                .body
+                .lines()
+                .skip(usize::from(layout.skips_label && site.is_in_block));
+            let usual = lines.next().map_or(4, indentation);
+            // YAML takes a block's indentation from its first line, and ends it at one that has less.
+            let indent = match site
+                .body_indent
+                .filter(|_| job.rules.follows_yaml_indentation)
+            {
+                Some(body) if site.is_in_block => usual.max(body),
+                Some(body) => body,
+                None => usual,
+            };
+            block(chosen, layout, &format!("{:indent$};", ""), written);
+        }
+    })
+}
+
+/// Writes the blocks of MIR runs in a test of assembly.
+pub(crate) fn write_beside_assembly(blocks: &[Chosen<'_>], leader: &str, written: &mut Written) {
+    for (index, chosen) in blocks
+        .iter()
+        .filter(|chosen| !chosen.body.is_empty())
+        .enumerate()
+    {
+        if index > 0 {
+            written.text.line(leader);
+        }
+        block(chosen, Layout::PLAIN, leader, written);
+    }
+}
+
+fn indentation(line: &[u8]) -> usize {
+    line.run_of(|byte| byte == b' ').0.len()
+}
+
+fn block(chosen: &Chosen<'_>, layout: Layout, leader: &str, written: &mut Written) {
+    let mut lines = chosen
+        .body
+        .lines()
+        .skip(usize::from(layout.skips_label))
+        .peekable();
+    let has_gaps = layout.directives == Layout::FILTERED;
+    let Heading::Mir { label, fixed_stack } = &chosen.unit.heading else {
+        return;
+    };
+    if lines.peek().is_none() && !has_gaps {
+        return;
+    }
+    written.mark_used(chosen.prefix());
+    let mut block = Block {
+        out: &mut written.text,
+        leader,
+        prefix: chosen.prefix(),
+    };
+    block.check(Block::LABEL, label);
+    if let Some(objects) = fixed_stack.as_ref().filter(|_| layout.checks_fixed_stack) {
+        block.check(": ", b"fixedStack:");
+        objects
+            .lines()
+            .for_each(|line| block.check("-NEXT: ", line));
+    }
+
+    let cut = lines.peek().map_or(0, |first| indentation(first));
+    let mut directive = layout.directives[0];
+    for line in lines {
+        match (line.trim_ascii(), has_gaps) {
+            (b"", true) => {}
+            (b"", false) => block.check("-NEXT: ", &[b"{{", line, b"$}}"].concat()),
+            (text, true) => block.check(directive, text),
+            // Parity: every line loses as many bytes as the first is indented by, even a label.
+            (_, false) => {
+                let text = line.get(cut..).unwrap_or_default().trim_ascii_end();
+                block.check(
+                    std::mem::replace(&mut directive, layout.directives[1]),
+                    text,
+                );
+            }
+        }
+    }
+}

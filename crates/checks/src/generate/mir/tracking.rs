@@ -1,0 +1,74 @@
+//! The known bits that `print<gisel-value-tracking>` reports for each register.
+
+use bstr::ByteSlice;
+
+use super::{Layout, place_blocks};
+use crate::Error;
+use crate::generate::job::{Job, Written};
+use crate::generate::merge::Merged;
+use crate::generate::reader::Reader;
+use crate::generate::unit::{Found, Heading, Reading, Unit};
+use crate::syntax::outline::unquote;
+use crate::syntax::scan::{Scan, extent, is_blank, is_word, pattern, push_squeezed};
+
+pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    let is_entry = |line: &[u8]| {
+        pattern!(r"^\s+%\w+:[\w-]+\s*KnownBits:[01?]+\sSignBits:\d+$").is_match(line)
+            || line.is_indented()
+                && line.contains_str("KnownBits:")
+                && reader.rule(|rules| rules.finds_every_function)
+    };
+    let output = reader.output;
+    let lines: Vec<&[u8]> = output.lines().collect();
+    let mut functions = Vec::new();
+    for group in lines
+        .chunk_by(|_, next| is_entry(next))
+        .filter(|group| group.len() > 1)
+    {
+        let Some(spelling) = group[0]
+            .after("name:")
+            .and_then(|rest| rest.trim_ascii().after("@"))
+        else {
+            continue;
+        };
+        let mut body = Vec::new();
+        for (indent, entry) in reader
+            .filters
+            .apply(group[1..].to_vec())?
+            .into_iter()
+            .map(|line| line.run_of(is_blank))
+        {
+            body.extend(indent);
+            push_squeezed(&mut body, entry);
+            body.push(b'\n');
+        }
+        functions.push(Unit {
+            name: unquote(spelling).into_owned(),
+            heading: Heading::Mir {
+                label: [b"name: @", spelling].concat(),
+                fixed_stack: None,
+            },
+            body,
+            loose_body: None,
+            extent: extent(output, group[0], group[group.len() - 1]),
+            found: Found::by_scripts_if(spelling.is_all(|byte| is_word(byte) || byte == b'-')),
+        });
+    }
+    Ok(functions)
+}
+
+pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+    let directives = if job.filters.leave_gaps() {
+        Layout::FILTERED
+    } else {
+        ["-NEXT: "; 2]
+    };
+    Ok(place_blocks(
+        job,
+        &Merged::new(job, job.task.row.merging, readings),
+        |_| Layout {
+            directives,
+            ..Layout::PLAIN
+        },
+    ))
+}

@@ -1,0 +1,54 @@
+//! Where blocks go in a test, and which of its old lines make way.
+
+mod data_checks;
+pub(crate) mod ir;
+pub(crate) mod mir;
+pub(crate) mod old_checks;
+
+use crate::generate::job::{Job, Written};
+use crate::generate::merge::{Chosen, Merged};
+use crate::syntax::check_line::{CheckLine, is_separator};
+use crate::syntax::scan::Scan;
+use crate::syntax::text::Text;
+
+/// For `--include-generated-funcs`: copies the test without its checks, which all go at the end.
+pub(crate) fn copy_without_checks(job: &Job<'_>, marker: &str) -> Written {
+    let mut written = Written::default();
+    for line in &job.lines {
+        let is_ours =
+            || line.text.trim_ascii_start().after(marker).is_some() && job.managed.owns(line.text);
+        if job.is_frozen(line) || !(is_separator(line.text, marker) || is_ours()) {
+            written.text.line(line.text);
+        }
+    }
+    written
+}
+
+/// For `--include-generated-funcs`: appends every block of every function.
+pub(crate) fn append_all<'m>(
+    merged: &'m Merged<'_>,
+    leader: &str,
+    written: &mut Written,
+    mut write: impl FnMut(&Chosen<'m>, &mut Text),
+) {
+    for block in merged.all_blocks() {
+        // Parity: a function in conflict still gets its separator.
+        if !written.used.is_empty() {
+            written.text.line(leader);
+        }
+        if let Some(block) = block {
+            write(&block, &mut written.text);
+            written.mark_used(block.prefix());
+            written.placed.push(block.unit.name.clone());
+        }
+    }
+}
+
+/// Whether a separator that is about to be dropped ends a block of the test's other generator.
+fn ends_foreign_block(job: &Job<'_>, index: usize) -> bool {
+    let is_foreign = |line: &[u8]| CheckLine::parse(line).is_some() && !job.managed.owns(line);
+    job.test.headers.len() > 1
+        && index
+            .checked_sub(1)
+            .is_some_and(|previous| is_foreign(job.lines[previous].text))
+}

@@ -1,0 +1,224 @@
+//! Decides, before blocks are placed, which of the user's lines must stay and which checks must go.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::data_checks::{self, DataCheck};
+use crate::generate::job::Job;
+use crate::generate::table::Layout;
+use crate::generate::unit;
+use crate::generate::unit::{Found, Reading};
+use crate::settings::options::{Globals, Opt};
+use crate::settings::rules::Rules;
+use crate::syntax::check_line::{Directive, comment_text, is_any_separator, look_generated};
+use crate::syntax::outline::{self, Span};
+use crate::syntax::scan::pattern;
+use crate::syntax::source::Line;
+
+/// Freezes and removes lines of `job`. Returns the numbers of the lines that check data.
+pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Vec<usize> {
+    let layout = job.task.row.layout;
+    if layout == Layout::AtEnd {
+        return Vec::new();
+    }
+    if !job.regions.is_empty() || job.options.has(Opt::Disable) {
+        let disabled = job
+            .lines
+            .iter()
+            .filter(|line| job.options_at(line).has(Opt::Disable));
+        job.frozen = disabled.map(|line| line.number).collect();
+    }
+    if !layout.has_labels() {
+        return Vec::new();
+    }
+
+    if layout.is_within_functions() && !job.test.is_mir_file() {
+        freeze_strings(job);
+    }
+    let spans = outline::functions(&job.lines);
+    let kept = functions_to_keep(job, readings, &spans);
+    job.frozen.extend(
+        kept.iter()
+            .flat_map(|span| &job.lines[span.lines.clone()])
+            .map(|line| line.number),
+    );
+
+    let (mut data, mut numbers) = data_checks::find(job, readings, &spans);
+    numbers.extend(data.iter().map(|check| check.line.number));
+    let made_up = data_checks::on_made_up_functions(job, readings, &spans);
+    numbers.extend(&made_up);
+    if job.rules.keeps_hand_written {
+        job.frozen.extend(made_up);
+    }
+    data.retain(|check| job.rules.keeps_hand_written && !is_replaced_by_globals(job, &check.line));
+    if job.rules.sweeps_old_checks {
+        job.lines = sweep(job, &spans, &data);
+    }
+    job.frozen
+        .extend(data.iter().map(|check| check.line.number));
+    numbers
+}
+
+/// A string of IR may run over several lines, and then their whitespace is part of the program.
+fn freeze_strings(job: &mut Job<'_>) {
+    let untrimmed = std::cell::LazyCell::new(|| job.test.text.lines().collect_vec());
+    let mut is_open = false;
+    for line in &mut job.lines {
+        let was_open = is_open;
+        if was_open || comment_text(line.text).is_none() {
+            for at in memchr::memchr2_iter(b'"', b';', line.text) {
+                if line.text[at] == b';' && !is_open {
+                    break;
+                }
+                is_open ^= line.text[at] == b'"';
+            }
+        }
+        job.frozen.extend(was_open.then_some(line.number));
+        if let Some(whole) = is_open
+            .then(|| untrimmed.get(line.number - 1))
+            .flatten()
+            .filter(|it| it.trim_end() == line.text)
+        {
+            line.text = whole;
+        }
+    }
+}
+
+fn is_replaced_by_globals(job: &Job<'_>, line: &Line<'_>) -> bool {
+    match job.options.globals() {
+        _ if !job.task.row.checks_globals => false,
+        Globals::All => pattern!(r":\s*(?:@|!|\[\[|attributes )").is_match(line.text),
+        // A variable ties the node to a function, and such nodes get generated checks.
+        Globals::Smart if job.rules.mends_globals || job.task.is_all_adopted() => {
+            pattern!(r":\s*!?\[\[.*\]\] = (?:distinct )?!").is_match(line.text)
+        }
+        Globals::Smart | Globals::None => false,
+    }
+}
+
+/// Functions that `--function` leaves out, and those whose checks were written to get round the scripts.
+fn functions_to_keep<'s, 'a>(
+    job: &Job<'a>,
+    readings: &[Reading<'a>],
+    spans: &'s [Span<'a>],
+) -> Vec<&'s Span<'a>> {
+    if job.options.has(Opt::IncludeGeneratedFuncs) {
+        return Vec::new();
+    }
+    let checks = |span: &Span<'_>| {
+        job.lines[span.lines.clone()]
+            .iter()
+            .filter_map(|line| job.managed.check(line.text))
+    };
+    let (selected, mut kept): (Vec<_>, Vec<_>) = spans
+        .iter()
+        .partition(|span| job.selects(&job.lines[span.lines.start], &span.name));
+    if job.task.row.layout != Layout::InMachineFunctions {
+        kept.retain(|span| checks(span).next().is_some());
+    }
+
+    // A symbol such as `__unnamed_1` does not tell which function it is, but its old label does.
+    let emitted = unit::emitted(readings);
+    let has_other_symbol = |span: &&&Span<'_>| {
+        let is_printed = |label: &[u8]| {
+            readings
+                .iter()
+                .any(|reading| reading.output.contains_str(label))
+        };
+        let mut labels = checks(span)
+            .filter(|check| check.directive == Directive::Label)
+            .map(|it| it.pattern());
+        job.task.row.labels_symbols
+            && !emitted.0.contains(&*span.name)
+            && labels.any(|label| {
+                !label.contains_str([&span.name[..], b":"].concat()) && is_printed(label)
+            })
+    };
+    kept.extend(selected.iter().filter(has_other_symbol));
+
+    let may_keep = job.rules.keeps_hand_written && !job.test.is_conversion();
+    let hand_written = selected
+        .into_iter()
+        .filter(|span| may_keep && !look_generated(checks(span)))
+        .collect_vec();
+    if !hand_written.is_empty() {
+        let placed = seen_by_scripts(job);
+        let mut is_found = FxHashMap::default();
+        for function in readings.iter().flat_map(|reading| &reading.units) {
+            *is_found.entry(&function.name[..]).or_insert(false) |=
+                function.found == Found::ByScripts;
+        }
+        let is_skipped = |span: &&Span<'_>| {
+            !placed.contains(&*span.name) || is_found.get(&*span.name) == Some(&false)
+        };
+        kept.extend(hand_written.into_iter().filter(is_skipped));
+    }
+    kept
+}
+
+/// The functions in which the scripts would find a place for checks.
+fn seen_by_scripts(job: &Job<'_>) -> FxHashSet<Vec<u8>> {
+    let job = Job {
+        rules: Rules {
+            finds_every_function: false,
+            ..job.rules
+        },
+        ..job.clone()
+    };
+    let walked = match job.task.row.layout {
+        Layout::InMachineFunctions => super::mir::place(&job, |_, _| {}),
+        _ => super::ir::place(&job, super::ir::Style::Verbatim, |_, _, _| {}),
+    };
+    walked.placed.into_iter().collect()
+}
+
+/// The lines without any old check but those on data. These move to where their text is in the output.
+fn sweep<'a>(job: &Job<'a>, spans: &[Span<'_>], data: &[DataCheck<'a>]) -> Vec<Line<'a>> {
+    let indices: FxHashMap<&[u8], usize> = spans.iter().map(|span| &*span.name).zip(0..).collect();
+    // A check stays if it is in the right gap, and otherwise goes to the nearer end of that.
+    let destination = |check: &DataCheck<'_>| {
+        let gap = check
+            .follows
+            .iter()
+            .rev()
+            .find_map(|name| indices.get(&name[..]))
+            .map_or(0, |index| index + 1);
+        let start = gap
+            .checked_sub(1)
+            .map_or(0, |above| job.lines[spans[above].lines.end - 1].number + 1);
+        let end = spans
+            .get(gap)
+            .map_or(usize::MAX, |below| job.lines[below.lines.start].number);
+        check.line.number.max(start).min(end)
+    };
+    let mut moved = data
+        .iter()
+        .map(|check| (destination(check), check.line))
+        .sorted_by_key(|&(number, _)| number)
+        .peekable();
+    let is_data: FxHashSet<usize> = data.iter().map(|check| check.line.number).collect();
+
+    let mut lines = Vec::new();
+    let mut was_check = false;
+    for line in &job.lines {
+        lines.extend(
+            moved
+                .peeking_take_while(|&(number, _)| number <= line.number)
+                .map(|(_, line)| line),
+        );
+        let check = job.managed.find(line.text).filter(|_| !job.is_frozen(line));
+        match check {
+            Some((before, _)) if before.is_empty() || is_data.contains(&line.number) => {}
+            Some((before, _)) => lines.push(Line {
+                text: before,
+                ..*line
+            }),
+            None if was_check && is_any_separator(line.text) => {}
+            None => lines.push(*line),
+        }
+        was_check = check.is_some();
+    }
+    lines.extend(moved.map(|(_, line)| line));
+    lines
+}

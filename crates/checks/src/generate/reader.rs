@@ -1,0 +1,137 @@
+//! What a generator is given to read one run's output, and the memory of what it read.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::task::Task;
+use super::unit::{Reading, Unit};
+use crate::settings::filter::Filters;
+use crate::settings::rules::Rules;
+use crate::syntax::test::Test;
+use crate::syntax::text::escape;
+use crate::{Error, Options, Outputs, Run, Shared};
+
+/// Picks one of the rules.
+type Question = fn(&Rules) -> bool;
+
+pub(crate) struct Reader<'a> {
+    pub(super) test: &'a Test<'a>,
+    pub(super) task: &'a Task,
+    pub(super) options: &'a Options,
+    pub(super) filters: &'a Filters,
+    pub(super) outputs: &'a dyn Outputs,
+    /// The run's index among those of the test.
+    pub(super) index: usize,
+    pub(super) run: &'a Run,
+    pub(super) output: &'a [u8],
+    rules: &'a Rules,
+    asked: RefCell<Vec<Question>>,
+}
+
+impl Reader<'_> {
+    /// Asks about a rule. Ask only where the answer matters: drafts that differ in it read anew.
+    pub(super) fn rule(&self, question: Question) -> bool {
+        self.asked.borrow_mut().push(question);
+        question(self.rules)
+    }
+
+    /// A tool's text as a pattern.
+    pub(super) fn literal<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        match escape(text) {
+            Cow::Owned(escaped) if self.rule(|rules| rules.escapes_patterns) => escaped.into(),
+            _ => text.into(),
+        }
+    }
+}
+
+/// The units of one run, which hold for any rules that give the same answers.
+struct Remembered {
+    run: usize,
+    rules: Rules,
+    asked: Vec<Question>,
+    units: Vec<Arc<Unit>>,
+}
+
+/// Reads the outputs for one task: once, unless two drafts disagree on what one of them says.
+pub(super) struct Readings {
+    pub(super) filters: Filters,
+    remembered: Mutex<Vec<Remembered>>,
+}
+
+impl Readings {
+    pub(super) fn new(task: &Task) -> Result<Self, Error> {
+        Ok(Self {
+            filters: Filters::new(&task.options)?,
+            remembered: Mutex::default(),
+        })
+    }
+
+    pub(super) fn of<'a>(
+        &self,
+        (test, task): (&'a Test<'a>, &Task),
+        outputs: &dyn Outputs,
+        runs: &[usize],
+        rules: &Rules,
+    ) -> Result<Vec<Reading<'a>>, Error> {
+        let printed = if task.row.reads_whole_output {
+            outputs.outputs(runs)?
+        } else {
+            vec![Shared::default(); runs.len()]
+        };
+        let memory = || {
+            self.remembered
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let mut readings = Vec::new();
+        for (&index, output) in runs.iter().zip(printed) {
+            let run = &test.runs[index];
+            let holds = |known: &&Remembered| {
+                known.run == index
+                    && known
+                        .asked
+                        .iter()
+                        .all(|ask| ask(&known.rules) == ask(rules))
+            };
+            let known = memory().iter().find(holds).map(|known| known.units.clone());
+            let units = if let Some(units) = known {
+                units
+            } else {
+                let (options, filters, asked) = (&task.options, &self.filters, RefCell::default());
+                let reader = Reader {
+                    test,
+                    task,
+                    options,
+                    filters,
+                    outputs,
+                    index,
+                    run,
+                    output: &output,
+                    rules,
+                    asked,
+                };
+                let units: Vec<_> = (task.row.read)(&reader)?
+                    .into_iter()
+                    .map(Arc::new)
+                    .collect();
+                let asked = reader.asked.into_inner();
+                memory().push(Remembered {
+                    run: index,
+                    rules: *rules,
+                    asked,
+                    units: units.clone(),
+                });
+                units
+            };
+            readings.push(Reading {
+                index,
+                run,
+                prefixes: &test.prefixes[index],
+                output,
+                units,
+            });
+        }
+        Ok(readings)
+    }
+}

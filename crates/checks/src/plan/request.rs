@@ -1,0 +1,63 @@
+//! What the caller asks for, as opposed to what a test's header says.
+
+use crate::syntax::header::{self, Header};
+use crate::syntax::source::Line;
+use crate::{Generator, Options, Skip, Target};
+
+/// How the generator is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Choice {
+    /// By the header, or without one by the RUN lines.
+    #[default]
+    Automatic,
+    /// This one. A test whose header names another is skipped.
+    Only(Generator),
+    /// This one, whatever the header says.
+    Force(Generator),
+}
+
+/// What the caller asks for, as opposed to what a test's header says.
+#[derive(Clone, Debug, Default, Hash)]
+#[non_exhaustive]
+pub struct Request {
+    /// The generator.
+    pub generator: Choice,
+    /// Options, over which those in the header win.
+    pub options: Options,
+    /// Whether to skip tests that have no header.
+    pub generated_only: bool,
+    /// More assembly targets, which are tried before the built-in ones.
+    pub targets: Vec<Target>,
+}
+
+impl Request {
+    /// Tells from the first line alone whether a test is to be skipped.
+    ///
+    /// # Errors
+    ///
+    /// Fails with the reason to skip it.
+    pub fn admits(&self, first_line: &[u8]) -> Result<(), Skip> {
+        match Header::parse(Line {
+            number: 1,
+            text: first_line,
+        }) {
+            _ if header::forbids_generating(first_line) => Err(Skip::Forbidden),
+            None if self.generated_only => Err(Skip::HandWritten),
+            Some(header)
+                if author(&header).is_none() && !matches!(self.generator, Choice::Force(_)) =>
+            {
+                Err(Skip::OtherScript(header.script()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The generator that a header names.
+pub(super) fn author(header: &Header<'_>) -> Option<Generator> {
+    Generator::ALL
+        .iter()
+        .copied()
+        .find(|generator| header.names(generator.script()))
+}

@@ -1,0 +1,158 @@
+//! Users' regular expressions, and the filters made of them.
+
+use fancy_regex::{BytesMode, Regex, RegexBuilder};
+
+use crate::Error;
+use crate::settings::options::{Opt, Options};
+
+/// A regular expression in Python's dialect, matched against bytes.
+pub(crate) struct UserPattern {
+    regex: Regex,
+    source: String,
+}
+
+impl UserPattern {
+    pub(crate) fn new(source: &str) -> Result<Self, Error> {
+        let regex = RegexBuilder::new(&from_python(source))
+            .bytes_mode(BytesMode::Ascii)
+            .build();
+        Ok(Self {
+            regex: regex.map_err(|error| problem(source, &error))?,
+            source: source.into(),
+        })
+    }
+
+    /// A pattern for each of `sources`, put in the place of `{}` in `template`.
+    pub(crate) fn each(sources: &[String], template: &str) -> Result<Vec<Self>, Error> {
+        sources
+            .iter()
+            .map(|source| Self::new(&template.replace("{}", source)))
+            .collect()
+    }
+
+    pub(crate) fn any_matches(patterns: &[Self], text: &[u8]) -> Result<bool, Error> {
+        patterns
+            .iter()
+            .try_fold(false, |found, pattern| Ok(found || pattern.is_match(text)?))
+    }
+
+    pub(crate) fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub(crate) fn is_match(&self, text: &[u8]) -> Result<bool, Error> {
+        self.regex
+            .is_match(text)
+            .map_err(|error| problem(&self.source, &error))
+    }
+
+    /// The range of each group, for each match. Group 0 is the whole match.
+    pub(crate) fn matches(&self, text: &[u8]) -> Result<Vec<Vec<std::ops::Range<usize>>>, Error> {
+        let groups = |found: fancy_regex::Captures<'_, [u8]>| {
+            (0..found.len())
+                .map(|group| {
+                    found
+                        .get(group)
+                        .map_or(0..0, |group| group.start()..group.end())
+                })
+                .collect()
+        };
+        let matches = self
+            .regex
+            .captures_iter(text)
+            .map(|found| found.map(groups));
+        matches
+            .collect::<Result<_, _>>()
+            .map_err(|error| problem(&self.source, &error))
+    }
+}
+
+fn problem(pattern: &str, error: &fancy_regex::Error) -> Error {
+    Error::Pattern {
+        pattern: pattern.into(),
+        message: error.to_string(),
+    }
+}
+
+/// In Python `\<` and `\>` are literal, `\Z` is the very end, and sets do not nest.
+fn from_python(source: &str) -> String {
+    let mut translated = String::new();
+    let mut set_start = None;
+    let mut chars = source.chars();
+    while let Some(c) = chars.next() {
+        match (c, set_start) {
+            ('\\', _) => match chars.next() {
+                Some(literal @ ('<' | '>')) => translated.push(literal),
+                Some('Z') => translated.push_str(r"\z"),
+                other => translated.extend(['\\'].into_iter().chain(other)),
+            },
+            ('[', None) => {
+                translated.push(c);
+                set_start = Some(translated.len());
+            }
+            (']', Some(start)) if !matches!(&translated[start..], "" | "^") => {
+                translated.push(c);
+                set_start = None;
+            }
+            ('[' | ']' | '&' | '~', Some(_)) => translated.extend(['\\', c]),
+            _ => translated.push(c),
+        }
+    }
+    translated
+}
+
+/// The `--filter`, `--filter-out` and `--filter-out-after` of a test.
+pub(crate) struct Filters {
+    /// Each pattern, and whether a match keeps the line.
+    selectors: Vec<(UserPattern, bool)>,
+    stops: Vec<UserPattern>,
+}
+
+impl Filters {
+    pub(crate) fn new(options: &Options) -> Result<Self, Error> {
+        let mut filters = Self {
+            selectors: Vec::new(),
+            stops: Vec::new(),
+        };
+        for (opt, source) in options.filters() {
+            match (opt, UserPattern::new(source)?) {
+                (Opt::FilterOutAfter, pattern) => filters.stops.push(pattern),
+                (_, pattern) => filters.selectors.push((pattern, opt == Opt::Filter)),
+            }
+        }
+        Ok(filters)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.selectors.is_empty() && self.stops.is_empty()
+    }
+
+    /// Whether the lines that are left may have gaps between them.
+    pub(crate) fn leave_gaps(&self) -> bool {
+        !self.selectors.is_empty()
+    }
+
+    pub(crate) fn apply<'l>(&self, mut lines: Vec<&'l [u8]>) -> Result<Vec<&'l [u8]>, Error> {
+        if self.is_empty() {
+            return Ok(lines);
+        }
+        let keeps_unmatched = !self.selectors.iter().any(|&(_, keeps)| keeps);
+        let mut kept = Vec::new();
+        for line in lines.drain(..) {
+            let mut verdicts = self
+                .selectors
+                .iter()
+                .map(|(pattern, keeps)| Ok(pattern.is_match(line)?.then_some(*keeps)));
+            let verdict: Option<Result<bool, Error>> = verdicts.find_map(Result::transpose);
+            if verdict.transpose()?.unwrap_or(keeps_unmatched) {
+                kept.push(line);
+            }
+            if UserPattern::any_matches(&self.stops, line)? {
+                break;
+            }
+        }
+        // Parity: filtering loses one final empty line.
+        kept.pop_if(|line| line.is_empty());
+        Ok(kept)
+    }
+}

@@ -1,0 +1,268 @@
+//! The options that shape a test's checks, and that its header records.
+
+mod table;
+mod words;
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use itertools::Itertools;
+
+pub(crate) use table::Opt;
+use table::Takes;
+
+use crate::Error;
+
+/// The format version of a test that gets its first header.
+pub(crate) const NEW_FILE_VERSION: i64 = 6;
+
+/// Options as they would stand after `UTC_ARGS:`, such as `--filter`.
+///
+/// ```
+/// let options = recheck_checks::Options::parse(["--filter", "mov", "--version=5"])?;
+/// assert_eq!(options.format_version(), 5);
+/// # Ok::<(), recheck_checks::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options(Vec<(Opt, Vec<String>)>);
+
+/// Which global lines of IR get checks.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Globals {
+    None,
+    Smart,
+    All,
+}
+
+impl Options {
+    /// Reads the options of any generator.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Error::Options`] on an unknown option or a bad value.
+    pub fn parse<W: Into<String>>(words: impl IntoIterator<Item = W>) -> Result<Self, Error> {
+        let words = words.into_iter().map(Into::into).collect();
+        Self::parse_for(Opt::ALL, words).map_err(|message| Error::Options {
+            line: None,
+            message,
+        })
+    }
+
+    /// The options among `matches`, whose command has the arguments of [`Opt::arg`].
+    pub(crate) fn from_matches(matches: &ArgMatches) -> Self {
+        let mut given = Vec::new();
+        for &opt in Opt::ALL {
+            let name = opt.spec().name;
+            let Ok(Some(values)) = matches.try_get_many::<String>(name) else {
+                continue;
+            };
+            let mut values = matches
+                .indices_of(name)
+                .into_iter()
+                .flatten()
+                .zip(values.cloned())
+                .peekable();
+            if let Takes::Each(_) = opt.spec().takes {
+                given
+                    .extend(values.map(|(index, value)| {
+                        (index, (opt, vec![value.trim_matches('"').into()]))
+                    }));
+            } else if let Some(&(index, _)) = values.peek() {
+                given.push((index, (opt, values.map(|(_, value)| value).collect())));
+            }
+        }
+        given.sort_by_key(|(index, _)| *index);
+        Self(given.into_iter().map(|(_, setting)| setting).collect())
+    }
+
+    /// Reads what follows the last `UTC_ARGS:` in `line`, if it has one.
+    pub(crate) fn in_line(accepted: &[Opt], line: &[u8], number: usize) -> Result<Self, Error> {
+        let line = String::from_utf8_lossy(line);
+        let Some((_, text)) = line.rsplit_once("UTC_ARGS:") else {
+            return Ok(Self::default());
+        };
+        let words = words::split(text).ok_or_else(|| "a quote is never closed".to_owned());
+        let options = words.and_then(|words| Self::parse_for(accepted, words));
+        options.map_err(|message| Error::Options {
+            line: Some(number),
+            message: format!("bad UTC_ARGS: {message}"),
+        })
+    }
+
+    fn parse_for(accepted: &[Opt], words: Vec<String>) -> Result<Self, String> {
+        // Old headers hold some options that only mean something on a command line.
+        let switches = [
+            ("verbose", Some('v')),
+            ("update-only", Some('u')),
+            ("force-update", None),
+        ];
+        let switches = switches.map(|(name, short)| {
+            Arg::new(name)
+                .long(name)
+                .short(short)
+                .action(ArgAction::Count)
+        });
+        let binaries = ["llc-binary", "opt-binary", "tool-binary", "llvm-mc-binary"]
+            .map(|name| Arg::new(name).long(name));
+        let command = Command::new("UTC_ARGS")
+            .no_binary_name(true)
+            .disable_help_flag(true)
+            .infer_long_args(true);
+        let matches = command
+            .args(accepted.iter().map(|opt| opt.arg()))
+            .args(switches)
+            .args(binaries)
+            .try_get_matches_from(words);
+        let first_line = |error: clap::Error| {
+            error
+                .to_string()
+                .lines()
+                .next()
+                .unwrap_or("")
+                .replace("error: ", "")
+        };
+        matches
+            .map(|matches| Self::from_matches(&matches))
+            .map_err(first_line)
+    }
+
+    /// These options and then `later`, which win.
+    #[must_use]
+    pub(crate) fn then(&self, later: &Self) -> Self {
+        Self([&self.0[..], &later.0].concat())
+    }
+
+    #[must_use]
+    pub(crate) fn with_version(version: i64) -> Self {
+        Self(vec![(Opt::Version, vec![version.to_string()])])
+    }
+
+    /// Only the options for which `keeps` holds.
+    #[must_use]
+    pub(crate) fn only(&self, keeps: impl Fn(Opt) -> bool) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|(opt, _)| keeps(*opt))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    /// Whether a switch is on.
+    pub(crate) fn has(&self, opt: Opt) -> bool {
+        let opposite = Opt::PAIRS
+            .iter()
+            .find(|(on, _)| *on == opt)
+            .map(|&(_, off)| off);
+        self.0
+            .iter()
+            .rfind(|(given, _)| *given == opt || Some(*given) == opposite)
+            .is_some_and(|(last, _)| *last == opt)
+    }
+
+    pub(crate) fn list(&self, opt: Opt) -> &[String] {
+        self.0
+            .iter()
+            .rfind(|(given, _)| *given == opt)
+            .map_or(&[], |(_, values)| values)
+    }
+
+    pub(crate) fn value(&self, opt: Opt) -> Option<&str> {
+        self.list(opt)
+            .first()
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
+    }
+
+    /// Each distinct filter, in the order given.
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (Opt, &str)> {
+        let filters = self.0.iter().filter(|(opt, _)| Opt::FILTERS.contains(opt));
+        filters
+            .flat_map(|(opt, values)| values.iter().map(|value| (*opt, value.as_str())))
+            .unique()
+    }
+
+    /// The version of the format, which is 1 unless one is given.
+    pub fn format_version(&self) -> i64 {
+        self.value(Opt::Version)
+            .and_then(|version| version.parse().ok())
+            .unwrap_or(1)
+    }
+
+    /// The words of `--clang-args`, which the caller adds to each Clang command.
+    pub fn clang_args(&self) -> Vec<String> {
+        self.value(Opt::ClangArgs)
+            .and_then(words::split)
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn checks_signature(&self) -> bool {
+        self.format_version() >= 2 || self.has(Opt::FunctionSignature)
+    }
+
+    pub(crate) fn globals(&self) -> Globals {
+        match self.value(Opt::CheckGlobals) {
+            Some("all") => Globals::All,
+            Some("smart") => Globals::Smart,
+            Some(_) => Globals::None,
+            None => self.default_globals(),
+        }
+    }
+
+    fn default_globals(&self) -> Globals {
+        if self.format_version() >= 4 {
+            Globals::Smart
+        } else {
+            Globals::None
+        }
+    }
+
+    /// These of the options, as a header shows them after `UTC_ARGS: `.
+    pub(crate) fn recorded(&self, shown: impl Iterator<Item = Opt>) -> String {
+        shown.filter_map(|opt| self.record(opt)).join(" ")
+    }
+
+    fn record(&self, opt: Opt) -> Option<String> {
+        let with = |opt: Opt, value: String| {
+            // A value that looks like an option must be joined to its name.
+            let joint = if value.trim_start_matches('"').starts_with('-') && !value.contains(' ') {
+                '='
+            } else {
+                ' '
+            };
+            format!("--{}{joint}{value}", opt.spec().name)
+        };
+        let switch = || format!("--{}", opt.spec().name);
+        match (opt, opt.spec().takes) {
+            (Opt::Filter, _) => Some(
+                self.filters()
+                    .map(|(opt, value)| with(opt, words::quoted(value)))
+                    .join(" "),
+            ),
+            (Opt::FilterOut | Opt::FilterOutAfter | Opt::ResetVariableNames, _) => None,
+            _ if Opt::PAIRS.iter().any(|&(_, default)| default == opt) => None,
+            (Opt::PreserveNames, _) => self.has(opt).then(|| "-p".into()),
+            (Opt::FunctionSignature, _) if self.format_version() >= 2 => None,
+
+            (Opt::CheckGlobals, _) if self.globals() == self.default_globals() => None,
+            (Opt::CheckGlobals, _)
+                if self.globals() == Globals::All && self.format_version() < 4 =>
+            {
+                Some(switch())
+            }
+            (Opt::Version, _) => {
+                (self.format_version() != 1).then(|| format!("--version {}", self.format_version()))
+            }
+            (_, Takes::Nothing) => self.has(opt).then(switch),
+            (_, Takes::List(_)) => self.has(opt).then(|| {
+                let values = self
+                    .list(opt)
+                    .iter()
+                    .map(|value| words::quoted(value.trim_matches('"')))
+                    .join(" ");
+                format!("{} {values}", switch())
+            }),
+            _ => self.value(opt).map(|value| with(opt, words::bare(value))),
+        }
+        .filter(|written| !written.is_empty())
+    }
+}
