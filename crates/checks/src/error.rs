@@ -55,6 +55,9 @@ pub enum Error {
         /// What is wrong.
         message: String,
     },
+    /// A [`Declaration`](crate::Declaration) has a mistake.
+    #[error("{0}")]
+    Declaration(String),
     /// No RUN line gives the output of a known tool to FileCheck.
     #[error("no RUN line gives FileCheck the kind of output that {} checks", .0.as_deref().unwrap_or("any generator"))]
     NoRunLine(Option<String>),

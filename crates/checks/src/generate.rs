@@ -3,6 +3,7 @@
 //! A generator is a row of [`table`] and a module. It reads each output into [`unit::Unit`]s through a
 //! [`reader::Reader`], and writes the test from a [`job::Job`], with [`merge`] and [`place`].
 
+pub(crate) mod declaration;
 pub(crate) mod draft;
 pub(crate) mod job;
 pub(crate) mod merge;

@@ -35,7 +35,7 @@ impl<'a> Plan<'a> {
         request: &'a Request,
     ) -> Result<Self, Error> {
         let test = Test::new(extension, text, runs);
-        request.admits(test.lines.first().map_or(b"", |line| line.text))?;
+        request.admits(text)?;
         if text.contains(&b'\r') && !text.contains(&b'\n') {
             return Err(Error::CarriageReturns);
         }

@@ -2,4 +2,5 @@
 
 pub(crate) mod filter;
 pub(crate) mod options;
+pub(crate) mod release;
 pub(crate) mod rules;

@@ -1,8 +1,9 @@
 //! What the caller asks for, as opposed to what a test's header says.
 
+use std::collections::BTreeMap;
+
 use crate::syntax::header::{self, Header};
-use crate::syntax::source::Line;
-use crate::{Generator, Options, Skip, Target};
+use crate::{Declaration, Generator, Options, Release, Skip, Target};
 
 /// How the generator is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,20 +30,23 @@ pub struct Request {
     pub generated_only: bool,
     /// More assembly targets, which are tried before the built-in ones.
     pub targets: Vec<Target>,
+    /// The release of LLVM whose scripts to follow.
+    pub release: Release,
+    /// The project's own generators, by the name of the script that their headers give.
+    pub generators: BTreeMap<String, Declaration>,
+    /// The only functions to regenerate, unless it is empty. The header does not record them.
+    pub functions: Vec<String>,
 }
 
 impl Request {
-    /// Tells from the first line alone whether a test is to be skipped.
+    /// Tells from the first few kilobytes of a test whether it is to be skipped.
     ///
     /// # Errors
     ///
     /// Fails with the reason to skip it.
-    pub fn admits(&self, first_line: &[u8]) -> Result<(), Skip> {
-        match Header::parse(Line {
-            number: 1,
-            text: first_line,
-        }) {
-            _ if header::forbids_generating(first_line) => Err(Skip::Forbidden),
+    pub fn admits(&self, head: &[u8]) -> Result<(), Skip> {
+        match header::first(head) {
+            _ if header::forbids_generating(head) => Err(Skip::Forbidden),
             None if self.generated_only => Err(Skip::HandWritten),
             Some(header)
                 if author(&header).is_none() && !matches!(self.generator, Choice::Force(_)) =>
