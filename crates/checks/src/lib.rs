@@ -46,6 +46,7 @@ pub mod flags;
 
 pub use compare::guard::{DroppedCheck, Loss};
 pub use compare::stat::{Change, changes};
+pub use compare::{conflict, review};
 pub use error::{Error, Gap, Skip, ToolError};
 pub use generate::asm::Target;
 pub use generate::clang::{AstScanner, Definition};

@@ -1,11 +1,12 @@
 //! The command line, and what it means for the library.
 
-use std::ffi::OsString;
+pub(crate) mod selection;
+mod tools;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{CommandFactory, FromArgMatches, ValueHint};
+use clap::{CommandFactory, FromArgMatches};
 use recheck::{Builder, Choice, Generator, Options, PrefixGoal, Regenerator};
 
 const ANY_SCRIPT: &str = "update_any_test_checks";
@@ -31,9 +32,8 @@ pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) subcommand: Option<Subcommand>,
 
-    /// Tests, folders of generated tests, or @FILE with one path on each line
-    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
-    pub(crate) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) selection: selection::Selection,
 
     /// Write nothing; list stale tests
     #[arg(long)]
@@ -53,9 +53,7 @@ pub(crate) struct Args {
     /// Choose the prefixes that make the checks shortest
     #[arg(long)]
     optimize_prefixes: bool,
-    /// Take LLVM's tools from this folder [env: RECHECK_LLVM_BIN]
-    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    llvm_bin: Option<PathBuf>,
+
     /// Run at most N commands at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
@@ -66,9 +64,7 @@ pub(crate) struct Args {
     /// Skip tests whose checks are hand-written
     #[arg(short, long, help_heading = "Choosing tests")]
     update_only: bool,
-    /// Skip even named tests if they are in Inputs/ or excluded by recheck.toml
-    #[arg(long, help_heading = "Choosing tests")]
-    pub(crate) force_exclude: bool,
+
     /// Use this generator, whatever the header and the RUN lines say
     #[arg(long, value_name = "NAME", value_parser = generator_parser(), help_heading = "Choosing tests")]
     generator: Option<Generator>,
@@ -86,27 +82,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", help_heading = "Guards")]
     timeout: Option<u64>,
 
-    /// Run this for llc
-    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
-    llc_binary: Option<OsString>,
-    /// Run this for opt
-    #[arg(long, value_name = "PROGRAM", aliases = ["tool-binary", "opt"], help_heading = "Tools")]
-    opt_binary: Option<OsString>,
-    /// Run this for clang
-    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
-    clang: Option<OsString>,
-    /// Run this for llvm-mc
-    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
-    llvm_mc_binary: Option<OsString>,
-    /// Run this for llvm-mca
-    #[arg(long, value_name = "PROGRAM", help_heading = "Tools")]
-    llvm_mca_binary: Option<OsString>,
-    /// Neither read nor write the cache of tool output
-    #[arg(long, help_heading = "Tools")]
-    no_cache: bool,
-    /// Start every tool as a new process
-    #[arg(long, help_heading = "Tools")]
-    no_warm_start: bool,
+    #[command(flatten)]
+    tools: tools::Tools,
+    /// Write what the scripts of this release would [default: that of the checkout, or of the tool]
+    #[arg(long, value_name = "N", help_heading = "Checks")]
+    llvm_release: Option<u32>,
 
     /// How to report
     #[arg(
@@ -124,16 +104,16 @@ pub(crate) struct Args {
     print_version: (),
 
     // Flags of LLVM's scripts that have no use of their own here.
-    #[arg(long, hide = true)]
-    path: Option<OsString>,
     #[arg(long, num_args = 0.., hide = true)]
     utc_dir: Vec<PathBuf>,
     #[arg(short = 'W', value_parser = ["error"], hide = true)]
     warnings_as: Option<String>,
 }
 
-#[derive(Clone, Copy, clap::Subcommand)]
+#[derive(clap::Subcommand)]
 pub(crate) enum Subcommand {
+    /// Show what a change did to the generated tests
+    Review(crate::review::Args),
     /// Manage the cache of tool output
     Cache {
         #[command(subcommand)]
@@ -217,7 +197,7 @@ impl Invocation {
         let asks_for_version = matches
             .get_many::<String>("version")
             .is_some_and(|values| values.len() == 0);
-        if args.paths.is_empty() && args.subcommand.is_none() && !asks_for_version {
+        if args.selection.is_empty() && args.subcommand.is_none() && !asks_for_version {
             let message =
                 "no test or folder was given; `recheck .` takes every generated test below here";
             command_for(script)
@@ -257,37 +237,14 @@ impl Invocation {
             )
             .verify(!args.no_verify)
             .accept_loss(args.accept_loss)
-            .cache(!args.no_cache)
-            .warm_starts(!args.no_warm_start)
             .jobs(args.jobs.unwrap_or(0))
             .keep_commands(args.verbose);
         if let Some(seconds) = args.timeout {
             settings = settings.timeout(Duration::from_secs(seconds));
         }
-        let on_path = args
-            .path
-            .iter()
-            .flat_map(std::env::split_paths)
-            .filter(|folder| folder.is_dir());
-        settings = args
-            .llvm_bin
-            .clone()
-            .into_iter()
-            .chain(on_path)
-            .fold(settings, Builder::llvm_bin);
-
-        let programs = [
-            ("llc", &args.llc_binary),
-            ("opt", &args.opt_binary),
-            ("clang", &args.clang),
-            ("llvm-mc", &args.llvm_mc_binary),
-            ("llvm-mca", &args.llvm_mca_binary),
-        ];
-        let given = programs.into_iter().filter_map(|(name, program)| {
-            Some((name, program.as_ref().filter(|it| !it.is_empty())?))
-        });
-        given.fold(settings, |settings, (name, program)| {
-            settings.tool(name, program)
-        })
+        if let Some(major) = args.llvm_release {
+            settings = settings.llvm_release(major);
+        }
+        args.tools.apply(settings)
     }
 }

@@ -1,10 +1,16 @@
 //! Says what went wrong, and what to do about it.
 
+mod advice;
+mod generators;
+mod tools;
+
 use std::path::Path;
 
 use itertools::Itertools;
-use recheck::checks::{self, Loss};
-use recheck::{Error, ErrorKind, Outcome, Warning, run};
+use recheck::checks::Loss;
+use recheck::{Error, ErrorKind, Outcome, Warning};
+
+use advice::Advice;
 
 use crate::message::Diagnostic;
 
@@ -13,79 +19,51 @@ const MAX_OUTPUT_LINES: usize = 24;
 /// A list of dropped checks or unchecked functions is cut to this many.
 const MAX_LISTED: usize = 20;
 
-pub(crate) fn error(error: &Error) -> Diagnostic {
-    let unchanged = "the file was not changed";
-    let (note, help) = match error.kind() {
+fn advise(error: &Error) -> Option<Advice> {
+    Some(match error.kind() {
         ErrorKind::Loss(Loss::Function(gap)) => {
-            let note = format!(
-                "{unchanged}; `{}` would have gone without checks",
-                gap.function
-            );
-            (
-                note,
-                gap.is_conflict
-                    .then(|| fix_prefixes(error.path()) + "; `--accept-loss` writes it as it is")
-                    .or(Some(format!(
-                        "if the compiler makes up that function, try `--include-generated-funcs`; {ACCEPT}"
-                    ))),
-            )
+            let help = if gap.is_conflict {
+                fix_prefixes(error.path()) + "; `--accept-loss` writes it as it is"
+            } else {
+                format!(
+                    "if the compiler makes up that function, try `--include-generated-funcs`; {ACCEPT}"
+                )
+            };
+            Advice::help(help).note(format!("`{}` would have gone without checks", gap.function))
         }
-        ErrorKind::Loss(Loss::Filter(_)) => (
-            unchanged.into(),
-            Some(format!("change the filter in the test's header; {ACCEPT}")),
+        ErrorKind::Loss(Loss::Filter(_)) => {
+            Advice::help(format!("change the filter in the test's header; {ACCEPT}"))
+        }
+        ErrorKind::Loss(_) => Advice::help(ACCEPT),
+        ErrorKind::Rejected(_) => {
+            Advice::help("`--no-verify --diff` shows the new text, and `--no-verify` writes it")
+                .note("FileCheck's line numbers are those of the new text")
+        }
+        ErrorKind::NewDirective(_) => {
+            Advice::help("rename a prefix that ends in such a word, or filter out the line")
+        }
+        ErrorKind::Edited => Advice::help("your edit was kept; run recheck again"),
+        ErrorKind::Conflict(_) => Advice::help(
+            "resolve those by hand and run recheck again; it sees to the conflicts in generated checks",
         ),
-        ErrorKind::Loss(_) => (unchanged.into(), Some(ACCEPT.into())),
-        ErrorKind::Rejected(_) => (
-            format!("{unchanged}; FileCheck's line numbers are those of the new text"),
-            Some("`--no-verify --diff` shows the new text, and `--no-verify` writes it".into()),
-        ),
-        ErrorKind::Run(run::Error::MissingTool(name)) if name == "FileCheck" => (
-            String::new(),
-            Some(format!(
-                "{CHOOSE_TOOLS}; `--no-verify` does without FileCheck"
-            )),
-        ),
-        ErrorKind::Run(run::Error::MissingTool(_)) => (String::new(), Some(CHOOSE_TOOLS.into())),
-        ErrorKind::WrongVersion { .. } => (
-            "it would rewrite nearly every check".into(),
-            Some(CHOOSE_TOOLS.into()),
-        ),
-        ErrorKind::Run(run::Error::TimedOut { .. }) => (
-            unchanged.into(),
-            Some("`--timeout SECONDS` changes the limit".into()),
-        ),
-        ErrorKind::Syntax(run::SyntaxError::UnknownSubstitution(_)) => (
-            unchanged.into(),
-            Some("define it under `[substitutions]` in a recheck.toml above the test".into()),
-        ),
-        ErrorKind::Checks(checks::Error::NoRunLine(Some(_))) => (
-            unchanged.into(),
-            Some("if the header names the wrong script, choose another with `--generator`".into()),
-        ),
-        ErrorKind::NewDirective(_) => (
-            unchanged.into(),
-            Some("rename a prefix that ends in such a word, or filter out the line".into()),
-        ),
-        ErrorKind::Checks(checks::Error::NoRunLine(None)) => (unchanged.into(), Some(KINDS.into())),
-        ErrorKind::Edited => (
-            "your edit was kept".into(),
-            Some("run recheck again".into()),
-        ),
-        ErrorKind::Config { .. } | ErrorKind::Io { .. } => (String::new(), None),
-        _ => (unchanged.into(), None),
-    };
+        ErrorKind::Checks(error) => return generators::advise(error),
+        other => return tools::advise(other),
+    })
+}
 
-    let is_general = matches!(
-        error.kind(),
-        ErrorKind::Run(run::Error::MissingTool(_))
-            | ErrorKind::WrongVersion { .. }
-            | ErrorKind::Config { .. }
-    );
+pub(crate) fn error(error: &Error) -> Diagnostic {
+    let Advice {
+        mut notes,
+        help,
+        is_general,
+    } = advise(error).unwrap_or_default();
+    if let (ErrorKind::Run(_), Some(failure)) = (error.kind(), error.failure()) {
+        notes.push(format!("the command was: {}", failure.command));
+    }
+    if !is_general && !matches!(error.kind(), ErrorKind::Io { .. } | ErrorKind::Edited) {
+        notes.push("the file was not changed".into());
+    }
     let position = error.position().filter(|_| !is_general);
-    let command = error
-        .failure()
-        .filter(|_| matches!(error.kind(), ErrorKind::Run(_)))
-        .map(|it| format!("the command was: {}", it.command));
     Diagnostic {
         message: error.kind().to_string(),
         path: (!is_general).then(|| error.path().display().to_string()),
@@ -95,19 +73,12 @@ pub(crate) fn error(error: &Error) -> Diagnostic {
             .failure()
             .map(|failure| excerpt(&failure.message))
             .filter(|output| !output.is_empty()),
-        notes: command
-            .into_iter()
-            .chain((!note.is_empty()).then_some(note))
-            .collect(),
+        notes,
         help,
     }
 }
 
 const ACCEPT: &str = "`--accept-loss` writes it all the same";
-const KINDS: &str =
-    "checks are generated for llc, `opt -S`, analyses, `clang -emit-llvm`, llvm-mc and llvm-mca";
-const CHOOSE_TOOLS: &str =
-    "name the folder of your LLVM build with `--llvm-bin DIR`, RECHECK_LLVM_BIN or recheck.toml";
 
 fn fix_prefixes(path: &Path) -> String {
     let path = path.display().to_string();

@@ -9,17 +9,28 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck::Regenerator;
 
-/// The tests, each once, and the folders that could not be walked.
-pub(crate) fn collect(
-    recheck: &Regenerator,
-    arguments: &[PathBuf],
-) -> anyhow::Result<(Vec<PathBuf>, Vec<recheck::Error>)> {
-    let paths: Vec<PathBuf> = arguments
+use crate::args::selection::Selection;
+use crate::message::Message;
+
+pub(crate) struct Inputs {
+    /// Each once.
+    pub(crate) tests: Vec<PathBuf>,
+    /// Those of them that the user named one by one, who is told more about these.
+    pub(crate) named: std::collections::HashSet<PathBuf>,
+    /// The folders that could not be walked.
+    pub(crate) unreadable: Vec<recheck::Error>,
+    /// What to say about the selection, before any test runs.
+    pub(crate) messages: Vec<Message>,
+}
+
+pub(crate) fn collect(recheck: &Regenerator, selection: &Selection) -> anyhow::Result<Inputs> {
+    let paths: Vec<PathBuf> = selection
+        .paths
         .iter()
         .map(|argument| expand(argument))
         .flatten_ok()
         .try_collect()?;
-    let tests = paths.into_iter().map(|path| {
+    let tests = paths.clone().into_iter().map(|path| {
         if path.is_dir() {
             recheck.find_tests(path)
         } else {
@@ -33,7 +44,14 @@ pub(crate) fn collect(
             .filter(|it| !it.as_os_str().as_bytes().starts_with(b"-"))
             .map_or(path.clone(), Path::to_path_buf)
     };
-    Ok((tests.into_iter().map(tidy).unique().collect(), errors))
+    let mut tests: Vec<PathBuf> = tests.into_iter().map(tidy).unique().collect();
+    tests.retain(|test| !(selection.force_exclude && recheck.excludes(test)));
+    Ok(Inputs {
+        tests,
+        named: paths.into_iter().map(tidy).collect(),
+        unreadable: errors,
+        messages: Vec::new(),
+    })
 }
 
 /// A path that exists is itself. Any other may be an `@list`, or a pattern as LLVM's scripts take.

@@ -5,7 +5,9 @@ mod diagnose;
 mod inputs;
 mod message;
 mod report;
+mod review;
 mod session;
+mod style;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -39,7 +41,8 @@ fn main() -> ExitCode {
 
 fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
     let mut text = Vec::new();
-    match invocation.args.subcommand {
+    match &invocation.args.subcommand {
+        Some(Subcommand::Review(args)) => return review::run(args),
         None if invocation.asks_for_version => {
             text.extend(args::command().render_version().bytes())
         }
@@ -48,12 +51,11 @@ fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
             action: CacheAction::Clean,
         }) => {
             recheck::Regenerator::builder()
-                .open_cache()
-                .map_or(Ok(()), |cache| cache.clean())
+                .clean_cache()
                 .context("cannot empty the cache")?;
         }
         Some(Subcommand::Completions { shell }) => {
-            clap_complete::generate(shell, &mut args::command(), "recheck", &mut text)
+            clap_complete::generate(*shell, &mut args::command(), "recheck", &mut text)
         }
         Some(Subcommand::Man) => clap_mangen::Man::new(args::command()).render(&mut text)?,
     }

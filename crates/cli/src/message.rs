@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::review::stat::Stat;
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Message {
@@ -29,10 +31,10 @@ pub(crate) enum Message {
     },
     Warning(Diagnostic),
     Error(Diagnostic),
-    Stat {
-        functions: Vec<StatRow>,
-        before: usize,
-        after: usize,
+    Stat(Stat),
+    /// Something to know that concerns no one test.
+    Note {
+        message: String,
     },
     Summary(Summary),
 }
@@ -49,21 +51,6 @@ pub(crate) struct Diagnostic {
     pub(crate) output: Option<String>,
     pub(crate) notes: Vec<String>,
     pub(crate) help: Option<String>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct StatRow {
-    pub(crate) path: String,
-    pub(crate) function: String,
-    pub(crate) prefix: String,
-    pub(crate) before: usize,
-    pub(crate) after: usize,
-}
-
-impl StatRow {
-    pub(crate) fn growth(&self) -> i128 {
-        self.after as i128 - self.before as i128
-    }
 }
 
 #[derive(Default, Serialize)]

@@ -37,8 +37,7 @@ impl Reporter {
             Some(Ok(style)) => ProgressBar::new(test_count as u64).with_style(style),
             _ => ProgressBar::hidden(),
         };
-        let is_coloured =
-            anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        let is_coloured = crate::style::is_stdout_coloured();
         Self {
             format,
             progress,

@@ -1,6 +1,5 @@
 //! Regenerates the tests, writes them if asked to, and reports on them in order.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
@@ -9,16 +8,28 @@ use recheck::checks::Skip;
 use recheck::{Cancel, Error, ErrorKind, Outcome, SkipReason};
 
 use crate::args::Invocation;
-use crate::message::{Message, StatRow, Summary};
+use crate::message::{Message, Summary};
 use crate::report::Reporter;
+use crate::review::stat::{Stat, TestStat};
 use crate::{FAILED, diagnose, inputs};
 
 pub(crate) fn run(invocation: &Invocation, cancel: Cancel) -> anyhow::Result<ExitCode> {
     let recheck = invocation.settings().cancel_on(cancel.clone()).build()?;
-    let (mut tests, unreadable) = inputs::collect(&recheck, &invocation.args.paths)?;
-    tests.retain(|test| !(invocation.args.force_exclude && recheck.excludes(test)));
+    let inputs::Inputs {
+        tests,
+        unreadable,
+        messages,
+        ..
+    } = inputs::collect(&recheck, &invocation.args.selection)?;
 
     let mut tally = Tally::new(Reporter::new(invocation.args.output_format, tests.len()));
+    tally.record(
+        invocation,
+        Report {
+            messages,
+            ..Report::default()
+        },
+    );
     unreadable
         .into_iter()
         .for_each(|error| tally.record(invocation, Report::new(invocation, Err(error))));
@@ -49,7 +60,7 @@ pub(crate) fn run(invocation: &Invocation, cancel: Cancel) -> anyhow::Result<Exi
 #[derive(Default)]
 struct Report {
     messages: Vec<Message>,
-    stat: Vec<StatRow>,
+    stat: Option<TestStat>,
     tool: Option<String>,
     /// Set for a skip that the user asked for, and need not be told of.
     is_routine: bool,
@@ -99,21 +110,9 @@ impl Report {
             });
         }
 
-        let changes = if invocation.args.stat {
-            outcome.changes()
-        } else {
-            Vec::new()
-        };
-        let row = |it: recheck::Change| StatRow {
-            path: path(),
-            function: it.function,
-            prefix: it.prefix,
-            before: it.before,
-            after: it.after,
-        };
         Self {
             messages,
-            stat: changes.into_iter().map(row).collect(),
+            stat: invocation.args.stat.then(|| TestStat::of(&outcome)),
             tool: outcome.tool().map(|tool| tool.display().to_string()),
             is_routine: outcome.skipped() == Some(&SkipReason::Header(Skip::HandWritten)),
         }
@@ -123,7 +122,7 @@ impl Report {
 struct Tally {
     reporter: Reporter,
     summary: Summary,
-    stat: Vec<StatRow>,
+    stat: Vec<TestStat>,
     /// Reports that wait for an earlier test, and the index of that test.
     waiting: BTreeMap<usize, Report>,
     next: usize,
@@ -180,7 +179,7 @@ impl Tally {
                     Some(failed),
                     error.path.is_some() || self.general_errors.insert(error.message.clone()),
                 ),
-                Message::Warning(_) => (None, !args.quiet),
+                Message::Warning(_) | Message::Note { .. } => (None, !args.quiet),
                 _ => (None, true),
             };
             count.into_iter().for_each(|count| *count += 1);
@@ -198,7 +197,7 @@ impl Tally {
         let Self {
             mut reporter,
             summary,
-            stat: mut functions,
+            stat,
             ..
         } = self;
         let status = if summary.failed > 0 {
@@ -208,15 +207,7 @@ impl Tally {
         };
         reporter.end_progress();
         if invocation.args.stat {
-            functions.sort_by_key(|row| Reverse(row.growth()));
-            let (before, after) = functions.iter().fold((0, 0), |(before, after), row| {
-                (before + row.before, after + row.after)
-            });
-            reporter.report(&Message::Stat {
-                functions,
-                before,
-                after,
-            });
+            reporter.report(&Message::Stat(Stat::new(stat)));
         }
         if !invocation.args.quiet {
             reporter.report(&Message::Summary(summary));

@@ -6,8 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 use recheck_checks::Loss;
 use recheck_run::{Failure, SyntaxError};
+
+use crate::conflict::ConflictError;
+
+/// LLVM's largest tests have about a fifth of this.
+pub(crate) const MAX_BYTES: u64 = 64 << 20;
 
 /// A line of a test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,13 +49,14 @@ pub enum ErrorKind {
         /// What was tried, such as "read the test".
         action: &'static str,
         /// The system's answer.
+        #[source]
         cause: io::Error,
     },
     /// A tool other than Clang fails on a test that starts with a byte order mark.
     #[error("the test starts with a byte order mark, which `{0}` does not accept")]
     ByteOrderMark(String),
     /// The test is past the limit on its size.
-    #[error("the test is larger than the limit of {} MiB", crate::file::MAX_BYTES >> 20)]
+    #[error("the test is larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
     /// A `recheck.toml` is not valid.
     #[error("{}: {message}", file.display())]
@@ -69,9 +76,15 @@ pub enum ErrorKind {
         /// That of the checkout.
         wanted: u32,
     },
+    /// The checkout has more than one build, and nothing says which to use.
+    #[error("this checkout has several builds: {}", .0.iter().map(|it| it.display()).join(", "))]
+    SeveralBuilds(Vec<PathBuf>),
+    /// The test has merge conflicts that cannot be resolved.
+    #[error(transparent)]
+    Conflict(ConflictError),
     /// A RUN line whose checks would change cannot be understood.
     #[error("cannot understand this RUN line, as {0}")]
-    Syntax(SyntaxError),
+    Syntax(#[source] SyntaxError),
     /// A tool is missing, or failed.
     #[error(transparent)]
     Run(recheck_run::Error),
@@ -146,7 +159,11 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.kind().source()
+    }
+}
 
 /// An error that does not yet know its test.
 #[derive(Debug, thiserror::Error)]

@@ -13,26 +13,45 @@
 //! An [`Outcome`] that is stale holds a text that loses nothing of the old one, and that the real FileCheck
 //! accepts. Only [`Outcome::write`] changes a test, and nothing here prints or exits.
 
-mod assert;
-mod basis;
-mod builder;
-mod commands;
-mod diff;
+// Each module uses only those above it.
+
+mod git;
+
+mod conflict;
+
 mod error;
-mod file;
-mod job;
+
+mod files;
+
+mod skip;
+
 mod outcome;
+
+mod settings;
+
 mod project;
-mod regenerator;
-mod version;
+
+mod workbench;
+
+mod revision;
+
+mod regenerate;
+
 mod walk;
 
-pub use assert::assert_up_to_date;
-pub use builder::Builder;
-pub use diff::Diff;
+mod regenerator;
+
+pub mod review;
+
+pub mod select;
+
+pub use conflict::ConflictError;
 pub use error::{Error, ErrorKind, Position};
-pub use outcome::{Outcome, SkipReason, Warning};
-pub use regenerator::Regenerator;
+pub use files::diff::Diff;
+pub use git::GitError;
+pub use outcome::{Outcome, Warning};
+pub use regenerator::{Builder, Regenerator, assert_up_to_date};
+pub use skip::SkipReason;
 
 #[doc(no_inline)]
 pub use recheck_checks::{self as checks, Change, Choice, Generator, Options, PrefixGoal, Target};

@@ -3,28 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use recheck_checks::{Change, DroppedCheck, Gap, Run, Skip};
+use recheck_checks::{Change, DroppedCheck, Gap, Run};
 use recheck_run::Bytes;
 
-use crate::{Diff, Error, file};
-
-/// Why a test was left alone.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SkipReason {
-    /// What its first line says, or lacks.
-    #[error(transparent)]
-    Header(Skip),
-    /// It cannot be regenerated with these tools, and says so in this `REQUIRES` or `UNSUPPORTED`.
-    #[error("it does not run here ({0})")]
-    Unsupported(String),
-    /// The RUN line with this number has a say in the checks, and stands in a `%if` that does not hold.
-    #[error("RUN line {0} has a say in its checks, and does not run here")]
-    Dormant(usize),
-    /// It has a header, but its RUN lines check something else.
-    #[error("no RUN line is of the kind that its header names")]
-    NoRunLine,
-}
+use crate::files::replace::replace;
+use crate::{Diff, Error, SkipReason};
 
 /// Something to know about a new text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,9 +78,32 @@ pub struct Outcome {
     pub(crate) verdict: Verdict,
     pub(crate) tool: Option<PathBuf>,
     pub(crate) commands: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 impl Outcome {
+    pub(crate) fn new(path: &Path, old: Bytes, verdict: Verdict) -> Self {
+        Self {
+            path: path.into(),
+            old,
+            verdict,
+            tool: None,
+            commands: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// The text that was read. It is empty if the test was skipped for its header.
+    pub fn old_text(&self) -> &[u8] {
+        &self.old
+    }
+
+    /// How the test's suite, tools and release were found, if [`Builder::keep_commands`] asked.
+    ///
+    /// [`Builder::keep_commands`]: crate::Builder::keep_commands
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
     /// The test, as it was given.
     pub fn path(&self) -> &Path {
         &self.path
@@ -165,7 +171,7 @@ impl Outcome {
     pub fn write(&self) -> Result<(), Error> {
         let written = self
             .new_text()
-            .map_or(Ok(()), |new| file::replace(&self.path, &self.old, new));
+            .map_or(Ok(()), |new| replace(&self.path, &self.old, new));
         written.map_err(|kind| Error::new(&self.path, None, kind))
     }
 

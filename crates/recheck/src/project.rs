@@ -11,7 +11,8 @@ use itertools::Itertools;
 use recheck_run::{Substitutions, Toolbox};
 use serde::Deserialize;
 
-use crate::{Builder, ErrorKind, lock};
+use crate::settings::Settings;
+use crate::{ErrorKind, lock};
 
 /// Where a checkout states its version, now and up to LLVM 18.
 const VERSION_FILES: [&str; 2] = ["cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt"];
@@ -20,6 +21,7 @@ const VERSION_FILES: [&str; 2] = ["cmake/Modules/LLVMVersion.cmake", "llvm/CMake
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct ConfigFile {
     llvm_bin: Option<PathBuf>,
+    llvm_release: Option<u32>,
     exclude: Vec<String>,
     features: Vec<String>,
     substitutions: BTreeMap<String, String>,
@@ -32,6 +34,8 @@ pub(crate) struct Project {
     pub(crate) features: Vec<String>,
     /// The major version of the LLVM checkout that holds the folder.
     pub(crate) llvm_version: Option<u32>,
+    /// The release that `recheck.toml` names.
+    pub(crate) llvm_release: Option<u32>,
     configured_bin: Option<PathBuf>,
     build_bin: Option<PathBuf>,
     excludes: Option<Gitignore>,
@@ -53,7 +57,7 @@ impl Project {
     }
 
     /// The folders of tools that the user has named.
-    pub(crate) fn chosen_folders<'a>(&'a self, settings: &'a Builder) -> &'a [PathBuf] {
+    pub(crate) fn chosen_folders<'a>(&'a self, settings: &'a Settings) -> &'a [PathBuf] {
         if settings.folders.is_empty() {
             self.configured_bin.as_slice()
         } else {
@@ -108,6 +112,7 @@ impl Project {
         self.excludes = Some(excludes.build()?);
         self.configured_bin = config.llvm_bin.map(|folder| dir.join(folder));
         self.features = config.features;
+        self.llvm_release = config.llvm_release;
         // A name must not take the start of a longer one.
         self.substitutions = config
             .substitutions
@@ -158,7 +163,7 @@ impl Projects {
     pub(crate) fn toolbox(
         &self,
         project: &Project,
-        settings: &Builder,
+        settings: &Settings,
     ) -> Result<Arc<Toolbox>, ErrorKind> {
         let folders = project
             .chosen_folders(settings)

@@ -1,5 +1,11 @@
 //! The entry points, and the scheduling of many tests.
 
+mod assert;
+mod builder;
+
+pub use assert::assert_up_to_date;
+pub use builder::Builder;
+
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -8,26 +14,23 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bstr::ByteSlice;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use recheck_run::{Bytes, Cache, Context, Key, Session, Stamp, TestFile};
+use recheck_run::{Bytes, Cache, Stamp, TestFile};
 
-use crate::error::Fault;
-use crate::file::{MAX_BYTES, Opened};
-use crate::job::Job;
+use crate::error::{Fault, MAX_BYTES};
+use crate::files::read::Opened;
 use crate::outcome::Verdict;
-use crate::project::Projects;
-use crate::{Builder, Error, ErrorKind, Outcome, Position, SkipReason};
+use crate::revision::Revision;
+use crate::settings::Settings;
+use crate::workbench::{Workbench, Workshop};
+use crate::{Error, ErrorKind, Outcome, Position, SkipReason, conflict, regenerate, walk};
 
 /// Tests are reordered within groups of this many, so that results still come roughly in order.
 const WINDOW: usize = 1024;
 
 /// Regenerates tests. It can be shared between threads, and is worth keeping: it holds warm tools.
 pub struct Regenerator {
-    pub(crate) settings: Builder,
-    pub(crate) projects: Arc<Projects>,
-    pub(crate) pool: ThreadPool,
-    cache: Option<Cache>,
-    /// This build and these settings, if an unchanged test may be remembered for them.
-    identity: Option<Key>,
+    pub(crate) workshop: Workshop,
+    pool: ThreadPool,
 }
 
 impl Regenerator {
@@ -36,28 +39,33 @@ impl Regenerator {
         Builder::default()
     }
 
-    pub(crate) fn new(settings: Builder) -> Result<Self, Error> {
+    fn new(settings: Settings, cache: Option<Cache>) -> Result<Self, Error> {
         let pool = ThreadPoolBuilder::new().num_threads(settings.jobs).build();
         let failed = |error| {
-            Error::new(
-                Path::new("recheck"),
-                None,
-                ErrorKind::io("start threads")(std::io::Error::other(error)),
-            )
+            let kind = ErrorKind::io("start threads")(std::io::Error::other(error));
+            Error::new(Path::new("recheck"), None, kind)
         };
-        let build = std::env::current_exe()
-            .and_then(|program| Stamp::of(&program))
-            .ok();
-        let identity = build
-            .filter(|_| !settings.keeps_commands)
-            .map(|build| Key::of(&(build, &settings.policy)));
         Ok(Self {
-            cache: settings.open_cache(),
-            settings,
-            projects: Arc::default(),
+            workshop: Workshop::new(settings, cache),
             pool: pool.map_err(failed)?,
-            identity,
         })
+    }
+
+    /// The tests below `dir` that have a generated header, in order.
+    ///
+    /// It passes over hidden files, links, and what lit, ignore files or `recheck.toml` exclude.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a folder cannot be read.
+    pub fn find_tests(&self, dir: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
+        let dir = dir.as_ref();
+        self.pool.install(|| walk::find_tests(&self.workshop, dir))
+    }
+
+    /// Whether `path`, as given, lies where [`Self::find_tests`] does not look.
+    pub fn excludes(&self, path: impl AsRef<Path>) -> bool {
+        walk::excludes(&self.workshop, path.as_ref())
     }
 
     /// Runs a test's tools, and works out its new text.
@@ -69,23 +77,22 @@ impl Regenerator {
         let path = path.as_ref();
         let failed = |kind| Error::new(path, None, kind);
         let file = Opened::new(path).map_err(failed)?;
-        if let Err(skip) = self
-            .settings
-            .policy
-            .request
-            .admits(file.head().lines().next().unwrap_or_default())
+        let project = absolute(path)
+            .and_then(|path| self.workshop.project(&path))
+            .map_err(failed)?;
+        let request = regenerate::request(&self.workshop.settings.policy, &project);
+        // The first line of a conflicted test may be a marker.
+        if let Err(skip) = request.admits(file.head().lines().next().unwrap_or_default())
+            && !file.head().starts_with(b"<<<")
         {
-            let verdict = Verdict::Skipped(SkipReason::Header(skip));
-            return Ok(Outcome {
-                path: path.into(),
-                old: Bytes::default(),
-                verdict,
-                tool: None,
-                commands: Vec::new(),
-            });
+            return Ok(Outcome::new(
+                path,
+                Bytes::default(),
+                Verdict::Skipped(SkipReason::Header(skip)),
+            ));
         }
         let (text, stamp) = file.read().map_err(failed)?;
-        self.regenerate_version(path, text.into(), Some(stamp))
+        self.outcome_for(path, text.into(), Some(stamp))
     }
 
     /// The same for a text in memory. `path` gives the values of `%s` and `%S`, and need not exist.
@@ -102,7 +109,7 @@ impl Regenerator {
             text if text.len() as u64 > MAX_BYTES => {
                 Err(Error::new(path.as_ref(), None, ErrorKind::TooLarge))
             }
-            text => self.regenerate_version(path.as_ref(), text.into(), None),
+            text => self.outcome_for(path.as_ref(), text.into(), None),
         }
     }
 
@@ -131,26 +138,15 @@ impl Regenerator {
         let next = AtomicUsize::new(0);
         self.pool.broadcast(|_| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed))
-                && !self.settings.cancel.is_cancelled()
+                && !self.workshop.settings.cancel.is_cancelled()
             {
                 on_done(index, self.regenerate(&paths[index]));
             }
         });
     }
 
-    fn regenerate_version(
-        &self,
-        path: &Path,
-        old: Bytes,
-        stamp: Option<Stamp>,
-    ) -> Result<Outcome, Error> {
-        let mut outcome = Outcome {
-            path: path.into(),
-            old,
-            verdict: Verdict::Unchanged,
-            tool: None,
-            commands: Vec::new(),
-        };
+    fn outcome_for(&self, path: &Path, old: Bytes, stamp: Option<Stamp>) -> Result<Outcome, Error> {
+        let mut outcome = Outcome::new(path, old, Verdict::Unchanged);
         let result = catch_unwind(AssertUnwindSafe(|| self.decide(&mut outcome, stamp)))
             .unwrap_or_else(|panic| {
                 let message = panic
@@ -170,56 +166,47 @@ impl Regenerator {
     }
 
     fn decide(&self, outcome: &mut Outcome, stamp: Option<Stamp>) -> Result<(), Fault> {
-        let path = std::path::absolute(&outcome.path).map_err(ErrorKind::io("find the test"))?;
-        let project = self.projects.of(path.parent().unwrap_or(&path))?;
-        let tools = self.projects.toolbox(&project, &self.settings)?;
-        let Builder {
-            limits,
-            cancel,
-            keeps_commands,
-            ..
-        } = &self.settings;
-        let session = Session::new(Context {
-            tools: &tools,
-            cache: self.cache.as_ref(),
-            limits: *limits,
-            cancel,
-        });
-
-        let key = self
-            .identity
-            .filter(|_| self.cache.is_some())
-            .map(|identity| {
-                let folders = project.chosen_folders(&self.settings);
-                Key::of(&(
-                    identity,
-                    &project.substitutions,
-                    &project.features,
-                    project.llvm_version,
-                    folders,
-                    &path,
-                    &outcome.old,
-                ))
-            });
-        if let Some(tool) = key.and_then(|key| session.recall::<Option<PathBuf>>(key)) {
-            outcome.tool = tool;
-            return Ok(());
-        }
-
-        let job = Job {
-            regenerator: self,
-            project: &project,
-            tools: &tools,
-            session: &session,
-        };
-        let test = TestFile::new(path, Arc::clone(&outcome.old), stamp);
-        outcome.verdict = self.pool.install(|| job.run(test, &mut outcome.tool))?;
-        if let (Some(key), Verdict::Unchanged) = (key, &outcome.verdict) {
-            session.remember(key, &outcome.tool);
-        }
-        if *keeps_commands {
-            outcome.commands = session.transcript();
-        }
-        Ok(())
+        let path = absolute(&outcome.path)?;
+        let test = TestFile::new(path.clone(), Arc::clone(&outcome.old), stamp);
+        self.workshop.with_bench(&path, |bench| {
+            if let Some(tool) = bench.recall(&test) {
+                outcome.tool = tool;
+                return Ok(());
+            }
+            self.pool.install(|| work_out(bench, test, outcome))
+        })
     }
+}
+
+fn work_out(bench: Workbench<'_>, test: TestFile, outcome: &mut Outcome) -> Result<(), Fault> {
+    let merged = conflict::resolve(test.path(), test.text()).map_err(|error| Fault {
+        line: error.line(),
+        kind: ErrorKind::Conflict(error),
+    })?;
+    let is_merged = merged.is_some();
+    let test = match merged {
+        Some(text) => TestFile::new(test.path().into(), text.into(), None),
+        None => test,
+    };
+    let original = Revision::new(&bench, test);
+    outcome.verdict = match regenerate::run(bench, &original, &mut outcome.tool)? {
+        Verdict::Unchanged if is_merged => Verdict::Stale(crate::outcome::Update {
+            text: Arc::clone(original.file.text()),
+            runs: [original.runs.clone(), original.runs.clone()],
+            warnings: Vec::new(),
+        }),
+        verdict => verdict,
+    };
+    if matches!(outcome.verdict, Verdict::Unchanged) {
+        bench.remember(&original.file, &outcome.tool);
+    }
+    if bench.settings().keeps_commands {
+        outcome.commands = bench.session.transcript();
+        outcome.notes = bench.notes();
+    }
+    Ok(())
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, ErrorKind> {
+    std::path::absolute(path).map_err(ErrorKind::io("find the test"))
 }

@@ -6,69 +6,59 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::file::Opened;
+use crate::files::read::Opened;
 use crate::project::Projects;
-use crate::{Error, ErrorKind, Regenerator};
+use crate::workbench::Workshop;
+use crate::{Error, ErrorKind};
 
 /// lit does not take the files in a folder of this name for tests.
 const INPUTS: &str = "Inputs";
 
-impl Regenerator {
-    /// The tests below `dir` that have a generated header, in order.
-    ///
-    /// It passes over hidden files, links, `Inputs` folders, and what ignore files or `recheck.toml` exclude.
-    ///
-    /// # Errors
-    ///
-    /// Fails if a folder cannot be read.
-    pub fn find_tests(&self, dir: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-        let projects = Arc::clone(&self.projects);
-        let is_wanted = move |entry: &ignore::DirEntry| {
-            let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-            !(is_dir && (entry.file_name() == INPUTS || is_excluded(&projects, entry.path(), true)))
+/// The tests below `dir` that have a generated header, in order.
+pub(crate) fn find_tests(workshop: &Workshop, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    let projects = Arc::clone(&workshop.projects);
+    let is_wanted = move |entry: &ignore::DirEntry| {
+        let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
+        !(is_dir && (entry.file_name() == INPUTS || is_excluded(&projects, entry.path(), true)))
+    };
+    let mut walk = ignore::WalkBuilder::new(dir);
+    let mut files = Vec::new();
+    for entry in walk
+        .require_git(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(is_wanted)
+        .build()
+    {
+        let failed = |error| {
+            Error::new(
+                dir,
+                None,
+                ErrorKind::io("read the folder")(io::Error::other(error)),
+            )
         };
-        let mut walk = ignore::WalkBuilder::new(&dir);
-        let mut files = Vec::new();
-        for entry in walk
-            .require_git(false)
-            .sort_by_file_name(Ord::cmp)
-            .filter_entry(is_wanted)
-            .build()
-        {
-            let failed = |error| {
-                Error::new(
-                    dir.as_ref(),
-                    None,
-                    ErrorKind::io("read the folder")(io::Error::other(error)),
-                )
-            };
-            let entry = entry.map_err(failed)?;
-            files.extend(
-                entry
-                    .file_type()
-                    .is_some_and(|kind| kind.is_file())
-                    .then(|| entry.into_path()),
-            );
-        }
-        // A file that cannot be read is kept, so that it is reported.
-        let is_test = |path: &PathBuf| {
-            Opened::new(path)
-                .ok()
-                .is_none_or(|file| recheck_checks::is_generated(file.head()))
-                && !is_excluded(&self.projects, path, false)
-        };
-        Ok(self
-            .pool
-            .install(|| files.into_par_iter().filter(is_test).collect()))
+        let entry = entry.map_err(failed)?;
+        files.extend(
+            entry
+                .file_type()
+                .is_some_and(|kind| kind.is_file())
+                .then(|| entry.into_path()),
+        );
     }
+    // A file that cannot be read is kept, so that it is reported.
+    let is_test = |path: &PathBuf| {
+        Opened::new(path)
+            .ok()
+            .is_none_or(|file| recheck_checks::is_generated(file.head()))
+            && !is_excluded(&workshop.projects, path, false)
+    };
+    Ok(files.into_par_iter().filter(is_test).collect())
+}
 
-    /// Whether `path`, as given, lies in an `Inputs` folder, or is excluded by `recheck.toml`.
-    pub fn excludes(&self, path: impl AsRef<Path>) -> bool {
-        let path = path.as_ref();
-        path.parent()
-            .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
-            || is_excluded(&self.projects, path, false)
-    }
+/// Whether `path`, as given, lies where no tests are sought.
+pub(crate) fn excludes(workshop: &Workshop, path: &Path) -> bool {
+    path.parent()
+        .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
+        || is_excluded(&workshop.projects, path, false)
 }
 
 fn is_excluded(projects: &Projects, path: &Path, is_dir: bool) -> bool {

@@ -1,20 +1,13 @@
 //! Messages for a person to read.
 
-use std::fmt::Write;
-
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::Rendered;
-use crate::message::{Diagnostic, Message, StatRow, Summary};
-
-const BOLD: Style = Style::new().bold();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
+use crate::message::{Diagnostic, Message, Summary};
+use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, printable};
 
 /// `is_coloured` is about stdout. Colours on stderr are stripped as it is written, if need be.
 pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
@@ -45,26 +38,12 @@ pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
         }),
         Message::Warning(diagnostic) => Rendered::Err(explain(Level::WARNING, diagnostic)),
         Message::Error(diagnostic) => Rendered::Err(explain(Level::ERROR, diagnostic)),
-        Message::Stat {
-            functions,
-            before,
-            after,
-        } => Rendered::Out(table(functions, *before, *after, on_stdout).into()),
+        Message::Stat(stat) => Rendered::Out(stat.render(is_coloured).into()),
+        Message::Note { message } => {
+            Rendered::Err(format!("{CYAN}note{CYAN:#}: {}\n", printable(message)))
+        }
         Message::Summary(summary) => Rendered::Err(sum_up(summary)),
     }
-}
-
-/// A name cannot start a new line, or steer the terminal.
-fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().collect()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
 }
 
 fn coloured(patch: &[u8]) -> Vec<u8> {
@@ -122,59 +101,6 @@ fn explain(level: Level<'_>, diagnostic: &Diagnostic) -> String {
             .chain(help.iter().map(|help| Level::HELP.message(help))),
     );
     Renderer::styled().term_width(200).render(&[group]) + "\n\n"
-}
-
-fn table(
-    rows: &[StatRow],
-    before: usize,
-    after: usize,
-    on_stdout: impl Fn(Style) -> Style,
-) -> String {
-    let width = |cell: fn(&StatRow) -> &String, least: usize| {
-        rows.iter()
-            .map(|row| cell(row).len().min(48))
-            .fold(least, usize::max)
-    };
-    let (function_width, prefix_width) =
-        (width(|row| &row.function, 8), width(|row| &row.prefix, 6));
-    let mut table = format!(
-        "change  before   after  {:function_width$}  {:prefix_width$}  test\n",
-        "function", "prefix"
-    );
-    let blocks = format!(
-        "total, in {} changed block{}",
-        rows.len(),
-        if rows.len() == 1 { "" } else { "s" }
-    );
-    let total = StatRow {
-        path: String::new(),
-        function: blocks,
-        prefix: String::new(),
-        before,
-        after,
-    };
-    for row in rows.iter().chain([&total]) {
-        let style = on_stdout([GREEN, Style::new(), RED][(row.growth().signum() + 1) as usize]);
-        let growth = if row.growth() == 0 {
-            "0".into()
-        } else {
-            format!("{:+}", row.growth())
-        };
-        let names = format!(
-            "{:function_width$}  {:prefix_width$}  {}",
-            printable(&row.function),
-            row.prefix,
-            printable(&row.path)
-        );
-        let _ = writeln!(
-            table,
-            "{style}{growth:>6}{style:#}  {:6}  {:6}  {}",
-            row.before,
-            row.after,
-            names.trim_end()
-        );
-    }
-    table
 }
 
 fn sum_up(summary: &Summary) -> String {

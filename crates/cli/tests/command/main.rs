@@ -1,10 +1,18 @@
 //! End-to-end tests of the command, with the real llc and FileCheck.
 
+mod checkout;
+mod conflicts;
 mod faults;
 mod flags;
+mod forks;
 mod integrations;
+mod prefixes;
+mod promises;
+mod property;
+mod review;
 #[path = "../sandbox.rs"]
 mod sandbox;
+mod selection;
 mod tools;
 
 use sandbox::Sandbox;

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::builder::variable;
-use crate::{Error, Regenerator, lock};
+use super::Regenerator;
+use crate::settings::variable;
+use crate::{Error, lock};
 
 /// Asserts that a test, or every generated test in a folder, is up to date.
 ///

@@ -4,40 +4,43 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use recheck_checks::{Draft, Plan, PrefixGoal, Strategy};
+use recheck_checks::{Draft, Plan, PrefixGoal, Request, Strategy};
 
-use crate::commands::Commands;
+use super::commands::Commands;
 use crate::error::Fault;
-use crate::job::Job;
 use crate::outcome::{Update, Verdict};
-use crate::version::Version;
+use crate::revision::Revision;
+use crate::workbench::Workbench;
 use crate::{ErrorKind, SkipReason, Warning};
 
 /// How often checks may be generated anew because they changed the tool's output.
 const MAX_ROUNDS: usize = 4;
 
-/// A version of the test to generate from.
-pub(crate) struct Basis<'a> {
-    job: Job<'a>,
-    /// The version on disk, which may have had other prefixes.
-    original: &'a Version,
-    pub(crate) version: &'a Version,
+/// A revision of the test to generate from.
+pub(crate) struct Source<'a> {
+    bench: Workbench<'a>,
+    request: &'a Request,
+    /// The revision on disk, which may have had other prefixes.
+    original: &'a Revision,
+    pub(crate) revision: &'a Revision,
     pub(crate) plan: Plan<'a>,
     commands: Commands<'a>,
 }
 
-impl<'a> Basis<'a> {
+impl<'a> Source<'a> {
     pub(crate) fn new(
-        job: Job<'a>,
-        version: &'a Version,
-        original: &'a Version,
+        bench: Workbench<'a>,
+        request: &'a Request,
+        revision: &'a Revision,
+        original: &'a Revision,
     ) -> Result<Self, Fault> {
-        let plan = version.plan(&job)?;
-        let commands = Commands::new(&job, &plan, version, original);
+        let plan = revision.plan(request)?;
+        let commands = Commands::new(&bench, &plan, revision, original);
         Ok(Self {
-            job,
+            bench,
+            request,
             original,
-            version,
+            revision,
             plan,
             commands,
         })
@@ -45,9 +48,10 @@ impl<'a> Basis<'a> {
 
     pub(crate) fn regenerate_with_prefixes(&self, goal: PrefixGoal) -> Result<Verdict, Fault> {
         match self.plan.drafter(&self.commands)?.choose_prefixes(goal)? {
-            Some(text) => Basis::new(
-                self.job,
-                &self.original.with_text(&self.job, text),
+            Some(text) => Source::new(
+                self.bench,
+                self.request,
+                &self.original.with_text(&self.bench, text),
                 self.original,
             )?
             .regenerate(),
@@ -61,16 +65,16 @@ impl<'a> Basis<'a> {
 
     pub(crate) fn regenerate(&self) -> Result<Verdict, Fault> {
         let Self {
-            job,
+            bench,
             original,
             plan,
             ..
         } = self;
-        if job.policy().skips_verifying && job.policy().accepts_loss {
+        if bench.policy().skips_verifying && bench.policy().accepts_loss {
             // With both guards off, nothing could vouch for a departure from the scripts.
             let draft = self.draft(Strategy::Scripts)?;
             return Ok(self.verdict(
-                &original.with_text(job, draft.text().into()),
+                &original.with_text(bench, draft.text().into()),
                 &draft,
                 &draft,
             ));
@@ -79,8 +83,12 @@ impl<'a> Basis<'a> {
         let drafter = plan.drafter(&self.commands)?;
         let extended = drafter.draft(Strategy::Extended)?;
         if extended.runs().next().is_none() {
-            job.without_runs(original)?
-                .map_or_else(|| Ok(self.tidy(&extended)), Ok)
+            if original.script.lines.is_empty() {
+                return Err(recheck_checks::Error::NoRunLine(None).into());
+            }
+            Ok(original
+                .explain_lack_of_runs()?
+                .map_or_else(|| self.tidy(&extended), Verdict::Skipped))
         } else if extended.text() == original.file.text().as_slice() {
             Ok(Verdict::Unchanged)
         } else if let Some(run) = original
@@ -133,7 +141,7 @@ impl<'a> Basis<'a> {
 
     /// With no run to generate from, the scripts still tidy a test. So do we, if it then passes.
     fn tidy(&self, draft: &Draft) -> Verdict {
-        let runs = (0..self.version.runs.len()).collect_vec();
+        let runs = (0..self.revision.runs.len()).collect_vec();
         let is_changed = draft.text() != self.original.file.text().as_slice();
         let tidied = is_changed.then(|| {
             self.accept(
@@ -148,12 +156,7 @@ impl<'a> Basis<'a> {
     }
 
     fn is_verified(&self) -> bool {
-        let features = self.job.features(&self.original.file);
-        !self.job.policy().skips_verifying
-            && !self
-                .original
-                .script
-                .is_expected_to_fail(&|feature| features.has(feature))
+        !self.bench.policy().skips_verifying && !self.original.is_expected_to_fail(&self.bench)
     }
 
     /// Lets a draft settle, and puts it to the guards. `verified` are the runs that it was made for.
@@ -165,12 +168,12 @@ impl<'a> Basis<'a> {
     ) -> Result<Verdict, Fault> {
         self.settle(self, strategy, first, MAX_ROUNDS, &|settled, draft| {
             verified.map_or(Ok(()), |runs| settled.verify(runs, self))?;
-            Ok(self.verdict(settled.version, first, draft))
+            Ok(self.verdict(settled.revision, first, draft))
         })
     }
 
     /// `new` has the text of the `last` of the drafts that began with `first`.
-    fn verdict(&self, new: &Version, first: &Draft, last: &Draft) -> Verdict {
+    fn verdict(&self, new: &Revision, first: &Draft, last: &Draft) -> Verdict {
         if new.file.text() == self.original.file.text() {
             return Verdict::Unchanged;
         }
@@ -197,20 +200,20 @@ impl<'a> Basis<'a> {
     /// Regenerates from `draft`, which was made from `previous`, until the tools print the same for it.
     fn settle(
         &self,
-        previous: &Basis<'_>,
+        previous: &Source<'_>,
         strategy: Strategy,
         draft: &Draft,
         rounds: usize,
-        finish: &dyn Fn(&Basis<'_>, &Draft) -> Result<Verdict, Fault>,
+        finish: &dyn Fn(&Source<'_>, &Draft) -> Result<Verdict, Fault>,
     ) -> Result<Verdict, Fault> {
-        if !self.job.policy().accepts_loss {
+        if !self.bench.policy().accepts_loss {
             self.plan.check_for_loss(draft)?;
         }
-        let version = self.original.with_text(&self.job, draft.text().into());
-        if let Some(text) = version.script.first_new_directive(&self.version.script) {
+        let revision = self.original.with_text(&self.bench, draft.text().into());
+        if let Some(text) = revision.script.first_new_directive(&self.revision.script) {
             return Err(ErrorKind::NewDirective(text).into());
         }
-        let next = Basis::new(self.job, &version, self.original)?;
+        let next = Source::new(self.bench, self.request, &revision, self.original)?;
         if next.commands.agree_with(&previous.commands)? {
             return finish(&next, draft);
         }
@@ -221,27 +224,27 @@ impl<'a> Basis<'a> {
         }
     }
 
-    /// Gives this version to the FileCheck of every run that shares a prefix with one of `runs`.
-    fn verify(&self, runs: &[usize], old: &Basis<'_>) -> Result<(), Fault> {
+    /// Gives this revision to the FileCheck of every run that shares a prefix with one of `runs`.
+    fn verify(&self, runs: &[usize], old: &Source<'_>) -> Result<(), Fault> {
         let prefixes = runs
             .iter()
-            .flat_map(|&run| old.version.runs[run].prefixes())
+            .flat_map(|&run| old.revision.runs[run].prefixes())
             .collect_vec();
         let sharing = self
-            .version
+            .revision
             .runs
             .iter()
             .positions(|run| run.prefixes().iter().any(|it| prefixes.contains(it)))
             .collect_vec();
         let outputs = self.commands.capture(&sharing)?;
-        let [now_unused, were_unused] = [self, old].map(|basis| basis.plan.unused_prefixes());
+        let [now_unused, were_unused] = [self, old].map(|source| source.plan.unused_prefixes());
 
         // Two runs with the same output and arguments get the same answer.
         let distinct = sharing.into_iter().zip(outputs).fold(
             Vec::new(),
             |mut distinct: Vec<(usize, _)>, (run, output)| {
                 let is_same = |(other, theirs): &(usize, _)| {
-                    self.version.runs[*other].checker_args == self.version.runs[run].checker_args
+                    self.revision.runs[*other].checker_args == self.revision.runs[run].checker_args
                         && *theirs == output
                 };
                 if !distinct.iter().any(is_same) {
@@ -251,7 +254,7 @@ impl<'a> Basis<'a> {
             },
         );
         let check = |(run, output): (usize, _)| {
-            let unused = self.version.runs[run]
+            let unused = self.revision.runs[run]
                 .prefixes()
                 .into_iter()
                 .filter(|it| now_unused.contains(&it.as_str()))
@@ -281,7 +284,7 @@ impl<'a> Basis<'a> {
 
     pub(crate) fn still_passes(&self) -> Result<bool, Fault> {
         let runs = self
-            .version
+            .revision
             .runs
             .iter()
             .positions(|run| self.plan.manages_any(&run.prefixes()))

@@ -1,16 +1,16 @@
-//! One version of a test, with its RUN lines described for the generators.
+//! One text of a test, with its RUN lines described for the generators.
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use recheck_checks::{Plan, Run};
+use recheck_checks::{Plan, Request, Run};
 use recheck_run::{Expect, Script, Sink, Stage, TestFile, Word};
 
-use crate::ErrorKind;
 use crate::error::Fault;
-use crate::job::Job;
+use crate::workbench::Workbench;
+use crate::{ErrorKind, SkipReason};
 
 /// A test, read as lit reads it.
-pub(crate) struct Version {
+pub(crate) struct Revision {
     pub(crate) file: TestFile,
     pub(crate) script: Script,
     /// Each call of FileCheck that lit would make.
@@ -19,10 +19,10 @@ pub(crate) struct Version {
     pub(crate) steps: Vec<usize>,
 }
 
-impl Version {
-    pub(crate) fn new(job: &Job<'_>, file: TestFile) -> Self {
-        let features = job.features(&file);
-        let script = Script::parse(file.text(), &job.project.substitutions, &|feature| {
+impl Revision {
+    pub(crate) fn new(bench: &Workbench<'_>, file: TestFile) -> Self {
+        let features = bench.features(&file);
+        let script = Script::parse(file.text(), &bench.project.substitutions, &|feature| {
             features.has(feature)
         });
         let steps = script
@@ -40,21 +40,68 @@ impl Version {
     }
 
     /// Another text of the same test.
-    pub(crate) fn with_text(&self, job: &Job<'_>, text: Vec<u8>) -> Self {
+    pub(crate) fn with_text(&self, bench: &Workbench<'_>, text: Vec<u8>) -> Self {
         Self::new(
-            job,
+            bench,
             TestFile::new(self.file.path().into(), text.into(), None),
         )
     }
 
-    pub(crate) fn plan<'a>(&'a self, job: &Job<'a>) -> Result<Plan<'a>, recheck_checks::Error> {
-        let name = self
-            .file
-            .path()
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .unwrap_or_default();
-        Plan::new(name, self.file.text(), &self.runs, &job.policy().request)
+    /// Why lit would not run the test, as far as can be told before any of its commands has run.
+    pub(crate) fn reason_to_skip(
+        &self,
+        _bench: &Workbench<'_>,
+    ) -> Result<Option<SkipReason>, Fault> {
+        Ok(None)
+    }
+
+    /// The same, given that regenerating it has come to `fault`.
+    pub(crate) fn excuse_for(&self, bench: &Workbench<'_>, fault: &Fault) -> Option<SkipReason> {
+        let is_failure = matches!(
+            fault.kind,
+            ErrorKind::Run(recheck_run::Error::Failed(_))
+                | ErrorKind::Rejected(_)
+                | ErrorKind::Loss(_)
+        );
+        let features = bench.features(&self.file);
+        let unmet = || {
+            self.script
+                .unmet_requirement(&|feature| features.has(feature))
+        };
+        is_failure
+            .then(unmet)
+            .flatten()
+            .map(SkipReason::Unsupported)
+    }
+
+    pub(crate) fn is_expected_to_fail(&self, bench: &Workbench<'_>) -> bool {
+        let features = bench.features(&self.file);
+        self.script
+            .is_expected_to_fail(&|feature| features.has(feature))
+    }
+
+    pub(crate) fn plan<'a>(
+        &'a self,
+        request: &'a Request,
+    ) -> Result<Plan<'a>, recheck_checks::Error> {
+        let extension = self.file.path().extension().and_then(|it| it.to_str());
+        Plan::new(
+            extension.unwrap_or_default(),
+            self.file.text(),
+            &self.runs,
+            request,
+        )
+    }
+
+    /// Tells why there is no run to generate from, if the RUN lines say.
+    pub(crate) fn explain_lack_of_runs(&self) -> Result<Option<SkipReason>, Fault> {
+        match self.unreadable_runs().next() {
+            Some((_, fault)) => Err(fault),
+            None => Ok(self
+                .dormant_runs()
+                .next()
+                .map(|run| SkipReason::Dormant(run.line))),
+        }
     }
 
     /// The calls of FileCheck that stand in a `%if` that does not hold.

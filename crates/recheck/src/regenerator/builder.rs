@@ -1,39 +1,23 @@
 //! The settings of a [`Regenerator`].
 
-use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
-use recheck_checks::{Choice, Options, PrefixGoal, Request, Target};
-use recheck_run::{Cache, Cancel, Limits, Runner, Starts, ToolOverride};
+use recheck_checks::{Choice, Options, PrefixGoal, Target};
+use recheck_run::{Cache, Cancel, Runner, Starts, ToolOverride};
 
-use crate::{Error, ErrorKind, Regenerator};
-
-/// The settings that decide what is written.
-#[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Policy {
-    pub(crate) request: Request,
-    pub(crate) prefixes: Option<PrefixGoal>,
-    pub(crate) skips_verifying: bool,
-    pub(crate) accepts_loss: bool,
-    pub(crate) is_for_failing_only: bool,
-}
+use super::Regenerator;
+use crate::settings::{Settings, variable};
+use crate::{Error, ErrorKind};
 
 /// The settings of a [`Regenerator`]. The defaults are those of the command.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder {
-    pub(crate) policy: Policy,
-    pub(crate) overrides: Vec<(String, ToolOverride)>,
-    pub(crate) folders: Vec<PathBuf>,
-    pub(crate) starts: Starts,
-    pub(crate) limits: Limits,
-    pub(crate) cancel: Cancel,
-    pub(crate) jobs: usize,
-    pub(crate) keeps_commands: bool,
+    settings: Settings,
     bypasses_cache: bool,
     cache_dir: Option<PathBuf>,
 }
@@ -42,69 +26,84 @@ impl Builder {
     /// Takes tools from this folder. Without one, they come from `RECHECK_LLVM_BIN`, a `recheck.toml`
     /// or a `build/bin` above the test, or `PATH`.
     pub fn llvm_bin(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.folders.push(folder.into());
+        self.settings.folders.push(folder.into());
         self
     }
 
     /// Runs `program` wherever a RUN line says `name`. It may be followed by arguments, as in a shell.
     pub fn tool(mut self, name: &str, program: impl Into<OsString>) -> Self {
-        self.overrides
+        self.settings
+            .overrides
             .push((name.into(), ToolOverride::Program(program.into())));
         self
     }
 
     /// Calls `runner` wherever a RUN line says `name`, instead of starting a process.
     pub fn runner(mut self, name: &str, runner: impl Runner + 'static) -> Self {
-        self.overrides
+        self.settings
+            .overrides
             .push((name.into(), ToolOverride::Runner(Arc::new(runner))));
+        self
+    }
+
+    /// Takes one of lit's features to hold, as `REQUIRES` names them.
+    pub fn feature(mut self, name: impl Into<String>) -> Self {
+        self.settings.policy.features.push(name.into());
+        self
+    }
+
+    /// Writes what the scripts of this major version of LLVM would. Without it, the release comes from
+    /// `recheck.toml`, the checkout that holds the test, or the tool.
+    pub fn llvm_release(mut self, major: u32) -> Self {
+        self.settings.policy.llvm_release = Some(major);
         self
     }
 
     /// Adds a back end whose assembly needs rules of its own.
     pub fn target(mut self, target: Target) -> Self {
-        self.policy.request.targets.push(target);
+        self.settings.policy.request.targets.push(target);
         self
     }
 
     /// Chooses the generator, rather than leaving that to each test.
     pub fn generator(mut self, choice: Choice) -> Self {
-        self.policy.request.generator = choice;
+        self.settings.policy.request.generator = choice;
         self
     }
 
     /// Adds options, such as filters, to those in each test's header.
     pub fn options(mut self, options: Options) -> Self {
-        self.policy.request.options = options;
+        self.settings.policy.request.options = options;
         self
     }
 
     /// Whether to skip hand-written tests, rather than convert them.
     pub fn generated_only(mut self, yes: bool) -> Self {
-        self.policy.request.generated_only = yes;
+        self.settings.policy.request.generated_only = yes;
         self
     }
 
     /// Whether to leave a test alone for as long as its old checks pass.
     pub fn only_failing(mut self, yes: bool) -> Self {
-        self.policy.is_for_failing_only = yes;
+        self.settings.policy.is_for_failing_only = yes;
         self
     }
 
     /// Also chooses the prefixes of RUN lines.
     pub fn prefixes(mut self, goal: impl Into<Option<PrefixGoal>>) -> Self {
-        self.policy.prefixes = goal.into();
+        self.settings.policy.prefixes = goal.into();
         self
     }
 
     /// Whether new checks must pass FileCheck. They must by default.
     pub fn verify(mut self, yes: bool) -> Self {
-        self.policy.skips_verifying = !yes;
+        self.settings.policy.skips_verifying = !yes;
         self
     }
 
     /// Whether to accept a new text that loses checks or lines.
     pub fn accept_loss(mut self, yes: bool) -> Self {
-        self.policy.accepts_loss = yes;
+        self.settings.policy.accepts_loss = yes;
         self
     }
 
@@ -122,36 +121,44 @@ impl Builder {
 
     /// Whether tools may run as forks of a loaded copy. They may by default.
     pub fn warm_starts(mut self, yes: bool) -> Self {
-        self.starts = if yes { Starts::Warm } else { Starts::Plain };
+        self.settings.starts = if yes { Starts::Warm } else { Starts::Plain };
         self
     }
 
     /// Runs at most this many commands at once. 0, the default, means one for each core.
     pub fn jobs(mut self, count: usize) -> Self {
-        self.jobs = count;
+        self.settings.jobs = count;
         self
     }
 
     /// Stops any command that runs for longer than this. The default is 30 minutes.
     pub fn timeout(mut self, limit: Duration) -> Self {
-        self.limits.time = limit;
+        self.settings.limits.time = limit;
         self
     }
 
     /// Stops all work when `cancel` is set.
     pub fn cancel_on(mut self, cancel: Cancel) -> Self {
-        self.cancel = cancel;
+        self.settings.cancel = cancel;
         self
     }
 
     /// Whether each [`Outcome`](crate::Outcome) lists its commands, even if it could be had without them.
     pub fn keep_commands(mut self, yes: bool) -> Self {
-        self.keeps_commands = yes;
+        self.settings.keeps_commands = yes;
         self
     }
 
-    /// The cache that these settings use, if any.
-    pub fn open_cache(&self) -> Option<Cache> {
+    /// Empties the cache that these settings use.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an entry cannot be removed.
+    pub fn clean_cache(&self) -> std::io::Result<()> {
+        self.open_cache().map_or(Ok(()), |cache| cache.clean())
+    }
+
+    fn open_cache(&self) -> Option<Cache> {
         let usual = || {
             etcetera::choose_base_strategy()
                 .ok()
@@ -176,11 +183,12 @@ impl Builder {
     ///
     /// Fails if a folder of tools does not exist, or no thread can be started.
     pub fn build(mut self) -> Result<Regenerator, Error> {
-        if self.folders.is_empty() {
-            self.folders
+        if self.settings.folders.is_empty() {
+            self.settings
+                .folders
                 .extend(variable("RECHECK_LLVM_BIN").map(PathBuf::from));
         }
-        for folder in &mut self.folders {
+        for folder in &mut self.settings.folders {
             let absolute = folder.read_dir().and_then(|_| std::path::absolute(&folder));
             *folder = absolute.map_err(|cause| {
                 Error::new(
@@ -190,10 +198,7 @@ impl Builder {
                 )
             })?;
         }
-        Regenerator::new(self)
+        let cache = self.open_cache();
+        Regenerator::new(self.settings, cache)
     }
-}
-
-pub(crate) fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
 }

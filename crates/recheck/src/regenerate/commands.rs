@@ -1,4 +1,4 @@
-//! Gives the generators the outputs that they ask for, by running a version's commands.
+//! Gives the generators the outputs that they ask for, by running a revision's commands.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,16 +12,16 @@ use recheck_checks::{
 use recheck_run::{Expect, Output, Script, Session, Sink, Stage, Word};
 
 use crate::error::Fault;
-use crate::job::Job;
-use crate::version::Version;
+use crate::revision::Revision;
+use crate::workbench::Workbench;
 use crate::{ErrorKind, Warning, lock};
 
-/// Runs the commands of one version as they are asked for, each once.
+/// Runs the commands of one revision as they are asked for, each once.
 pub(crate) struct Commands<'a> {
     session: &'a Session<'a>,
-    version: &'a Version,
-    /// The version whose line numbers the user knows.
-    original: &'a Version,
+    revision: &'a Revision,
+    /// The revision whose line numbers the user knows.
+    original: &'a Revision,
     script: Cow<'a, Script>,
     captured: Mutex<BTreeMap<usize, Output>>,
     definitions: Mutex<BTreeMap<usize, Vec<Definition>>>,
@@ -29,12 +29,12 @@ pub(crate) struct Commands<'a> {
 
 impl<'a> Commands<'a> {
     pub(crate) fn new(
-        job: &Job<'a>,
+        bench: &Workbench<'a>,
         plan: &Plan<'_>,
-        version: &'a Version,
-        original: &'a Version,
+        revision: &'a Revision,
+        original: &'a Revision,
     ) -> Self {
-        let mut script = Cow::Borrowed(&version.script);
+        let mut script = Cow::Borrowed(&revision.script);
         let mut edit = |program: &str, edit: &dyn Fn(&mut Stage)| {
             script
                 .to_mut()
@@ -54,15 +54,15 @@ impl<'a> Commands<'a> {
                 });
             }
             // The binary given for a generator's tool also stands in for the one that `--tool` names.
-            if plan.tool() != plan.usual_tool() && job.tools.overrides(plan.usual_tool()) {
+            if plan.tool() != plan.usual_tool() && bench.tools.overrides(plan.usual_tool()) {
                 edit(plan.tool(), &|stage| {
                     stage.program = plan.usual_tool().into()
                 });
             }
         }
         Self {
-            session: job.session,
-            version,
+            session: bench.session,
+            revision,
             original,
             script,
             captured: Mutex::default(),
@@ -85,10 +85,10 @@ impl<'a> Commands<'a> {
             .collect_vec();
         let steps = missing
             .iter()
-            .map(|&run| self.version.steps[run])
+            .map(|&run| self.revision.steps[run])
             .collect_vec();
         for (&run, output) in missing.iter().zip(self.session.capture(
-            &self.version.file,
+            &self.revision.file,
             &self.script,
             &steps,
         )) {
@@ -100,7 +100,7 @@ impl<'a> Commands<'a> {
             .collect())
     }
 
-    /// Whether this version's tools print what those of `other` did, for the runs that it asked about.
+    /// Whether this revision's tools print what those of `other` did, for the runs that it asked about.
     pub(crate) fn agree_with(&self, other: &Self) -> Result<bool, Fault> {
         let (runs, outputs): (Vec<usize>, Vec<Shared>) = lock(&other.captured)
             .iter()
@@ -116,9 +116,9 @@ impl<'a> Commands<'a> {
         output: Shared,
         extra_args: &[&str],
     ) -> Result<(), Fault> {
-        let step = &self.script.steps[self.version.steps[run]];
+        let step = &self.script.steps[self.revision.steps[run]];
         self.session
-            .file_check(&self.version.file, step, output, extra_args)
+            .file_check(&self.revision.file, step, output, extra_args)
             .map_err(|error| match self.fault(run, error) {
                 Fault {
                     line,
@@ -154,7 +154,7 @@ impl<'a> Commands<'a> {
         stage: usize,
         go: impl FnOnce(Stage) -> Result<T, recheck_run::Error>,
     ) -> Result<T, ToolError> {
-        let step = self.version.steps[run];
+        let step = self.revision.steps[run];
         let stage = Stage {
             stdout: Sink::Pipe,
             stderr: Sink::Log,
@@ -162,13 +162,13 @@ impl<'a> Commands<'a> {
         };
         let result = self
             .session
-            .prepare(&self.version.file, &self.script, step)
+            .prepare(&self.revision.file, &self.script, step)
             .and_then(|()| go(stage));
         result.map_err(|error| self.fault(run, error).into())
     }
 
     fn clang_stage(&self, run: usize) -> usize {
-        self.version.runs[run]
+        self.revision.runs[run]
             .stages
             .iter()
             .rposition(|stage| stage.program == "clang")
@@ -182,16 +182,19 @@ impl Outputs for Commands<'_> {
     }
 
     fn compiler_output(&self, run: usize) -> Result<Shared, ToolError> {
-        if self.version.runs[run].stages.len() == 1 {
+        if self.revision.runs[run].stages.len() == 1 {
             return Ok(self.capture(&[run])?.swap_remove(0));
         }
         self.with_stage(run, self.clang_stage(run), |stage| {
-            Ok(self.session.run(&self.version.file, &[stage], None)?.stdout)
+            Ok(self
+                .session
+                .run(&self.revision.file, &[stage], None)?
+                .stdout)
         })
     }
 
     fn definitions(&self, run: usize) -> Result<Vec<Definition>, ToolError> {
-        let stages = |run: usize| self.version.runs[run].stages.get(self.clang_stage(run));
+        let stages = |run: usize| self.revision.runs[run].stages.get(self.clang_stage(run));
         if let Some((_, known)) = lock(&self.definitions)
             .iter()
             .find(|(other, _)| stages(**other) == stages(run))
@@ -212,7 +215,7 @@ impl Outputs for Commands<'_> {
             // Any status will do: `-verify` fails here if it expects a diagnostic of code generation.
             stage.args.extend(dump.map(Word::from));
             self.session.run_streaming(
-                &self.version.file,
+                &self.revision.file,
                 &Stage {
                     expect: Expect::AnyStatus,
                     ..stage
@@ -249,7 +252,7 @@ impl Outputs for Commands<'_> {
                 Expect::Success
             };
             let output = self.session.run(
-                &self.version.file,
+                &self.revision.file,
                 &[Stage {
                     stdin: None,
                     expect,

@@ -1,63 +1,13 @@
-//! Reads a test, and replaces it all at once or not at all.
+//! Replaces a test all at once or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
-use recheck_run::Stamp;
 use tempfile::TempPath;
 
 use crate::ErrorKind;
-
-/// LLVM's largest tests have about a twentieth of this.
-pub(crate) const MAX_BYTES: u64 = 256 << 20;
-
-/// Enough to hold the telling part of a header.
-const HEAD_BYTES: u64 = 512;
-
-/// A file of which only the start has been read.
-pub(crate) struct Opened {
-    file: File,
-    len: u64,
-    stamp: Stamp,
-    bytes: Vec<u8>,
-}
-
-impl Opened {
-    pub(crate) fn new(path: &Path) -> Result<Self, ErrorKind> {
-        let open = || {
-            // Looking first avoids waiting for ever on a named pipe.
-            if !fs::metadata(path)?.is_file() {
-                return Err(io::Error::other("it is not a regular file"));
-            }
-            let file = File::open(path)?;
-            let (metadata, mut bytes) = (file.metadata()?, Vec::with_capacity(HEAD_BYTES as usize));
-            (&file).take(HEAD_BYTES).read_to_end(&mut bytes)?;
-            Ok(Self {
-                file,
-                len: metadata.len(),
-                stamp: Stamp::from(&metadata),
-                bytes,
-            })
-        };
-        open().map_err(ErrorKind::io("read the test"))
-    }
-
-    pub(crate) fn head(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(crate) fn read(mut self) -> Result<(Vec<u8>, Stamp), ErrorKind> {
-        if self.len > MAX_BYTES {
-            return Err(ErrorKind::TooLarge);
-        }
-        self.file
-            .read_to_end(&mut self.bytes)
-            .map_err(ErrorKind::io("read the test"))?;
-        Ok((self.bytes, self.stamp))
-    }
-}
 
 /// Gives the file that `path` leads to the text `new`, if it still holds `old`.
 pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), ErrorKind> {

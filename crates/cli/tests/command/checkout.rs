@@ -1,0 +1,1 @@
+//! Checkouts, builds and lit's configuration.

@@ -1,0 +1,1 @@
+//! Tests that git left with conflicts.

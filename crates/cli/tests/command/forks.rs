@@ -1,0 +1,1 @@
+//! Releases, forks and declared generators.

@@ -1,0 +1,1 @@
+//! Nothing is lost, and a passing test stays passing.

@@ -1,0 +1,1 @@
+//! Whatever an old test caught, the regenerated one catches.

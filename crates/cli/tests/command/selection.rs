@@ -1,0 +1,1 @@
+//! Choosing tests by what lit or git says.

@@ -1,0 +1,1 @@
+//! What a change did to the generated tests of a repository.

@@ -1,0 +1,1 @@
+//! Chooses tests by what lit or git says of them.
