@@ -3,76 +3,123 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Lists;
 use crate::Error;
+use crate::syntax::check_line::{CheckLine, Prefixes};
 use crate::syntax::scan::{extent, pattern};
+use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 
-type Edit = (Range<usize>, Vec<u8>);
+/// Some bytes of the test, and what takes their place.
+type Splice = (Range<usize>, String);
 
-pub(super) fn rewrite(test: &Test<'_>, lists: &Lists) -> Result<Vec<u8>, Error> {
-    let mut edits: Vec<Edit> = lists
-        .iter()
-        .map(|(run, list)| run_line_edits(test, *run, list))
-        .flatten_ok()
-        .try_collect()?;
-
-    // The checks of a prefix that has gone pass to one that is left, so that regenerating replaces them.
-    let list_of = |run: usize| {
-        lists
-            .iter()
-            .find(|(changed, _)| *changed == run)
-            .map_or(&test.prefixes[run], |(_, list)| list)
-    };
-    let is_gone = |prefix: &&String| !(0..test.runs.len()).any(|run| list_of(run).contains(prefix));
-    let heirs = lists
-        .iter()
-        .flat_map(|(run, list)| {
-            test.prefixes[*run]
-                .iter()
-                .filter(is_gone)
-                .map(|gone| (gone, &list[0]))
-        })
-        .collect_vec();
-    let gone: crate::syntax::check_line::Prefixes<'_> =
-        heirs.iter().map(|&(gone, _)| gone).collect();
-    for check in test.lines.iter().filter_map(|line| gone.check(line.text)) {
-        let heir = heirs
-            .iter()
-            .find(|(gone, _)| gone.as_bytes() == check.prefix);
-        edits.extend(heir.map(|(_, heir)| {
-            (
-                extent(test.text, check.prefix, check.prefix),
-                heir.as_bytes().into(),
-            )
-        }));
-    }
-
-    let mut text = Vec::new();
-    let mut copied = 0;
-    for (range, replacement) in edits.into_iter().sorted_by_key(|(range, _)| range.start) {
-        text.extend(test.text[copied..range.start].iter().chain(&replacement));
-        copied = range.end;
-    }
-    text.extend(&test.text[copied..]);
-    Ok(text)
+pub(super) struct Edit<'t> {
+    test: &'t Test<'t>,
+    /// The prefixes that each run is to have.
+    lists: Vec<Vec<String>>,
+    splices: Vec<Splice>,
 }
 
-fn run_line_edits(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Edit>, Error> {
+impl<'t> Edit<'t> {
+    pub(super) fn new(test: &'t Test<'t>) -> Self {
+        Self {
+            test,
+            lists: test.prefixes.clone(),
+            splices: Vec::new(),
+        }
+    }
+
+    /// Only the first change to a run counts.
+    pub(super) fn set_prefixes(&mut self, run: usize, list: Vec<String>) -> Result<(), Error> {
+        let old = &self.test.prefixes[run];
+        if list != *old && self.lists[run] == *old {
+            self.splices.extend(run_line(self.test, run, &list)?);
+            self.lists[run] = list;
+        }
+        Ok(())
+    }
+
+    pub(super) fn delete(&mut self, lines: impl IntoIterator<Item = Line<'t>>) {
+        let text = self.test.text;
+        for line in lines {
+            let start = extent(text, line.text, line.text).start;
+            let whole = text[start..].lines_with_terminator().next();
+            let end = start + whole.map_or(0, <[u8]>::len);
+            self.splices.push((start..end, String::new()));
+        }
+    }
+
+    /// The new text, if anything was changed.
+    pub(super) fn finish(mut self) -> Option<Vec<u8>> {
+        if self.splices.is_empty() {
+            return None;
+        }
+        self.clear_up_after_gone_prefixes();
+        self.splices.sort_by_key(|(range, _)| range.start);
+        let (old, mut new, mut copied) = (self.test.text, Vec::new(), 0);
+        for (range, replacement) in self.splices {
+            new.extend(&old[copied..range.start]);
+            new.extend(replacement.as_bytes());
+            copied = range.end;
+        }
+        new.extend(&old[copied..]);
+        Some(new)
+    }
+
+    /// Takes them from the footer. Their other checks pass to a prefix that is left, so that
+    /// regenerating replaces them.
+    fn clear_up_after_gone_prefixes(&mut self) {
+        let test = self.test;
+        let left: Prefixes<'_> = self.lists.iter().flatten().collect();
+        let mut heirs: IndexMap<&[u8], String> = IndexMap::new();
+        for (old, new) in test.prefixes.iter().zip(&self.lists) {
+            for gone in old.iter().filter(|prefix| !left.contains(prefix)) {
+                heirs.entry(gone.as_bytes()).or_insert(new[0].clone());
+            }
+        }
+
+        let (prefixes, footer) = (test.all_prefixes(), source::footer(&test.lines));
+        let mut stubs = Vec::new();
+        for (index, line) in test.lines.iter().enumerate() {
+            if let Some(check) = prefixes.check(line.text)
+                && let Some(heir) = heirs.get(check.prefix)
+            {
+                if footer.contains(&index) {
+                    stubs.push(*line);
+                } else {
+                    let range = extent(test.text, check.prefix, check.prefix);
+                    self.splices.push((range, heir.clone()));
+                }
+            }
+        }
+        let footer = &test.lines[footer];
+        let checks = footer.iter().filter_map(|it| CheckLine::parse(it.text));
+        if !stubs.is_empty() && stubs.len() == checks.filter(CheckLine::is_stub).count() {
+            stubs.push(footer[0]);
+        }
+        self.delete(stubs);
+    }
+}
+
+/// One `--check-prefix` or `--check-prefixes`, as ranges of the test.
+struct PrefixOption {
+    /// With the blank before it.
+    whole: Range<usize>,
+    name: Range<usize>,
+    /// What stands between the name and the value.
+    joint: Range<usize>,
+    value: Range<usize>,
+}
+
+fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice>, Error> {
     let run = &test.runs[index];
     let refuse = |message| Error::Prefixes {
         line: run.line,
         message,
     };
-    if test
-        .runs
-        .iter()
-        .filter(|other| other.line == run.line)
-        .count()
-        > 1
-    {
+    if test.runs.iter().filter(|it| it.line == run.line).count() > 1 {
         return Err(refuse("the RUN line calls FileCheck more than once"));
     }
     // The command as it lies in the test, with all between its lines blanked out.
@@ -82,72 +129,74 @@ fn run_line_edits(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<
         command.resize(span.start - start, b' ');
         command.extend(test.text[span.clone()].trim_end_with(|c| c == '\\'));
     }
-    let in_test = |range: Range<usize>| start + range.start..start + range.end;
 
+    let option = |found: regex::bytes::Captures<'_>| {
+        let range = |it: regex::bytes::Match<'_>| start + it.start()..start + it.end();
+        let [whole, name, joint, value] = [0, 1, 2, 3].map(|it| found.get(it).map_or(0..0, range));
+        PrefixOption {
+            whole,
+            name,
+            joint,
+            value,
+        }
+    };
     let options = pattern!(r#"[ \t]?(--?check-prefix(?:es)?)(=|\s+)["']?([\w,-]+)["']?"#)
         .captures_iter(&command)
+        .map(option)
         .collect_vec();
-    let listed = options.iter().flat_map(|option| option[3].split_str(","));
+    let values = options.iter().map(|it| &test.text[it.value.clone()]);
+    let listed = values.flat_map(|value| value.split_str(","));
+
     if options.is_empty() && test.prefixes[index] == ["CHECK"] {
         let call = pattern!(r#"FileCheck(?: "?%s"?)?"#)
             .find_iter(&command)
             .last()
             .ok_or(refuse("a substitution calls FileCheck"))?;
-        let option = format!(
-            " --check-prefix{}={}",
-            if list.len() > 1 { "es" } else { "" },
-            list.join(",")
-        );
-        return Ok(vec![(in_test(call.end()..call.end()), option.into())]);
-    } else if !listed.eq(test.prefixes[index].iter().map(String::as_bytes)) {
-        return Err(refuse("a substitution gives the RUN line its prefixes"));
+        let (end, plural) = (start + call.end(), if list.len() > 1 { "es" } else { "" });
+        let option = format!(" --check-prefix{plural}={}", list.join(","));
+        Ok(vec![(end..end, option)])
+    } else if listed.eq(test.prefixes[index].iter().map(String::as_bytes)) {
+        Ok(spread(test.text, &options, list))
+    } else {
+        Err(refuse("a substitution gives the RUN line its prefixes"))
     }
-
-    Ok(option_edits(test, start, &options, list))
 }
 
-/// Spreads `list` over the prefix options of a command that starts at `start`.
-fn option_edits(
-    test: &Test<'_>,
-    start: usize,
-    options: &[regex::bytes::Captures<'_>],
-    list: &[String],
-) -> Vec<Edit> {
-    let in_test = |range: Range<usize>| start + range.start..start + range.end;
-    let mut edits = Vec::new();
-    let mut rest = list;
+/// Gives each option as many prefixes as it had, and the last one the rest.
+fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Splice> {
+    let read = |range: &Range<usize>| text[range.clone()].to_str_lossy();
+    let mut splices = Vec::new();
     for (position, option) in options.iter().enumerate() {
-        let range = |group| in_test(option.get(group).map_or(0..0, |found| found.range()));
+        let had = read(&option.value).split(',').count();
         let is_last = position + 1 == options.len();
         let own;
-        (own, rest) = rest.split_at(if is_last {
-            rest.len()
-        } else {
-            rest.len().min(option[3].split_str(",").count())
-        });
-        match (own, option[1].ends_with(b"es")) {
-            ([], _) if test.text[range(0)].contains(&b'\n') => {
-                edits.extend([1, 3].map(|group| (range(group), Vec::new())))
+        (own, list) = list.split_at(list.len().min(if is_last { usize::MAX } else { had }));
+
+        let (name, joint) = (read(&option.name), read(&option.joint));
+        let (is_plural, end) = (name.ends_with("es"), option.name.end);
+        let is_repeated = options.len() > 1 && !is_plural && joint.len() == 1;
+        let mut replace =
+            |range: &Range<usize>, new: &str| splices.push((range.clone(), new.into()));
+        match own {
+            [] if read(&option.whole).contains('\n') => {
+                replace(&option.name, "");
+                replace(&option.value, "");
             }
-            ([], _) => edits.push((range(0), Vec::new())),
-            ([_], _) | (_, true) => edits.push((range(3), own.join(",").into())),
-            ([first, more @ ..], false) if options.len() > 1 && option[2].len() == 1 => {
-                let repeated = more
-                    .iter()
-                    .map(|prefix| {
-                        format!(" {}{}{prefix}", option[1].as_bstr(), option[2].as_bstr())
-                    })
-                    .join("");
-                edits.extend([
-                    (range(3), first.clone().into()),
-                    (range(0).end..range(0).end, repeated.into()),
-                ]);
+            [] => replace(&option.whole, ""),
+            [first, more @ ..] if is_repeated => {
+                let more = more.iter().map(|it| format!(" {name}{joint}{it}")).join("");
+                replace(&option.value, first);
+                replace(&(option.whole.end..option.whole.end), &more);
             }
-            (_, false) => edits.extend([
-                (range(1).end..range(1).end, "es".into()),
-                (range(3), own.join(",").into()),
-            ]),
+            _ => {
+                if !is_plural && own.len() > 1 {
+                    replace(&(end..end), "es");
+                } else if is_plural && own.len() == 1 && had > 1 {
+                    replace(&(end - "es".len()..end), "");
+                }
+                replace(&option.value, &own.join(","));
+            }
         }
     }
-    edits
+    splices
 }

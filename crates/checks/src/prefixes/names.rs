@@ -1,222 +1,367 @@
-//! Names a new prefix after what sets its RUN lines apart, in the manner of the test's other prefixes.
+//! Names a new prefix after what sets its RUN lines apart: by analogy with the test's other prefixes, and
+//! else by the habits of the target.
 
-use std::cmp::Reverse;
+mod analogy;
+mod habits;
+mod traits;
+mod words;
 
-use indexmap::IndexMap;
+use bstr::ByteSlice;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::traits::{self, Kind, Trait};
-use crate::generate::unit::Reading;
+use super::lists::Lists;
+use super::runs::Runs;
+use crate::Run;
+use crate::syntax::scan::pattern;
+use crate::syntax::test::Test;
+use traits::Traits;
+use words::{Manner, Vocabulary, cover};
 
-/// Names that say nothing about their runs. The first three are offered for a prefix of all runs.
-const GENERIC: &[&str] = &["CHECK", "ALL", "COMMON", "ANY", "BOTH", "GCN", "FUNC"];
+const MAX_LEN: usize = 24;
 
-/// FileCheck or lit would misread a check whose prefix ends so.
-const RESERVED_ENDS: &[&str] = &[
-    "-NEXT",
-    "-NOT",
-    "-DAG",
-    "-SAME",
-    "-EMPTY",
-    "-LABEL",
+/// Names for a prefix of all runs.
+const UNIVERSAL: [&str; 3] = ["CHECK", "ALL", "COMMON"];
+/// Further names that say nothing about their runs.
+const VAGUE: [&str; 4] = ["ANY", "BOTH", "GCN", "FUNC"];
+
+/// After a hyphen, FileCheck takes these for directives.
+const DIRECTIVES: [&str; 7] = ["NEXT", "NOT", "DAG", "SAME", "EMPTY", "LABEL", "COUNT"];
+/// lit would take a check whose prefix ends so for a line of its own.
+const LIT_KEYWORDS: [&str; 6] = [
     "RUN",
     "DEFINE",
     "REQUIRES",
     "UNSUPPORTED",
     "XFAIL",
+    "RETRIES",
 ];
 
-/// Longer names are a last resort.
-const MAX_LEN: usize = 28;
+/// The names that a new prefix cannot have: those of other prefixes, and those under which some text of
+/// the test would become a check.
+#[derive(Default)]
+pub(super) struct Taken(FxHashSet<String>);
+
+impl Taken {
+    pub(super) fn new(test: &Test<'_>) -> Self {
+        let mut taken: FxHashSet<String> = test.prefixes.iter().flatten().cloned().collect();
+        taken.extend(["COM", "NOTE"].map(String::from));
+        for found in pattern!(r"([A-Za-z][\w-]*)(?:\{LITERAL\})?:").captures_iter(test.text) {
+            let word = found[1].to_str_lossy();
+            let stems = DIRECTIVES
+                .iter()
+                .filter_map(|it| word.rsplit_once(&format!("-{it}")));
+            let stem = stems.map(|(stem, _)| stem).next();
+            for name in stem.into_iter().chain([&*word]) {
+                if !taken.contains(name) {
+                    taken.insert(name.into());
+                }
+            }
+        }
+        Self(taken)
+    }
+}
 
 pub(super) struct Namer<'a> {
-    traits: Vec<Vec<Trait>>,
-    /// The prefixes that the test has, widest first, each with its runs.
-    old: IndexMap<&'a str, Vec<usize>>,
-    /// Whether most of its names start with `CHECK-`.
-    has_check_habit: bool,
+    vocabulary: Vocabulary,
+    /// The names of the old prefixes, by number.
+    old: &'a [&'a str],
 }
 
 impl<'a> Namer<'a> {
-    pub(super) fn new(readings: &'a [Reading<'_>]) -> Self {
-        let mut old: IndexMap<&str, Vec<usize>> = IndexMap::new();
-        for (run, reading) in readings.iter().enumerate() {
-            reading
-                .prefixes
-                .iter()
-                .for_each(|prefix| old.entry(prefix).or_default().push(run));
-        }
-        old.sort_by_key(|_, runs| Reverse(runs.len()));
-        let specific = old
-            .keys()
-            .filter(|name| !GENERIC.contains(name))
-            .collect_vec();
-        let has_check_habit = 2 * specific
-            .iter()
-            .filter(|name| name.starts_with("CHECK-"))
-            .count()
-            > specific.len();
+    /// `triple` is the one that the test names.
+    pub(super) fn new<'r>(
+        runs: impl Iterator<Item = &'r Run>,
+        triple: Option<&str>,
+        old: &'a [&'a str],
+    ) -> Self {
+        let traits = runs.map(|run| Traits::new(run, triple)).collect();
         Self {
-            traits: traits::of_runs(readings.iter().map(|reading| reading.run)),
+            vocabulary: Vocabulary::new(traits, old),
             old,
-            has_check_habit,
         }
     }
 
-    /// The best name for a prefix of these runs that is not taken.
-    pub(super) fn name(&self, runs: &[usize], is_taken: impl Fn(&str) -> bool) -> String {
-        let everyone = (0..self.traits.len()).collect_vec();
-        let holds_runs = |(name, theirs): &(&&str, &Vec<usize>)| {
-            !is_generic(name) && runs.iter().all(|run| theirs.contains(run))
-        };
-        let parent = self.old.iter().rfind(holds_runs);
-        let [rivals, siblings] =
-            [&everyone, parent.map_or(&everyone, |(_, theirs)| theirs)].map(|group| {
-                group
-                    .iter()
-                    .copied()
-                    .filter(|run| !runs.contains(run))
-                    .collect_vec()
-            });
-
-        let on_its_own = |words: String| match words.chars().collect_vec()[..] {
-            [first, _, ..] if first.is_ascii_alphabetic() && !self.has_check_habit => words,
-            [letter] if !self.has_check_habit => format!("HAS{letter}"),
-            _ => format!("CHECK-{words}"),
-        };
-        let under_parent = |words: String| match parent {
-            Some((&parent, _)) if words == parent => format!("{parent}-ONLY"),
-            Some((&parent, _)) if !words.starts_with(parent) => format!("{parent}-{words}"),
-            _ => on_its_own(words),
-        };
-        let described = |max_words, worst: Kind| {
-            let alone = self
-                .describe(runs, &rivals, max_words, worst)
-                .map(on_its_own);
-            alone.into_iter().chain(
-                self.describe(runs, &siblings, max_words, worst)
-                    .map(under_parent),
-            )
-        };
-        let parts = self.tiles(runs);
-        let joined = |max_parts| {
-            parts
-                .as_deref()
-                .filter(|parts| (2..=max_parts).contains(&parts.len()))
-                .map(join)
-        };
-        let excluded = self.tiles(&siblings).filter(|parts| parts.len() == 1);
-
-        let good = (GENERIC[..3]
-            .iter()
-            .filter(|_| rivals.is_empty())
-            .map(|&name| name.to_owned()))
-        .chain(described(1, Kind::Setting))
-        .chain(joined(2))
-        .chain(described(2, Kind::Setting))
-        .chain(
-            described(1, Kind::Setting)
-                .filter(|_| parts.is_some())
-                .map(|taken| format!("{taken}-COMMON")),
-        )
-        .chain(joined(3))
-        .chain(
-            excluded
-                .map(|parts| {
-                    under_parent(format!("NOT-{}", join(&parts).trim_start_matches("CHECK-")))
-                })
-                .filter(|_| parts.is_some()),
-        )
-        .chain(described(1, Kind::Absence))
-        .chain(described(2, Kind::Absence));
-        let poor = described(3, Kind::Absence)
-            .chain(joined(5))
-            .filter(|name| name.len() <= 2 * MAX_LEN);
-        let numbered = (1..).map(|number| under_parent(format!("GROUP{number}")));
-        let is_free = |name: &String| {
-            !RESERVED_ENDS.iter().any(|end| name.ends_with(end))
-                && !["COM", "NOTE"].contains(&&**name)
-                && !is_taken(name)
-        };
-        good.filter(|name| name.len() <= MAX_LEN)
-            .chain(poor)
-            .chain(numbered)
-            .find(is_free)
-            .unwrap_or_default()
+    /// Those of its `runs` that `name` is false of.
+    pub(super) fn misnamed(&self, name: &str, runs: Runs) -> Runs {
+        analogy::misnamed(&self.vocabulary, name, runs)
     }
 
-    /// Old prefixes that between them have exactly these runs, in the order of the runs.
-    fn tiles(&self, runs: &[usize]) -> Option<Vec<&'a str>> {
-        let mut left = runs.to_vec();
-        let mut tiles = Vec::new();
-        for (&name, theirs) in &self.old {
-            if theirs.iter().all(|run| left.contains(run)) {
-                left.retain(|run| !theirs.contains(run));
-                tiles.push((theirs[0], name));
+    /// The name of each prefix, by number.
+    pub(super) fn name_all(&self, lists: &Lists, taken: &mut Taken) -> Vec<String> {
+        let mut names = self.old.iter().map(|&it| it.to_owned()).collect_vec();
+        names.resize(lists.next_number(), String::new());
+
+        // Wider prefixes get the first pick.
+        let prefixes = lists
+            .prefixes()
+            .sorted_by_key(|(_, runs)| runs.widest_first());
+        let (old, new): (Vec<_>, Vec<_>) = prefixes.partition(|(it, _)| *it < self.old.len());
+        let models = old.into_iter().map(|(it, runs)| (self.old[it], runs));
+        let models = models.filter(|(name, _)| !is_vague(name)).collect_vec();
+        for (prefix, runs) in new {
+            let name = self
+                .proposals(runs, &models)
+                .find(|name| is_well_formed(name) && !taken.0.contains(name));
+            names[prefix] = name.unwrap_or_default();
+            taken.0.insert(names[prefix].clone());
+        }
+        names
+    }
+
+    /// Names for a prefix of `runs`, best first and without end. `models` are the old ones, widest first.
+    fn proposals(&self, runs: Runs, models: &[(&str, Runs)]) -> impl Iterator<Item = String> {
+        let mut names = Vec::new();
+        if runs == self.vocabulary.everyone() {
+            names.extend(UNIVERSAL.map(String::from));
+        }
+        let analogies = (models.iter())
+            .filter_map(|&model| analogy::transfer(&self.vocabulary, model, runs))
+            .sorted_by_key(|(differences, _)| *differences);
+        names.extend(analogies.map(|(_, name)| name));
+
+        let says_check = self.says_check(runs);
+        let styled = move |words: String| {
+            let is_plain = words.len() > 1
+                && words.starts_with(|it: char| it.is_ascii_alphabetic())
+                && (!says_check || "CHECK-".len() + words.len() > MAX_LEN);
+            if is_plain || words.starts_with("CHECK") {
+                words
+            } else {
+                format!("CHECK-{words}")
             }
-        }
-        left.is_empty()
-            .then(|| tiles.into_iter().sorted().map(|(_, name)| name).collect())
+        };
+        let descriptions = self.descriptions(runs, models).into_iter();
+        names.extend(descriptions.filter(|it| !it.is_empty()).map(styled));
+        let numbered = (1..).map(move |number| styled(format!("GROUP{number}")));
+        names.into_iter().chain(numbered)
     }
 
-    /// A few words that are true of all `runs`, and together of none of the `rivals`.
-    fn describe(
-        &self,
-        runs: &[usize],
-        rivals: &[usize],
-        max_words: usize,
-        worst: Kind,
-    ) -> Option<String> {
-        let has =
-            |run: usize, wanted: &Trait| self.traits[run].iter().any(|it| it.word == wanted.word);
-        let shared = self.traits[runs[0]]
-            .iter()
-            .filter(|it| it.kind <= worst && runs.iter().all(|&run| has(run, it)));
-        let (mut rivals, mut words) = (rivals.to_vec(), Vec::new());
-        while !rivals.is_empty() && words.len() < max_words {
-            let remaining = |it: &Trait| rivals.iter().filter(|&&run| has(run, it)).count();
-            let best = shared
-                .clone()
-                .min_by_key(|it| (remaining(it), it.kind, it.word.len()))?;
-            rivals.retain(|&run| has(run, best));
-            words.push(best);
+    fn says_check(&self, runs: Runs) -> bool {
+        let own = self.old.iter().filter(|name| !UNIVERSAL.contains(name));
+        let (with, without): (Vec<&str>, Vec<&str>) = own.partition(|it| it.starts_with("CHECK-"));
+        if with.len() == without.len() {
+            self.vocabulary.habits(runs).says_check
+        } else {
+            with.len() > without.len()
         }
-        (rivals.is_empty() && !words.is_empty()).then(|| {
-            words
-                .iter()
-                .sorted_by_key(|it| it.kind)
-                .map(|it| &it.word)
-                .join("-")
-        })
+    }
+
+    /// True things to say of `runs`, best first.
+    fn descriptions(&self, runs: Runs, models: &[(&str, Runs)]) -> Vec<String> {
+        let rivals = self.vocabulary.everyone() - runs;
+        let mut names = self.by_traits(runs, Manner::Usual);
+        names.extend(self.by_traits(runs, Manner::Terse));
+        names.extend(cover(runs, rivals, models).as_deref().and_then(either));
+        names.extend(self.below_parent(runs, models));
+
+        // The rest are true of some rivals too.
+        let stem = self
+            .vocabulary
+            .describe(runs, rivals, Manner::Usual)
+            .spelled();
+        if runs.len() == 1 {
+            names.push(joined(&stem, "DEFAULT"));
+        } else if !stem.is_empty() {
+            names.extend([stem.clone(), joined(&stem, "COMMON")]);
+        }
+        names.extend((1..10).map(|number| joined(&stem, &format!("GROUP{number}"))));
+        names
+    }
+
+    fn by_traits(&self, runs: Runs, manner: Manner) -> Vec<String> {
+        let vocabulary = &self.vocabulary;
+        let description = vocabulary.describe(runs, vocabulary.everyone() - runs, manner);
+        let (stem, rivals) = (description.spelled(), description.rivals);
+        if rivals.is_empty() {
+            return vec![stem];
+        }
+        let extended = |words: String| joined(&stem, &words);
+        let lacking = vocabulary
+            .absences(runs, rivals)
+            .map(|it| extended(it.join("-")));
+        // A run that others only add to goes by what it has: `X64`, beside `X64-AVX2`.
+        let names = if runs.len() > 1 {
+            let alternatives = vocabulary.alternatives(runs, rivals);
+            [alternatives.map(|it| extended(it.join("-"))), lacking]
+        } else if stem.is_empty() {
+            [vocabulary.gist(runs).map(String::from), lacking]
+        } else if vocabulary.habits(runs).says_absence {
+            [lacking, Some(stem)]
+        } else {
+            [Some(stem), lacking]
+        };
+        names.into_iter().flatten().collect()
+    }
+
+    /// The name of the narrowest prefix that all `runs` list, and what sets them apart within it.
+    fn below_parent(&self, runs: Runs, models: &[(&str, Runs)]) -> Option<String> {
+        let is_parent = |&&(name, theirs): &&(&str, Runs)| {
+            runs != theirs && runs.is_within(theirs - self.misnamed(name, theirs))
+        };
+        let &(parent, theirs) = models.iter().rfind(is_parent)?;
+        let within = self.vocabulary.describe(runs, theirs - runs, Manner::Terse);
+        within
+            .rivals
+            .is_empty()
+            .then(|| joined(parent, &within.spelled()))
     }
 }
 
-fn is_generic(name: &str) -> bool {
-    GENERIC.contains(&name.trim_start_matches("CHECK-"))
+fn is_vague(name: &str) -> bool {
+    let name = name.trim_start_matches("CHECK-");
+    UNIVERSAL.contains(&name) || VAGUE.contains(&name)
 }
 
-/// `X64-SLM-JAG` for `X64-SLM` and `X64-JAG`: a start that all share is not repeated.
-fn join(names: &[&str]) -> String {
-    if let [first, others @ ..] = names
-        && !others.is_empty()
-        && others
-            .iter()
-            .all(|other| other.starts_with(&format!("{first}-")))
-    {
-        return format!("{first}-COMMON");
+fn is_well_formed(name: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    name.len() <= MAX_LEN
+        && name.starts_with(|it: char| it.is_ascii_alphabetic())
+        && upper.split(['-', '_']).all_unique()
+        && !name.split('-').skip(1).any(|it| DIRECTIVES.contains(&it))
+        && !LIT_KEYWORDS.iter().any(|it| name.ends_with(it))
+}
+
+fn joined(stem: &str, more: &str) -> String {
+    [stem, more].iter().filter(|it| !it.is_empty()).join("-")
+}
+
+/// A name for the runs of several prefixes: `X64-SLM-JAG` for `X64-SLM` and `X64-JAG`, or `SLM-OR-JAG`.
+fn either(names: &[&str]) -> Option<String> {
+    let parts = names
+        .iter()
+        .map(|it| it.rsplit_once('-').unwrap_or(("", it)));
+    let (stems, ends): (Vec<_>, Vec<_>) = parts.unzip();
+    match (stems.into_iter().all_equal_value(), names) {
+        (Ok(stem), _) if !stem.is_empty() => Some(joined(stem, &ends.join("-"))),
+        (_, [one, other]) => Some(format!("{one}-OR-{}", other.trim_start_matches("CHECK-"))),
+        _ => None,
     }
-    let words = names
-        .iter()
-        .map(|name| name.split('-').collect_vec())
-        .collect_vec();
-    let is_shared = |&index: &usize| {
-        words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Names a new prefix for each of `new`, in a test that has these commands with these prefixes.
+    fn named(runs: &[(&str, &str)], new: &[&[usize]]) -> Vec<String> {
+        let mut old = indexmap::IndexSet::new();
+        let mut lists = Vec::new();
+        for (_, prefixes) in runs {
+            let names = prefixes.split_terminator(',');
+            lists.push(names.map(|name| old.insert_full(name).0).collect());
+        }
+        let mut lists = Lists::new(lists);
+        for runs in new {
+            lists.append(runs.iter().copied().collect());
+        }
+        let run = |(args, _): &(&str, _)| {
+            Run::new(1, &format!("llc {args}").split(' ').collect_vec(), &[])
+        };
+        let (runs, old) = (
+            runs.iter().map(run).collect_vec(),
+            old.into_iter().collect_vec(),
+        );
+        let mut taken = Taken(old.iter().map(|&it| it.into()).collect());
+        let mut names = Namer::new(runs.iter(), None, &old).name_all(&lists, &mut taken);
+        names.split_off(old.len())
+    }
+
+    /// The names of runs that get a prefix each, in a test that has none.
+    fn own_names(triple: &str, options: &[&str]) -> Vec<String> {
+        let commands = options
             .iter()
-            .all(|name| index + 1 < name.len() && name[index] == words[0][index])
-    };
-    let shared = (0..words[0].len()).take_while(is_shared).count();
-    words[0][..shared]
-        .iter()
-        .chain(words.iter().flat_map(|name| &name[shared..]))
-        .join("-")
+            .map(|it| format!("-mtriple={triple} {it}"))
+            .collect_vec();
+        let runs = commands.iter().map(|it| (&**it, "CHECK")).collect_vec();
+        let each = (0..runs.len()).collect_vec();
+        named(&runs, &each.chunks(1).collect_vec())
+    }
+
+    #[test]
+    fn each_target_has_its_habits() {
+        let riscv = ["", "-mattr=+zbb", "-mattr=+d", "-relocation-model=pic"];
+        assert_eq!(
+            own_names("riscv32", &riscv),
+            ["RV32I", "RV32ZBB", "RV32IFD", "RV32I-PIC"]
+        );
+        let x86 = ["", "-mattr=+avx", "-mcpu=x86-64-v3", "-mattr=+avx512bw"];
+        assert_eq!(
+            own_names("x86_64", &x86),
+            ["SSE2", "AVX1", "AVX2", "AVX512"]
+        );
+        let amdgpu = ["-mcpu=fiji", "-mcpu=gfx1100", "-mcpu=gfx1100 -global-isel"];
+        assert_eq!(
+            own_names("amdgcn", &amdgpu),
+            ["GFX8", "GFX11-SDAG", "GFX11-GISEL"]
+        );
+        assert_eq!(
+            own_names("aarch64", &["", "-global-isel"]),
+            ["CHECK-SD", "CHECK-GI"]
+        );
+    }
+
+    #[test]
+    fn an_analogy_outranks_a_habit() {
+        let runs = [
+            ("-mtriple=riscv64 -mattr=+zbb", "RV64IZBB"),
+            ("-mtriple=riscv64 -mattr=+zba", ""),
+            ("-mtriple=riscv32 -mattr=+zbb", ""),
+        ];
+        assert_eq!(named(&runs, &[&[1], &[2]]), ["RV64IZBA", "RV32IZBB"]);
+    }
+
+    #[test]
+    fn an_unknown_word_carries_over_only_if_nothing_else_differs() {
+        let runs = [
+            ("-mtriple=amdgcn -mcpu=fiji -quick", "VI-HASTY"),
+            ("-mtriple=amdgcn -mcpu=gfx900 -quick", ""),
+            ("-mtriple=amdgcn -mcpu=gfx1010", ""),
+        ];
+        assert_eq!(named(&runs, &[&[1], &[2]]), ["GFX9-HASTY", "GFX10"]);
+    }
+
+    #[test]
+    fn a_feature_that_may_be_implied_is_not_denied() {
+        let names = own_names(
+            "aarch64",
+            &[
+                "-mattr=+sve2",
+                "-mattr=+sve2,+bf16",
+                "-mattr=+sve,+i8mm",
+                "-mcpu=a64fx",
+            ],
+        );
+        assert_eq!([&names[0], &names[3]], ["CHECK-SVE2-NOBF16", "CHECK-A64FX"]);
+    }
+
+    #[test]
+    fn every_set_of_runs_gets_a_short_name_of_its_own() {
+        let runs = [
+            ("-mtriple=amdgcn -mcpu=gfx1010", "GFX10"),
+            (
+                "-mtriple=amdgcn -mcpu=gfx1100 -mattr=+real-true16",
+                "GFX11,GFX11-TRUE16",
+            ),
+            (
+                "-mtriple=amdgcn -mcpu=gfx1100 -mattr=-real-true16",
+                "GFX11,GFX11-FAKE16",
+            ),
+            (
+                "-mtriple=amdgcn -mcpu=gfx1200 -mattr=+real-true16",
+                "GFX12,GFX12-TRUE16",
+            ),
+            (
+                "-mtriple=amdgcn -mcpu=gfx1200 -mattr=-real-true16",
+                "GFX12,GFX12-FAKE16",
+            ),
+        ];
+        let sets = (0..runs.len()).powerset().skip(1).collect_vec();
+        let names = named(&runs, &sets.iter().map(Vec::as_slice).collect_vec());
+        assert!(names.iter().all_unique() && names.iter().all(|it| is_well_formed(it)));
+        let name = |set: &[usize]| &names[sets.iter().position(|it| it == set).unwrap()];
+        assert_eq!(name(&[0, 1]), "GFX10-OR-GFX11-TRUE16");
+        assert_eq!(name(&[0, 1, 2]), "GFX10-GFX11");
+        assert_eq!(name(&[2, 4]), "FAKE16");
+    }
 }

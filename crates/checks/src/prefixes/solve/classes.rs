@@ -1,0 +1,106 @@
+//! Asks merging which blocks a choice of prefixes would lead to.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::generate::merge::{Merging, best_cover};
+use crate::prefixes::lists::Lists;
+use crate::prefixes::runs::Runs;
+
+#[derive(Clone)]
+pub(super) struct Classes {
+    /// For each class, the lines of one block for each of the functions that its runs agree on.
+    pub(super) lines: IndexMap<Runs, usize>,
+    merging: Merging,
+}
+
+impl std::fmt::Debug for Classes {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.lines.fmt(formatter)
+    }
+}
+
+/// What would be written.
+#[derive(Default)]
+pub(super) struct Tiling {
+    /// Each class with each prefix that checks it.
+    pub(super) tiles: Vec<(Runs, usize)>,
+    pub(super) lines: usize,
+    /// For each class that is not covered, the runs that get no block.
+    pub(super) gaps: Vec<Runs>,
+    /// Whether some run has to pass over a prefix that it could use, which LLVM's scripts never do.
+    pub(super) has_detours: bool,
+}
+
+impl Tiling {
+    /// Whether every run gets every block, also from the scripts.
+    pub(super) fn is_sound(&self) -> bool {
+        self.gaps.is_empty() && !self.has_detours
+    }
+
+    pub(super) fn uses(&self, prefix: usize) -> bool {
+        self.tiles.iter().any(|&(_, used)| used == prefix)
+    }
+}
+
+impl Classes {
+    pub(super) fn new(merging: Merging) -> Self {
+        Self {
+            lines: IndexMap::new(),
+            merging,
+        }
+    }
+
+    pub(super) fn add(&mut self, class: Runs, lines: usize) {
+        if lines > 0 && !class.is_empty() {
+            *self.lines.entry(class).or_default() += lines;
+        }
+    }
+
+    /// About how many steps it takes to tile them all.
+    pub(super) fn effort(&self, lists: &Lists) -> usize {
+        let mentions = lists.by_run().iter().map(Vec::len).sum::<usize>();
+        self.lines.len() * mentions
+    }
+
+    pub(super) fn tile(&self, lists: &Lists) -> Tiling {
+        let mut tried = lists.by_run().to_vec();
+        for list in &mut tried {
+            self.merging
+                .order(list, |&prefix| lists.runs_of(prefix).len());
+        }
+        let mut tiling = Tiling::default();
+        for (&class, lines) in &self.lines {
+            let usable = |run: usize| {
+                let list = tried.get(run).into_iter().flatten().copied();
+                list.filter(|&prefix| lists.runs_of(prefix).is_within(class))
+                    .collect()
+            };
+            let usable: Vec<Vec<usize>> = class.iter().map(usable).collect();
+            let tiles = cover(&usable);
+
+            let mut first_choices = usable.iter().filter_map(|list| list.first());
+            tiling.has_detours |= first_choices.any(|prefix| !tiles.contains(prefix));
+            let gap = class - tiles.iter().map(|&it| lists.runs_of(it)).collect();
+            tiling.gaps.extend((!gap.is_empty()).then_some(gap));
+            tiling.lines += lines * tiles.len();
+            tiling.tiles.extend(tiles.iter().map(|&it| (class, it)));
+        }
+        tiling
+    }
+}
+
+/// The prefixes that merging picks, given those that each run of a class can use.
+fn cover(usable: &[Vec<usize>]) -> Vec<usize> {
+    let mut members: IndexMap<usize, Vec<usize>, rustc_hash::FxBuildHasher> = IndexMap::default();
+    for (member, list) in usable.iter().enumerate() {
+        for &prefix in list {
+            members.entry(prefix).or_default().push(member);
+        }
+    }
+    let sets = |list: &Vec<usize>| list.iter().map(|prefix| &members[prefix][..]).collect();
+    best_cover(&usable.iter().map(sets).collect_vec())
+        .into_iter()
+        .map(|(member, position)| usable[member][position])
+        .collect()
+}

@@ -1,0 +1,202 @@
+//! Reads from one generator's job what the solver needs to know.
+
+use bstr::ByteSlice;
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lists::Lists;
+use super::runs::Runs;
+use super::solve::{Agreement, Past};
+use crate::generate::job::Job;
+use crate::generate::unit::{Reading, Unit, emitted};
+use crate::settings::options::Opt;
+use crate::syntax::check_line::{CheckLine, Directive, comment_text, look_generated};
+use crate::syntax::outline;
+use crate::syntax::scan::pattern;
+
+/// One version of a function, and the runs that print it.
+struct Variant<'a> {
+    unit: &'a Unit,
+    runs: Runs,
+}
+
+pub(super) struct Survey<'a> {
+    job: &'a Job<'a>,
+    readings: &'a [Reading<'a>],
+    /// The name of each prefix, by its number.
+    pub(super) names: IndexSet<&'a str>,
+    pub(super) lists: Lists,
+    /// The functions that the test has a place for.
+    functions: IndexMap<&'a [u8], Vec<Variant<'a>>>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(job: &'a Job<'a>, readings: &'a [Reading<'a>]) -> Self {
+        let mut names = IndexSet::new();
+        let mut lists = Vec::new();
+        for reading in readings {
+            let numbers = reading.prefixes.iter().unique();
+            lists.push(numbers.map(|it| names.insert_full(&**it).0).collect());
+        }
+        Self {
+            job,
+            readings,
+            names,
+            lists: Lists::new(lists),
+            functions: functions(job, readings),
+        }
+    }
+
+    pub(super) fn agreement(&self) -> Agreement {
+        let mut agreement = Agreement::new(self.job.task.row.merging);
+        for Variant { unit, runs } in self.functions.values().flatten() {
+            let lines = self.label_lines() + unit.body.lines().count();
+            agreement.add_block(&runs.iter().collect_vec(), lines);
+        }
+        agreement
+    }
+
+    fn label_lines(&self) -> usize {
+        usize::from(self.job.task.row.layout.has_labels())
+    }
+
+    /// The prefixes that other runs, hand-written checks, global checks or frozen regions rely on.
+    pub(super) fn pinned(&self) -> Vec<usize> {
+        let job = self.job;
+        let others = (0..job.test.runs.len()).filter(|run| !job.runs.contains(run));
+        let mut pinned: FxHashSet<&[u8]> = others
+            .flat_map(|run| &job.test.prefixes[run])
+            .map(String::as_bytes)
+            .collect();
+
+        let is_partial = job.options.has(Opt::Function) || job.task.function.is_some();
+        let checks = job.lines.iter().map(|it| (it, job.managed.find(it.text)));
+        let checks = checks.collect_vec();
+        for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
+            let is_disabled = job.options_at(group[0].0).has(Opt::Disable);
+            let checks = group.iter().filter_map(|&(_, found)| Some(found?.1));
+            let is_generated = if job.task.row.layout.has_labels() {
+                look_generated(checks.clone())
+            } else {
+                checks.clone().all(|it| it.directive != Directive::Not)
+            };
+            if !is_generated || is_partial || is_disabled {
+                pinned.extend(checks.map(|check| check.prefix));
+            }
+        }
+        let is_pinned = |name: &&str| pinned.contains(name.as_bytes());
+        self.names.iter().positions(is_pinned).collect()
+    }
+
+    /// Compares the old blocks with what each run prints now.
+    pub(super) fn past(&self) -> Past {
+        let mut past = Past::default();
+        for ((function, prefix), old) in self.old_blocks() {
+            let (listing, old) = (self.lists.runs_of(prefix), Shapes::of(old));
+            let mut distances = Vec::new();
+            for variant in self.functions.get(function).into_iter().flatten() {
+                if variant.runs.overlaps(listing) {
+                    let new = Shapes::of(variant.unit.body.lines());
+                    let common = old.in_common_with(&new);
+                    let kept = past.kept.entry((variant.runs, prefix)).or_default();
+                    *kept += self.label_lines() + common;
+                    distances.push((old.len() + new.len() - 2 * common, variant.runs));
+                }
+            }
+            let least = distances.iter().map(|&(distance, _)| distance).min();
+            distances.retain(|&(distance, _)| Some(distance) > least);
+            past.misfits |= listing & distances.iter().map(|&(_, runs)| runs).collect();
+        }
+        for name in self.job.test.unused_prefixes() {
+            if let Some(prefix) = self.names.get_index_of(name) {
+                past.unwritten |= self.lists.runs_of(prefix);
+            }
+        }
+        past
+    }
+
+    /// The patterns that the test has for each function and prefix, without the label.
+    fn old_blocks(&self) -> IndexMap<(&'a [u8], usize), Vec<&'a [u8]>> {
+        let has_labels = self.job.task.row.layout.has_labels();
+        let functions = emitted(self.readings);
+        let number = |check: &CheckLine<'_>| self.names.get_index_of(check.prefix.to_str().ok()?);
+        let mut blocks: IndexMap<_, Vec<&[u8]>> = IndexMap::new();
+        let mut subject = None;
+        for line in &self.job.lines {
+            let Some(check) = self.job.managed.check(line.text) else {
+                if comment_text(line.text).is_none() {
+                    // Without labels, a block is for the line above it.
+                    let unit = functions.0.get(line.text.trim_ascii()).copied();
+                    subject = unit.filter(|_| !has_labels);
+                }
+                continue;
+            };
+            if has_labels && check.directive == Directive::Label {
+                subject = functions.labelled_by(&check);
+            } else if let Some(key) = subject.zip(number(&check)) {
+                blocks.entry(key).or_default().push(check.pattern());
+            }
+        }
+        blocks
+    }
+}
+
+fn functions<'a>(
+    job: &Job<'_>,
+    readings: &'a [Reading<'_>],
+) -> IndexMap<&'a [u8], Vec<Variant<'a>>> {
+    let spans = outline::functions(&job.lines);
+    let defined: FxHashSet<&[u8]> = spans
+        .iter()
+        .filter(|span| job.selects(&job.lines[span.lines.start], &span.name))
+        .map(|span| &*span.name)
+        .collect();
+    let takes_all = spans.is_empty() || job.options.has(Opt::IncludeGeneratedFuncs);
+
+    let mut functions: IndexMap<&[u8], Vec<Variant<'_>>> = IndexMap::new();
+    for (run, reading) in readings.iter().enumerate() {
+        let runs = Runs::only(run);
+        for unit in reading.units.iter().unique_by(|unit| &unit.name) {
+            if !takes_all && !defined.contains(&unit.name[..]) {
+                continue;
+            }
+            let variants = functions.entry(&unit.name).or_default();
+            let agrees = |it: &&mut Variant<'_>| job.task.row.agree(it.unit, unit);
+            match variants.iter_mut().find(agrees) {
+                Some(variant) => variant.runs |= runs,
+                None => variants.push(Variant { unit, runs }),
+            }
+        }
+    }
+    functions
+}
+
+/// Lines in a form that is the same for a line of output and for the check made from it. Each is
+/// counted together with the one before it, so that their order matters.
+struct Shapes(FxHashMap<(Vec<u8>, Vec<u8>), usize>);
+
+impl Shapes {
+    fn of<'l>(lines: impl IntoIterator<Item = &'l [u8]>) -> Self {
+        let variable_or_filler = pattern!(r"\[\[.*?\]\]+|\{\{.*?\}\}|[%!@][\w.]+|\W");
+        let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+        let mut before = Vec::new();
+        for line in lines {
+            let shape = variable_or_filler.replace_all(line, b"").into_owned();
+            if !shape.is_empty() {
+                *counts.entry((before, shape.clone())).or_default() += 1;
+                before = shape;
+            }
+        }
+        Self(counts)
+    }
+
+    fn len(&self) -> usize {
+        self.0.values().sum()
+    }
+
+    fn in_common_with(&self, other: &Self) -> usize {
+        let shared = |(key, count): (_, &usize)| Some(*count.min(other.0.get(key)?));
+        self.0.iter().filter_map(shared).sum()
+    }
+}
