@@ -3,6 +3,7 @@
 //! A generator is a row of [`table`] and a module. It reads each output into [`unit::Unit`]s through a
 //! [`reader::Reader`], and writes the test from a [`job::Job`], with [`merge`] and [`place`].
 
+pub(crate) mod author;
 pub(crate) mod declaration;
 pub(crate) mod draft;
 pub(crate) mod job;
@@ -14,14 +15,19 @@ pub(crate) mod task;
 pub(crate) mod unit;
 
 mod frame;
+mod inst_variables;
+mod limit;
 mod numbering;
 mod place;
 mod reader;
+mod transcript;
 
 mod analyze;
 pub(crate) mod asm;
 pub(crate) mod clang;
+mod declared;
 mod ir;
-mod mc;
+mod llubi;
+pub(crate) mod mc;
 mod mca;
 mod mir;

@@ -47,7 +47,7 @@ pub mod flags;
 pub use compare::guard::{DroppedCheck, Loss};
 pub use compare::stat::{Change, changes};
 pub use compare::{conflict, review};
-pub use error::{Error, Gap, Skip, ToolError};
+pub use error::{Cause, Error, Gap, Skip, ToolError, Unusable};
 pub use generate::asm::Target;
 pub use generate::clang::{AstScanner, Definition};
 pub use generate::declaration::Declaration;

@@ -150,6 +150,7 @@ fn describe(script: &Script, index: usize) -> Run {
         args: words(&stage.args),
         must_fail: stage.expect != Expect::Success,
         pipes_stderr: !matches!(stage.stderr, Sink::Log | Sink::Null),
+        hides_stdout: stage.stdout != Sink::Pipe && stage.stdout != stage.stderr,
     };
     // Checks that must not match are nothing to generate.
     let checker = step.checker();

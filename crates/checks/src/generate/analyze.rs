@@ -1,40 +1,71 @@
-//! Analyses and loop passes' logs, as opt prints them.
+//! Analyses, loop passes' logs and VPlans, as opt prints them.
+
+mod patterns;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+
+use patterns::Patterns;
 
 use super::reader::Reader;
 use crate::Error;
 use crate::generate::ir::whitespace;
 use crate::generate::job::{Job, Written};
 use crate::generate::merge::{Chosen, Merged};
-use crate::generate::numbering::Numbering;
 use crate::generate::place::ir::{Site, Style, place};
 use crate::generate::unit::{Found, Reading, Unit};
+use crate::settings::release::Conventions;
 use crate::syntax::scan::{Scan, extent, is_name, is_word, pattern, without_comment};
-use crate::syntax::text::{Block, escape_runs};
+use crate::syntax::text::{Block, Text};
+
+const ANALYSIS: &str = "Printing analysis ";
+const VPLAN: &str = "VPlan for loop in ";
+
+/// What an output holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Analyses,
+    LoopLogs,
+    VPlans,
+}
+
+impl Kind {
+    fn of(output: &[u8], release: &Conventions) -> Self {
+        if output.contains_str(ANALYSIS) {
+            Self::Analyses
+        } else if release.knows_vplans && !loop_marker().is_match(output) {
+            Self::VPlans
+        } else {
+            Self::LoopLogs
+        }
+    }
+}
+
+fn loop_marker() -> &'static regex::bytes::Regex {
+    pattern!("(?:LV|LDist|HashRecognize): Checking a loop in ")
+}
 
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     let output = reader.output;
-    let pieces: Vec<_> = if output.contains_str("Printing analysis ") {
-        output
-            .split_str("Printing analysis ")
-            .filter_map(analysis)
-            .collect()
-    } else {
-        pattern!("(?:LV|LDist|HashRecognize): Checking a loop in ")
+    let kind = Kind::of(output, reader.release);
+    let pieces: Vec<_> = match kind {
+        Kind::Analyses => output.split_str(ANALYSIS).filter_map(analysis).collect(),
+        Kind::LoopLogs => loop_marker()
             .split(output)
             .skip(1)
             .filter_map(loop_log)
-            .collect()
+            .collect(),
+        Kind::VPlans => output.split_str(VPLAN).skip(1).filter_map(vplan).collect(),
     };
     let function = |(name, text, found): Piece<'_>| {
-        let mut lines: Vec<&[u8]> = text
-            .lines()
-            .skip_while(|line| line.trim_ascii().is_empty())
-            .collect();
-        lines.pop_if(|line| !text.ends_with(b"\n") && line.trim_ascii().is_empty());
-        let body = whitespace::normalize(&reader.filters.apply(lines)?);
+        let body = if kind == Kind::VPlans {
+            Text::from_iter(reader.filters.apply(text.lines().collect())?).into_bytes()
+        } else {
+            let is_blank = |line: &[u8]| line.trim_ascii().is_empty();
+            let mut lines: Vec<&[u8]> = text.lines().skip_while(|line| is_blank(line)).collect();
+            lines.pop_if(|line| !text.ends_with(b"\n") && is_blank(line));
+            whitespace::normalize(&reader.filters.apply(lines)?)
+        };
         let extent = extent(output, name, text);
         Ok(Unit {
             name: name.into(),
@@ -77,6 +108,13 @@ fn loop_log(piece: &[u8]) -> Option<Piece<'_>> {
     Some((name, text, Found::by_scripts_if(name.is_all(is_name))))
 }
 
+fn vplan(piece: &[u8]) -> Option<Piece<'_>> {
+    let (name, _, found) = loop_log(piece)?;
+    // Parity: the piece loses its final newline, and with it one empty line.
+    let text = split_line(piece).1.strip_suffix(b"\n")?;
+    Some((name, text, found))
+}
+
 pub(crate) fn nearly_equal(one: &Unit, other: &Unit) -> bool {
     let [one, other] = [one, other].map(|function| {
         function
@@ -91,59 +129,55 @@ pub(crate) fn nearly_equal(one: &Unit, other: &Unit) -> bool {
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
     let merged = Merged::new(job, job.task.row.merging, readings);
-    let mut addresses = Numbering::default();
+    let mut with_vplans = readings
+        .iter()
+        .filter(|it| Kind::of(&it.output, job.rules.release) == Kind::VPlans)
+        .map(|it| it.index)
+        .collect_vec();
+    // Parity: a VPlan has the short label too, if the last RUN line prints something else.
+    if with_vplans.last() != readings.last().map(|it| &it.index) {
+        with_vplans.clear();
+    }
+
+    let mut patterns = Patterns::default();
     Ok(place(job, Style::Verbatim, |site, _, written| {
         let Site::Function(name, _) = site else {
             return;
         };
-        addresses.forget_definitions();
+        patterns.forget_definitions();
         for chosen in merged.blocks(name) {
-            block(
-                job,
-                &chosen,
-                &mut addresses,
-                Block {
-                    out: &mut written.text,
-                    leader: ";",
-                    prefix: chosen.prefix(),
-                },
-            );
+            let mut block = Block {
+                out: &mut written.text,
+                leader: ";",
+                prefix: chosen.prefix(),
+            };
+            let title = if with_vplans.contains(&chosen.reading.index) {
+                VPLAN
+            } else {
+                ""
+            };
+            block.check(Block::LABEL, &[title.as_bytes(), b"'", name, b"'"].concat());
+            body(job, &chosen, &mut patterns, block);
             written.mark_used(chosen.prefix());
         }
     }))
 }
 
-fn block(job: &Job<'_>, chosen: &Chosen<'_>, addresses: &mut Numbering, mut block: Block<'_>) {
-    block.check(Block::LABEL, &[b"'", &chosen.unit.name[..], b"'"].concat());
-    let body = escape_runs(
-        if job.rules.escapes_patterns {
-            pattern!(r"\{\{+|\}\}+|\[\[+")
-        } else {
-            pattern!(r"\{\{+|\}\}+")
-        },
-        chosen.body,
-    );
-    let body = pattern!(r"(0x[0-9a-f]+)(\)?:)").replace_all(
-        &body,
-        |found: &regex::bytes::Captures<'_>| {
-            let (number, is_new) = addresses.mention(&found[1], chosen.scope);
-            [
-                format!(
-                    "[[GRP{number}{}]]",
-                    if is_new { ":0x[0-9a-f]+" } else { "" }
-                )
-                .as_bytes(),
-                &found[2],
-            ]
-            .concat()
-        },
-    );
+fn body(job: &Job<'_>, chosen: &Chosen<'_>, patterns: &mut Patterns, mut block: Block<'_>) {
+    let body = patterns.of(chosen.body, chosen.scope, &job.rules);
+    let mut is_after_gap = false;
     for line in body.lines() {
-        match (line.is_empty(), job.filters.leave_gaps()) {
-            (true, true) if job.rules.mends_blank_lines => {}
-            (true, _) => block.check(Block::EMPTY, b""),
-            (false, true) => block.check(Block::PICKED, line),
-            (false, false) => block.check(Block::NEXT, line),
+        is_after_gap |= job.filters.leave_gaps();
+        if line.trim_ascii().is_empty() {
+            // To FileCheck, a line of blanks is not empty.
+            is_after_gap |= job.rules.mends_blank_lines && !line.is_empty();
+            if !(is_after_gap && job.rules.mends_blank_lines) {
+                block.check(Block::EMPTY, b"");
+            }
+        } else {
+            let starts_plan = job.rules.release.knows_vplans && line.contains_str("VPlan");
+            let is_apart = std::mem::take(&mut is_after_gap) || starts_plan;
+            block.check(if is_apart { Block::PICKED } else { Block::NEXT }, line);
         }
     }
     if !body.is_empty() {

@@ -1,19 +1,19 @@
 //! Assembly from llc, with any MIR and isel dumps beside it.
 
 mod fallback;
-mod inst_variables;
+
 mod isel;
 mod scanner;
 mod scrub;
-mod targets;
+pub(crate) mod targets;
 
 use bstr::ByteSlice;
 
-use inst_variables::InstVariables;
 use scanner::Located;
 use scrub::Scrubber;
 pub use targets::Target;
 
+use super::inst_variables::InstVariables;
 use super::reader::Reader;
 use crate::generate::job::{Job, Written};
 use crate::generate::merge::{Chosen, Merged, Merging};
@@ -29,17 +29,16 @@ const ARCHITECTURES: &[&str] = &[
     "amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve",
 ];
 
-fn llc_stage(run: &Run) -> Option<&ToolCall> {
-    run.stage("llc").or(run.stages.last())
+pub(crate) fn stops_early(llc: &ToolCall) -> bool {
+    !llc.has(&["debug-only"]) && llc.has(&["stop-before", "stop-after"])
 }
 
 pub(crate) fn is_mir_run(run: &Run) -> bool {
-    llc_stage(run)
-        .is_some_and(|llc| !llc.has(&["debug-only"]) && llc.has(&["stop-before", "stop-after"]))
+    run.stages.iter().any(stops_early)
 }
 
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
-    let Some(llc) = llc_stage(reader.run) else {
+    let Some(llc) = reader.task.call_in(reader.run) else {
         return Ok(Vec::new());
     };
     if is_mir_run(reader.run) {
@@ -49,7 +48,7 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     let (scrubber, located) = if llc.value(&["debug-only"]) == Some("isel") {
         (Scrubber::plain(), isel::scan(&lines))
     } else {
-        let target = Target::for_triple(triple(reader, llc), &reader.task.targets);
+        let target = Target::for_triple(triple(reader, llc), &reader.task.targets, reader.release);
         let is_trusted = |target: &&Target| {
             !(target.finds_one_function() && reader.rule(|rules| rules.distrusts_partial_scanners))
         };
@@ -57,7 +56,10 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
             .filter(is_trusted)
             .map(|target| scanner::scan(target, &lines));
         let located = fallback::complete(reader, &lines, located.unwrap_or_default());
-        (Scrubber::new(target, reader.options), located)
+        (
+            Scrubber::new(target, reader.options, reader.release),
+            located,
+        )
     };
     located
         .into_iter()
@@ -144,7 +146,8 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
         Merged::new(job, job.task.row.merging, asm_runs),
     );
     let leader = if job.test.is_mir_file() { "  ;" } else { ";" };
-    let mut variables = InstVariables::new(readings);
+    let has_numbers = readings.iter().any(|it| it.output.contains_str("<MC"));
+    let mut variables = InstVariables::new(has_numbers);
     let mut write_block = |chosen: &Chosen<'_>, out: &mut Text| {
         block(
             job,

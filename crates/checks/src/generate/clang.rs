@@ -12,6 +12,7 @@ pub use ast::{AstScanner, Definition};
 use crate::Error;
 use crate::generate::ir::{Phase, Producer, Writer, with_writer};
 use crate::generate::job::{Job, Written};
+use crate::generate::place::anchors::{Anchor, follow_emission_order, in_order};
 use crate::generate::unit;
 use crate::generate::unit::{Found, Reading};
 use crate::settings::filter::UserPattern;
@@ -19,33 +20,32 @@ use crate::settings::options::Opt;
 use crate::syntax::scan::{Scan, pattern};
 use crate::syntax::source::Line;
 
-/// A place for one function's checks.
-struct Anchor {
-    line: usize,
-    /// Orders the anchors of a line.
-    rank: (usize, usize),
-    /// The function's name in IR, or nothing for a declaration that only looks like a definition.
-    name: Vec<u8>,
-    found: Found,
-}
-
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
-    let mut anchors = if job.options.has(Opt::IncludeGeneratedFuncs) {
+    let definitions = if job.options.has(Opt::IncludeGeneratedFuncs) {
         Vec::new()
     } else {
-        anchors(job, readings)?
+        definitions(job, readings)?
     };
+    let mut anchors = anchors(job, &definitions)?;
     if job.rules.follows_emission_order {
         follow_emission_order(&mut anchors, readings);
     }
-    anchors.sort_by_key(|anchor| (anchor.line, anchor.rank));
+    let anchors = in_order(anchors);
     let kept = if job.options.has(Opt::Functions) {
         left_out(job, readings, &anchors)
     } else {
         FxHashSet::default()
     };
-    with_writer(job, readings, Producer::Clang, |writer| {
+    let written = with_writer(job, readings, Producer::Clang, |writer| {
         place(job, &anchors, &kept, writer)
+    })?;
+    let source_names = definitions
+        .into_iter()
+        .map(|it| (it.symbol, it.name))
+        .collect();
+    Ok(Written {
+        source_names,
+        ..written
     })
 }
 
@@ -106,15 +106,18 @@ fn place(
     written
 }
 
-fn anchors(job: &Job<'_>, readings: &[Reading<'_>]) -> Result<Vec<Anchor>, Error> {
-    let definitions = match by_name::definitions(job, readings) {
-        Some(definitions) => definitions,
+fn definitions(job: &Job<'_>, readings: &[Reading<'_>]) -> Result<Vec<Definition>, Error> {
+    match by_name::definitions(job, readings) {
+        Some(definitions) => Ok(definitions),
         None => readings
             .iter()
             .map(|reading| from_syntax_tree(job, reading))
             .flatten_ok()
-            .try_collect()?,
-    };
+            .try_collect(),
+    }
+}
+
+fn anchors(job: &Job<'_>, definitions: &[Definition]) -> Result<Vec<Anchor>, Error> {
     let wanted = UserPattern::each(job.options.list(Opt::Functions), "{}")?;
     let lines: FxHashMap<usize, _> = job
         .lines
@@ -170,7 +173,11 @@ fn from_syntax_tree(job: &Job<'_>, reading: &Reading<'_>) -> Result<Vec<Definiti
         .collect();
     let mut definitions = Vec::new();
     for mut definition in job.outputs.definitions(reading.index)? {
-        if let Some(bare) = definition.symbol.after("_").filter(|_| adds_underscore) {
+        // In IR, a symbol that the front end has decorated, as for `__stdcall`, starts with byte 1.
+        let verbatim = [&[1], &definition.symbol[..]].concat();
+        if emitted.contains(&verbatim[..]) {
+            definition.symbol = verbatim;
+        } else if let Some(bare) = definition.symbol.after("_").filter(|_| adds_underscore) {
             definition.symbol = bare.into();
             definition.found = if definition.is_static {
                 Found::OnlyByUs
@@ -206,33 +213,4 @@ fn from_syntax_tree(job: &Job<'_>, reading: &Reading<'_>) -> Result<Vec<Definiti
         }
     }
     Ok(definitions)
-}
-
-/// Moves each block that FileCheck would look for too early, to just after the one emitted before it.
-fn follow_emission_order(anchors: &mut [Anchor], readings: &[Reading<'_>]) {
-    let indices: FxHashMap<Vec<u8>, Vec<usize>> = anchors
-        .iter()
-        .zip(0..)
-        .map(|(anchor, index)| (anchor.name.clone(), index))
-        .into_group_map()
-        .into_iter()
-        .collect();
-    for reading in readings {
-        let own_anchor = |name| {
-            indices
-                .get(name)
-                .and_then(|anchors| anchors.iter().exactly_one().ok())
-        };
-        for (&before, &after) in reading
-            .units
-            .iter()
-            .filter_map(|function| own_anchor(&function.name))
-            .tuple_windows()
-        {
-            let Anchor { line, rank, .. } = anchors[before];
-            if (anchors[after].line, anchors[after].rank) < (line, rank) {
-                (anchors[after].line, anchors[after].rank) = (line, (rank.0, rank.1 + 1));
-            }
-        }
-    }
 }

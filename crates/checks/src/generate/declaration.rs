@@ -1,6 +1,7 @@
 //! A generator that a project declares as data.
 
 mod parts;
+mod posix;
 
 use serde::Deserialize;
 
@@ -26,19 +27,21 @@ use crate::{Error, Generator};
 /// ```
 #[derive(Clone, Debug, Hash, Deserialize)]
 #[serde(try_from = "Table")]
-pub struct Declaration(Table);
+pub struct Declaration {
+    pub(super) table: Table,
+}
 
 /// The keys of `[generators.NAME]`.
 #[derive(Clone, Debug, Default, Hash, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Table {
-    like: Option<Like>,
-    tool: Option<Program>,
-    ignore_options: Vec<OptionName>,
-    marker: Option<Marker>,
-    functions: Option<Functions>,
-    scrub: Vec<Scrub>,
-    variables: Vec<Variable>,
+pub(super) struct Table {
+    pub(super) like: Option<Like>,
+    pub(super) tool: Option<Program>,
+    pub(super) ignore_options: Vec<OptionName>,
+    pub(super) marker: Option<Marker>,
+    pub(super) functions: Option<Functions>,
+    pub(super) scrub: Vec<Scrub>,
+    pub(super) variables: Vec<Variable>,
 }
 
 impl TryFrom<Table> for Declaration {
@@ -60,7 +63,7 @@ impl TryFrom<Table> for Declaration {
             (None, _) if table.tool.is_none() || table.marker.is_none() => {
                 "a generator needs `like`, or else both `tool` and `marker`".into()
             }
-            _ => return Ok(Self(table)),
+            _ => return Ok(Self { table }),
         };
         Err(Error::Declaration(message))
     }
@@ -69,10 +72,12 @@ impl TryFrom<Table> for Declaration {
 impl Declaration {
     /// A generator that writes what a built-in one does.
     pub fn like(generator: Generator) -> Self {
-        Self(Table {
-            like: Some(Like(generator)),
-            ..Table::default()
-        })
+        Self {
+            table: Table {
+                like: Some(Like(generator)),
+                ..Table::default()
+            },
+        }
     }
 
     /// A generator that checks the whole output of `tool`, in comments that start with `marker`.
@@ -94,7 +99,7 @@ impl Declaration {
     ///
     /// Fails if `name` is not one word.
     pub fn tool(mut self, name: &str) -> Result<Self, Error> {
-        self.0.tool = Some(name.to_owned().try_into()?);
+        self.table.tool = Some(name.to_owned().try_into()?);
         Ok(self)
     }
 
@@ -104,7 +109,9 @@ impl Declaration {
     ///
     /// Fails if `option` does not start with a dash.
     pub fn ignore_option(mut self, option: &str) -> Result<Self, Error> {
-        self.0.ignore_options.push(option.to_owned().try_into()?);
+        self.table
+            .ignore_options
+            .push(option.to_owned().try_into()?);
         Ok(self)
     }
 
@@ -116,12 +123,12 @@ impl Declaration {
     ///
     /// Fails on a bad pattern, or if the generator is like a built-in one.
     pub fn functions(mut self, start: &str, end: &str, in_test: &str) -> Result<Self, Error> {
-        self.0.functions = Some(Functions {
+        self.table.functions = Some(Functions {
             start: start.to_owned().try_into()?,
             end: end.to_owned().try_into()?,
             in_test: in_test.to_owned().try_into()?,
         });
-        self.0.try_into()
+        self.table.try_into()
     }
 
     /// Replaces each match in the output. `with` may hold FileCheck's `{{…}}`, and `${1}` for a group.
@@ -130,11 +137,11 @@ impl Declaration {
     ///
     /// Fails on a bad pattern, or if the generator is like a built-in one.
     pub fn scrub(mut self, pattern: &str, with: &str) -> Result<Self, Error> {
-        self.0.scrub.push(Scrub {
+        self.table.scrub.push(Scrub {
             pattern: pattern.to_owned().try_into()?,
             with: with.into(),
         });
-        self.0.try_into()
+        self.table.try_into()
     }
 
     /// Makes a FileCheck variable, called `name` and a number, of each distinct match in the output.
@@ -143,10 +150,10 @@ impl Declaration {
     ///
     /// Fails on a bad name or pattern, or if the generator is like a built-in one.
     pub fn variable(mut self, name: &str, pattern: &str) -> Result<Self, Error> {
-        self.0.variables.push(Variable {
+        self.table.variables.push(Variable {
             name: name.to_owned().try_into()?,
             pattern: pattern.to_owned().try_into()?,
         });
-        self.0.try_into()
+        self.table.try_into()
     }
 }

@@ -11,7 +11,8 @@ use super::reader::Readings;
 use super::table::Layout;
 use super::task::Task;
 use super::unit::{Found, Reading};
-use super::{frame, place};
+use super::{frame, limit, place, unit};
+use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::{CheckLine, is_any_separator};
 use crate::syntax::header;
@@ -28,6 +29,8 @@ pub struct Draft {
     /// The numbers of the old lines that check something outside every function.
     pub(crate) data_checks: FxHashSet<usize>,
     pub(crate) has_blocks: bool,
+    /// Those of the functions that the caller named that the test has.
+    found_functions: FxHashSet<String>,
     /// The prefixes for the footer.
     idle: BTreeSet<String>,
     /// The filters, if they left no line of any function.
@@ -79,6 +82,7 @@ impl Draft {
         mut readings: Vec<Reading<'a>>,
     ) -> Result<Vec<u8>, Error> {
         let row = job.task.row;
+        let old_lines = (!job.task.functions.is_empty()).then(|| job.lines.clone());
         for reading in &readings {
             // A line for which the assembler prints nothing has nothing to check.
             let printed = reading
@@ -106,17 +110,29 @@ impl Draft {
             );
         }
 
-        let Written { text, used, placed } = (row.write)(&job, &readings)?;
-        let is_missing =
-            |function: &&String| !placed.iter().any(|name| name == function.as_bytes());
-        if let Some(function) = job.task.function.as_ref().filter(is_missing) {
-            return Err(Error::UnknownFunction(function.clone()));
+        let mut written = (row.write)(&job, &readings)?;
+        let mut text = std::mem::take(&mut written.text).into_bytes();
+        self.has_blocks |= !written.used.is_empty();
+        if let Some(old_lines) = old_lines {
+            let chosen = self.choose_functions(job.task, &written);
+            text = limit::splice(&job, &old_lines, &text, &unit::emitted(&readings), &chosen);
+            written.used.clear();
         }
-        let text = text.into_bytes();
-        self.has_blocks |= !used.is_empty();
         self.idle
-            .extend(frame::idle_prefixes(&job, &readings, &used, &text));
+            .extend(frame::idle_prefixes(&job, &readings, &written.used, &text));
         Ok(text)
+    }
+
+    /// The functions that the caller names, as the output calls them.
+    fn choose_functions(&mut self, task: &Task, written: &Written) -> FxHashSet<Vec<u8>> {
+        let mut chosen = FxHashSet::default();
+        for name in &task.functions {
+            for meant in limit::meant_by(name, written) {
+                self.found_functions.insert(name.clone());
+                chosen.insert(meant.to_vec());
+            }
+        }
+        chosen
     }
 }
 
@@ -156,15 +172,28 @@ impl<'a> Generators<'a> {
     pub(crate) fn draft(&self, rules: &Rules) -> Result<Draft, Error> {
         let mut draft = Draft::default();
         // Each generator works on the text of the one before.
-        let mut body: Option<Vec<u8>> = None;
-        for task in 0..self.tasks.len() {
-            body = Some(
-                self.with_job(task, body.as_deref(), rules, |job, readings| {
-                    draft.add(job, readings)
-                })?,
-            );
+        let (mut body, mut authors) = (None::<Vec<u8>>, Vec::new());
+        for (index, task) in self.tasks.iter().enumerate() {
+            let written = self.with_job(index, body.as_deref(), rules, |job, readings| {
+                // A generator gets its first header only if it has some output to check.
+                let takes_part = task.header.is_some() || !readings.is_empty();
+                takes_part.then(|| draft.add(job, readings)).transpose()
+            })?;
+            authors.extend(written.is_some().then_some(task));
+            body = written.or(body);
         }
-        draft.text = frame::around(body.unwrap_or_default(), self.test, self.tasks, &draft.idle);
+        let body = match body {
+            Some(body) => body,
+            None => {
+                authors.push(&self.tasks[0]);
+                self.with_job(0, None, rules, |job, readings| draft.add(job, readings))?
+            }
+        };
+        let mut named = self.tasks.iter().flat_map(|task| &task.functions);
+        if let Some(name) = named.find(|name| !draft.found_functions.contains(*name)) {
+            return Err(Error::UnknownFunction(name.clone()));
+        }
+        draft.text = frame::around(body, self.test, &authors, &draft.idle);
         Ok(draft)
     }
 
@@ -177,6 +206,7 @@ impl<'a> Generators<'a> {
         finish: impl for<'j> FnOnce(Job<'j>, Vec<Reading<'j>>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (test, memory, task) = (self.test, &self.readings[task], &self.tasks[task]);
+        let rules = &task.rules(rules);
         let lines = body.map_or_else(|| frame::body(test, &self.tasks[0], rules), source::lines);
         let regions = &regions(task, &lines)?;
         let runs = task.choose_runs(test, &lines, rules);
@@ -196,6 +226,7 @@ impl<'a> Generators<'a> {
             outputs: self.outputs,
             managed: test.prefixes_of(&runs),
             runs,
+            text: body.unwrap_or(test.text),
             lines,
             frozen: FxHashSet::default(),
         };
@@ -210,8 +241,8 @@ fn regions(task: &Task, lines: &[Line<'_>]) -> Result<Vec<(usize, Options)>, Err
     for line in lines {
         if finder.find(line.text).is_some() && !header::is_generated(line.text) {
             let before = regions.last().map_or(&task.options, |region| &region.1);
-            let added = Options::in_line(&task.row.accepted(), line.text, line.number)?;
-            regions.push((line.number, before.then(&added)));
+            let before = before.only(|opt| !Opt::FILTERS.contains(&opt));
+            regions.push((line.number, before.then(&task.options_in(*line)?)));
         }
     }
     Ok(regions)

@@ -12,20 +12,21 @@ use super::unit::Reading;
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::CheckLine;
-use crate::syntax::header;
+use crate::syntax::header::{self, Header};
 use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 use crate::syntax::text::Text;
 
 /// The lines between the headers and the footer.
 pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<'a>> {
-    let mut lines = test.lines[test.headers.len()..].to_vec();
-    // Parity: in a MIR test, a further header goes only if it equals the new one.
-    if task.row.layout == Layout::InMachineFunctions {
-        let new = task.new_header();
-        lines.retain(|line| line.text != new.as_bytes());
+    let mut lines = test.below_headers().to_vec();
+    if task.row.layout != Layout::InMachineFunctions {
+        lines.retain(|line| !header::is_written_with(line.text, &task.marker));
+    } else if rules.release.drops_stale_mir_headers {
+        lines.retain(|&line| Header::parse(line).is_none());
     } else {
-        lines.retain(|line| !header::is_written_with(line.text, task.marker));
+        // Parity: in a MIR test, a further header goes only if it equals the new one.
+        lines.retain(|line| line.text != task.new_header);
     }
 
     let footer = source::footer(&lines);
@@ -47,40 +48,45 @@ pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<
     lines
 }
 
-/// The whole test for `body`, with a footer for the `idle` prefixes.
+/// The whole test for `body`, with the headers of `tasks` and a footer for the `idle` prefixes.
 pub(super) fn around(
     mut body: Vec<u8>,
     test: &Test<'_>,
-    tasks: &[Task],
+    tasks: &[&Task],
     idle: &BTreeSet<String>,
 ) -> Vec<u8> {
     if !idle.is_empty() {
-        let mut text = Text::from_iter(
-            source::lines_without_footer(&body)
-                .iter()
-                .map(|line| line.text),
-        );
-        source::write_footer(&mut text, tasks[0].marker, idle);
+        let footer = source::footer(&source::lines(&body));
+        let lines = source::untrimmed(&body).enumerate();
+        let mut text: Text = lines
+            .filter(|(at, _)| !footer.contains(at))
+            .map(|it| it.1)
+            .collect();
+        source::write_footer(&mut text, &tasks[0].marker, idle);
         body = text.into_bytes();
     }
     body.splice(..0, headers(test, tasks));
     source::in_style_of(test.text, body)
 }
 
-fn headers(test: &Test<'_>, tasks: &[Task]) -> Vec<u8> {
-    let mut out = Text::default();
-    for task in tasks.iter().filter(|task| task.header.is_none()) {
-        out.line(task.new_header());
-    }
+/// The headers, and whatever stands above them.
+fn headers(test: &Test<'_>, tasks: &[&Task]) -> Vec<u8> {
+    let mut out = Text::from_iter(source::untrimmed(test.text).take(test.above_headers()));
     for (index, old) in test.headers.iter().enumerate() {
-        let task = tasks.iter().find(|task| task.header == Some(index));
-        if let Some(task) = task {
-            out.line(task.new_header());
-        }
+        let Some(task) = tasks.iter().find(|task| task.header == Some(index)) else {
+            out.line(old.line.text);
+            continue;
+        };
+        out.line(&task.new_header);
+        let is_dropped = task.row.layout == Layout::InMachineFunctions
+            && task.release.conventions().drops_stale_mir_headers;
         // Parity: a header with another comment marker stays, below the new one.
-        if task.is_none_or(|task| !header::is_written_with(old.line.text, task.marker)) {
+        if !(task.new_header.starts_with(&[old.lead, b"NOTE"].concat()) || is_dropped) {
             out.line(old.line.text);
         }
+    }
+    for task in tasks.iter().filter(|task| task.header.is_none()) {
+        out.line(&task.new_header);
     }
     out.into_bytes()
 }
@@ -106,7 +112,8 @@ pub(super) fn idle_prefixes(
         let is_absent = || !present.contains(prefix.as_bytes());
         if (job.task.row.lists_idle_prefixes)(reading.run) {
             // Parity: a prefix that only hand-written checks use is listed too.
-            !(job.task.function.is_some() || job.rules.lists_only_absent_prefixes) || is_absent()
+            let lists_all = job.task.functions.is_empty() && !job.rules.lists_only_absent_prefixes;
+            lists_all || is_absent()
         } else {
             job.rules.lists_every_idle_prefix
                 && !reading.run.checker_has("allow-unused-prefixes")

@@ -1,5 +1,6 @@
 //! IR from opt, and all that Clang's tests share with it.
 
+pub(crate) mod embedded;
 mod functions;
 mod globals;
 mod queues;

@@ -28,7 +28,9 @@ pub(crate) struct Job<'a> {
     pub(crate) runs: Vec<usize>,
     /// Their prefixes.
     pub(crate) managed: Prefixes<'a>,
-    /// The test without its header and footer.
+    /// The text that it rewrites: the test, or what the generator before made of it.
+    pub(crate) text: &'a [u8],
+    /// That text without its header and footer.
     pub(crate) lines: Vec<Line<'a>>,
     /// The numbers of the lines that must stay as they are.
     pub(crate) frozen: FxHashSet<usize>,
@@ -42,6 +44,8 @@ pub(crate) struct Written {
     pub(crate) used: FxHashSet<String>,
     /// The functions for which the test has a place.
     pub(crate) placed: Vec<Vec<u8>>,
+    /// The name that a function has in the output, and its name in the test, where these may differ.
+    pub(crate) source_names: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
 impl Written {
@@ -78,12 +82,10 @@ impl<'a> Job<'a> {
         !self.frozen.is_empty() && self.frozen.contains(&line.number)
     }
 
-    /// Whether `--function` lets the function that starts at `line` be regenerated.
+    /// Whether the test's own `--function` lets the function that starts at `line` be regenerated.
     pub(crate) fn selects(&self, line: &Line<'_>, name: &[u8]) -> bool {
-        let asked = self.task.function.as_deref();
         self.options_at(line)
             .value(Opt::Function)
-            .or(asked)
             .is_none_or(|wanted| wanted.as_bytes() == name)
     }
 }

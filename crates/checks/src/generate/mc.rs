@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::Error;
+use crate::generate::inst_variables::InstVariables;
 use crate::generate::job::{Job, Written};
 use crate::generate::merge::by_position::ByLine;
 use crate::generate::reader::Reader;
@@ -72,10 +73,10 @@ fn expanded<'a>(
 
 /// One unit for each test line. Its body is empty if the line prints nothing.
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
-    let lines = expanded(&reader.test.lines, |_| false)?;
+    let lines = expanded(reader.test.below_headers(), |_| false)?;
     let lines = lines.iter().map(|(line, _)| &**line);
     let lines = lines
-        .filter(|line| is_test_line(line, reader.task.marker))
+        .filter(|line| is_test_line(line, &reader.task.marker))
         .collect_vec();
     let results = batch::results(reader, &lines)?;
     let unit = |(line, body): (&[u8], _)| Unit {
@@ -87,10 +88,11 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
 }
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
-    let (marker, prefixes) = (job.task.marker, ByLine::new(readings));
+    let (marker, prefixes) = (&*job.task.marker, ByLine::new(readings));
 
     let mut written = Written::default();
     let mut sort_keys = paragraphs::SortKeys::default();
+    let mut variables = InstVariables::new(job.rules.release.names_inst_numbers);
     let mut index = 0;
     for (line, is_frozen) in expanded(&job.lines, |line| job.is_frozen(line))? {
         if is_frozen || !(job.managed.owns(&line) || is_separator(&line, marker)) {
@@ -113,6 +115,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
                 check(
                     job,
                     result,
+                    &mut variables,
                     &mut lines_below,
                     Block {
                         out: &mut written.text,
@@ -128,18 +131,30 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     Ok(written)
 }
 
-fn check(job: &Job<'_>, result: &[u8], lines_below: &mut usize, mut block: Block<'_>) {
+fn check(
+    job: &Job<'_>,
+    result: &[u8],
+    variables: &mut InstVariables,
+    lines_below: &mut usize,
+    mut block: Block<'_>,
+) {
+    variables.forget_definitions();
     for (index, line) in result.lines().enumerate() {
         *lines_below += 1;
-        let position = if batch::is_diagnostic(line) {
-            format!(":[[@LINE-{lines_below}]]")
-        } else {
-            String::new()
-        };
         let text = job.literal(line);
+        if batch::is_diagnostic(line) {
+            block.check(
+                ": ",
+                &[format!(":[[@LINE-{lines_below}]]").as_bytes(), &text].concat(),
+            );
+            continue;
+        }
+        let is_anchored = job.rules.release.names_inst_numbers && line.starts_with(b"# <MCInst ");
+        let end: &[u8] = if is_anchored { b"{{$}}" } else { b"" };
+        let text = variables.apply(&text, &[block.prefix]);
         block.check(
             if index == 0 { ": " } else { "-NEXT: " },
-            &[position.as_bytes(), &text].concat(),
+            &[&text, end].concat(),
         );
     }
 }

@@ -1,5 +1,6 @@
 //! MIR from llc.
 
+mod filtered;
 mod registers;
 pub(crate) mod tracking;
 
@@ -25,7 +26,7 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     functions(reader, Some(reader.filters))
 }
 
-/// The machine functions in the output. A body's first line is its first label, whatever the filters say.
+/// The machine functions in the output.
 pub(crate) fn functions(
     reader: &Reader<'_>,
     filters: Option<&Filters>,
@@ -51,12 +52,11 @@ pub(crate) fn functions(
         };
         let mut lines = document[top + 1..top + len].to_vec();
         lines.pop_if(|line| line.is_empty());
-        if let (Some(filters), Some(_)) = (filters, lines.first()) {
-            let rest = lines.split_off(1);
-            lines.extend(filters.apply(rest)?);
-        }
-
-        let body = registers::name(&lines, |line| reader.literal(line));
+        let (body, gaps) = if filters.is_some_and(|filters| !filters.is_empty()) {
+            filtered::body(reader, &lines)?
+        } else {
+            (registers::name(reader, &lines), Vec::new())
+        };
         // Some metadata is printed as its address, which is another in every process.
         let body = pattern!(r"<0x[0-9a-f]{6,}>")
             .replace_all(&body, &b"<0x{{[0-9a-f]+}}>"[..])
@@ -66,6 +66,7 @@ pub(crate) fn functions(
             heading: Heading::Mir {
                 label: [b"name: ", &escape(spelling)[..]].concat(),
                 fixed_stack: fixed_stack(&document[..top]),
+                gaps,
             },
             body,
             loose_body: None,
@@ -111,7 +112,7 @@ impl Layout {
 }
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
-    let is_filtered = job.filters.leave_gaps();
+    let is_filtered = job.filters.leave_gaps() && !job.rules.release.filters_named_mir;
     let layout = |site: &Site<'_>| Layout {
         skips_label: site.is_in_block || is_filtered,
         directives: if is_filtered {
@@ -181,10 +182,16 @@ fn block(chosen: &Chosen<'_>, layout: Layout, leader: &str, written: &mut Writte
     let mut lines = chosen
         .body
         .lines()
+        .enumerate()
         .skip(usize::from(layout.skips_label))
         .peekable();
     let has_gaps = layout.directives == Layout::FILTERED;
-    let Heading::Mir { label, fixed_stack } = &chosen.unit.heading else {
+    let Heading::Mir {
+        label,
+        fixed_stack,
+        gaps,
+    } = &chosen.unit.heading
+    else {
         return;
     };
     if lines.peek().is_none() && !has_gaps {
@@ -204,9 +211,12 @@ fn block(chosen: &Chosen<'_>, layout: Layout, leader: &str, written: &mut Writte
             .for_each(|line| block.check("-NEXT: ", line));
     }
 
-    let cut = lines.peek().map_or(0, |first| indentation(first));
+    let cut = lines.peek().map_or(0, |(_, first)| indentation(first));
     let mut directive = layout.directives[0];
-    for line in lines {
+    for (index, line) in lines {
+        if gaps.binary_search(&index).is_ok() {
+            directive = layout.directives[0];
+        }
         match (line.trim_ascii(), has_gaps) {
             (b"", true) => {}
             (b"", false) => block.check("-NEXT: ", &[b"{{", line, b"$}}"].concat()),

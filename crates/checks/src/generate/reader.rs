@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::task::Task;
 use super::unit::{Reading, Unit};
 use crate::settings::filter::Filters;
+use crate::settings::release::Conventions;
 use crate::settings::rules::Rules;
 use crate::syntax::test::Test;
 use crate::syntax::text::escape;
@@ -25,6 +26,8 @@ pub(crate) struct Reader<'a> {
     pub(super) index: usize,
     pub(super) run: &'a Run,
     pub(super) output: &'a [u8],
+    /// The rules that are the same for every draft.
+    pub(super) release: &'a Conventions,
     rules: &'a Rules,
     asked: RefCell<Vec<Question>>,
 }
@@ -62,7 +65,7 @@ pub(super) struct Readings {
 impl Readings {
     pub(super) fn new(task: &Task) -> Result<Self, Error> {
         Ok(Self {
-            filters: Filters::new(&task.options)?,
+            filters: Filters::new(&task.options, task.escapes_output())?,
             remembered: Mutex::default(),
         })
     }
@@ -87,6 +90,9 @@ impl Readings {
         let mut readings = Vec::new();
         for (&index, output) in runs.iter().zip(printed) {
             let run = &test.runs[index];
+            if !(task.row.recognises)(test, run, &output) {
+                continue;
+            }
             let holds = |known: &&Remembered| {
                 known.run == index
                     && known
@@ -108,6 +114,7 @@ impl Readings {
                     index,
                     run,
                     output: &output,
+                    release: rules.release,
                     rules,
                     asked,
                 };

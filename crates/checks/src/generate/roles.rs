@@ -1,11 +1,14 @@
-//! Decides which RUN lines a generator takes, and which generator a test without a header needs.
+//! Decides which RUN lines a generator takes.
 
 use bstr::ByteSlice;
 
-use crate::generate::table::Row;
+use crate::generate::ir::embedded;
+use crate::generate::task::Task;
 use crate::syntax::check_line::comment_text;
+use crate::syntax::command::tool_name;
 use crate::syntax::source::BYTE_ORDER_MARK;
-use crate::{Generator, Run, ToolCall};
+use crate::syntax::test::Test;
+use crate::{Run, ToolCall};
 
 /// Where in a RUN line a script expects its tool.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +21,8 @@ pub(crate) enum Shape {
     LastWithIf,
     /// `tool | … | FileCheck`
     First,
+    /// There is no script, and so no line that it would skip.
+    Any,
 }
 
 /// How a generator relates to a RUN line.
@@ -38,43 +43,68 @@ const TEXT_FILTERS: &[&str] = &[
     "sed", "grep", "cat", "tr", "tee", "cut", "awk", "llvm-as", "llvm-dis",
 ];
 
-pub(crate) fn role(test: &[u8], run: &Run, row: &Row, tool: &str) -> Role {
-    let is_tool = |stage: &ToolCall| stage.program == tool || stage.program == row.tool;
-    let Some(position) = run.stages.iter().rposition(is_tool) else {
+/// The role of each of a test's runs.
+pub(crate) fn of(test: &Test<'_>, task: &Task) -> Vec<Role> {
+    let mut roles: Vec<Role> = test
+        .runs
+        .iter()
+        .map(|run| role(test.text, run, task))
+        .collect();
+    if task.row.takes_first_run_only {
+        let later = roles
+            .iter_mut()
+            .skip(1)
+            .filter(|role| **role == Role::Native);
+        later.for_each(|role| *role = Role::Adoptable);
+    }
+    roles
+}
+
+fn role(test: &[u8], run: &Run, task: &Task) -> Role {
+    let Some(position) = task.stage_in(run) else {
         return Role::Foreign;
     };
-    let (stage, later) = (&run.stages[position], &run.stages[position + 1..]);
-    let is_in_place = match row.shape {
-        Shape::Alone => run.stages.len() == 1,
-        Shape::Last | Shape::LastWithIf => later.is_empty(),
-        Shape::First => is_tool(&run.stages[0]),
+    let (row, stage, later) = (task.row, &run.stages[position], &run.stages[position + 1..]);
+    let is_filter = |stage: &ToolCall| {
+        TEXT_FILTERS
+            .iter()
+            .chain(row.later_tools)
+            .any(|it| stage.is(it))
     };
-    let may_be_checked = if row.shape == Shape::First {
-        (row.suits)(stage)
-    } else {
-        !stage.must_fail
+    let is_disassembled = row
+        .printer
+        .is_some_and(|printer| later.iter().any(|it| it.is(printer)));
+    let is_checkable = ((row.suits)(stage) || is_disassembled) && later.iter().all(is_filter);
+
+    let shape = (row.shape)(task.release.conventions());
+    let is_in_place = match shape {
+        Shape::Any => {
+            return if is_checkable {
+                Role::Native
+            } else {
+                Role::Foreign
+            };
+        }
+        Shape::Alone => run.stages.len() == 1 && !stage.must_fail,
+        Shape::Last | Shape::LastWithIf => later.is_empty() && !stage.must_fail,
+        Shape::First => is_own_tool(task, &run.stages[0].program) && (row.suits)(stage),
     };
-    let is_named = !row.tool_option_replaces || stage.program == tool;
-    if is_in_place
-        && is_named
-        && may_be_checked
-        && has_plain_marker(test, run)
-        && is_plainly_written(test, run, row.shape)
-    {
+    let is_seen = has_plain_marker(test, run);
+    if is_in_place && is_seen && is_plainly_written(test, run, task, shape) {
         return Role::Native;
     }
-
-    let is_filter = |stage: &ToolCall| {
-        TEXT_FILTERS.contains(&&*stage.program) || row.later_tools.contains(&&*stage.program)
-    };
-    let is_disassembled = later
-        .iter()
-        .any(|stage| row.printer == Some(&stage.program));
-    match ((row.suits)(stage) || is_disassembled) && later.iter().all(is_filter) {
-        true if has_plain_marker(test, run) => Role::Adoptable,
-        true => Role::Unseen,
-        false => Role::Foreign,
+    match (is_checkable, is_seen) {
+        (true, true) => Role::Adoptable,
+        (true, false) => Role::Unseen,
+        (false, _) => Role::Foreign,
     }
+}
+
+/// Whether the script takes a command that starts with this word.
+fn is_own_tool(task: &Task, word: &str) -> bool {
+    // Parity: `--tool bin/opt` does not stand for `opt`, although `opt` stands for `bin/opt`.
+    let is = |tool: &str| word == tool || tool_name(word) == tool;
+    is(task.tool()) || !task.row.tool_option_replaces && is(&task.usual_tool)
 }
 
 fn has_plain_marker(test: &[u8], run: &Run) -> bool {
@@ -88,61 +118,46 @@ fn has_plain_marker(test: &[u8], run: &Run) -> bool {
     })
 }
 
-/// Whether cutting the RUN line at each `|`, as the scripts do, finds the stages that lit finds.
-fn is_plainly_written(test: &[u8], run: &Run, shape: Shape) -> bool {
-    if run.spans.is_empty() {
-        return true;
+/// Whether cutting the RUN line at each `|`, as the scripts do, finds the tool where lit finds it.
+fn is_plainly_written(test: &[u8], run: &Run, task: &Task, shape: Shape) -> bool {
+    let text = run.text(test);
+    let is_expanded = task.release.conventions().expands_run_lines
+        && text.contains("%{")
+        && (task.row.has_general_reader || !text.contains("%if "));
+    // What a fork's own script takes is not known.
+    if text.is_empty() || is_expanded || task.declaration.is_some() {
+        return task
+            .call_in(run)
+            .is_some_and(|call| is_own_tool(task, &call.program));
     }
-    let text = bstr::join(
-        " ",
-        run.spans
-            .iter()
-            .map(|span| test[span.clone()].trim_end_with(|c| c == '\\')),
-    );
-    let command = match text.split_once_str("%{") {
+
+    let command = match text.split_once("%{") {
         Some((condition, branch))
-            if shape == Shape::LastWithIf && condition.trim().starts_with(b"%if") =>
+            if shape == Shape::LastWithIf && condition.trim().starts_with("%if") =>
         {
             branch
         }
         _ => &text,
     };
-    let pieces: Vec<&[u8]> = command.split_str("|").map(<[u8]>::trim_ascii).collect();
-    let starts_with = |piece: &[u8], program: &str| {
-        let piece = piece
-            .strip_prefix(b"not ")
-            .unwrap_or(piece)
-            .trim_ascii_start();
-        // Parity: a tab after the tool's name hides the line.
-        let word = piece.split_str(" ").next().unwrap_or_default();
-        word == program.as_bytes() || word.starts_with(b"%clang")
-    };
+    let pieces: Vec<&str> = command.split('|').map(str::trim_ascii).collect();
     let (tool, checker) = match (shape, &pieces[..]) {
-        (Shape::Alone, [tool, checker, ..]) => ((tool, run.stages.first()), checker),
-        (Shape::First, [tool, .., checker]) => ((tool, run.stages.first()), checker),
-        (_, [.., tool, checker]) => ((tool, run.stages.last()), checker),
+        (Shape::Alone, [tool, checker, ..])
+        | (Shape::First, [tool, .., checker])
+        | (_, [.., tool, checker]) => (tool, checker),
         _ => return false,
     };
-    checker.starts_with(b"FileCheck ")
-        && tool
-            .1
-            .is_some_and(|stage| starts_with(tool.0, &stage.program))
+    let tool = tool.strip_prefix("not ").unwrap_or(tool).trim_ascii_start();
+    // Parity: a tab after the tool's name hides the line.
+    let word = tool.split(' ').next().unwrap_or_default();
+    checker.starts_with("FileCheck ") && (is_own_tool(task, word) || word.starts_with("%clang"))
 }
 
-/// The generator for a test that has no header.
-pub(crate) fn detect(test: &[u8], runs: &[Run]) -> Option<Generator> {
-    let takes = |row: &Row, run: &Run| {
-        role(test, run, row, row.tool) != Role::Foreign
-            && run.stage(row.tool).is_some_and(row.suits)
-    };
-    Generator::ALL
-        .iter()
-        .copied()
-        .find(|it| runs.iter().any(|run| takes(it.row(), run)))
-}
-
-pub(crate) fn prints_text(stage: &ToolCall) -> bool {
+fn prints_text(stage: &ToolCall) -> bool {
     stage.value(&["filetype"]) != Some("obj")
+}
+
+pub(crate) fn prints_text_or_diagnostics(mc: &ToolCall) -> bool {
+    prints_text(mc) || mc.pipes_only_stderr()
 }
 
 fn stops_at_mir(llc: &ToolCall) -> bool {
@@ -161,11 +176,11 @@ pub(crate) fn prints_mir(llc: &ToolCall) -> bool {
 pub(crate) fn prints_known_bits(llc: &ToolCall) -> bool {
     llc.args
         .iter()
-        .any(|arg| arg.contains("print<gisel-value-tracking>"))
+        .any(|arg| arg.contains("print<gisel-value-tracking"))
 }
 
 pub(crate) fn prints_ir(opt: &ToolCall) -> bool {
-    !opt.must_fail && opt.has(&["S"]) && !opt.has(&["disable-output"])
+    !opt.must_fail && opt.has(&["S"]) && !opt.has(&["disable-output"]) || embedded::may_be_all(opt)
 }
 
 pub(crate) fn prints_analysis(opt: &ToolCall) -> bool {

@@ -1,12 +1,15 @@
 //! The kinds of generated test, as one table. Nothing else asks which of them is running.
 
+use super::ir::embedded;
 use super::job::{Job, Written};
 use super::merge::Merging;
 use super::reader::Reader;
 use super::roles::{self, Shape};
 use super::unit::{Reading, Unit};
-use super::{analyze, asm, clang, ir, mc, mca, mir};
+use super::{analyze, asm, clang, declared, ir, llubi, mc, mca, mir, transcript};
 use crate::settings::options::Opt;
+use crate::settings::release::Conventions;
+use crate::syntax::test::Test;
 use crate::{Error, Run, ToolCall};
 
 /// All that sets one generator apart.
@@ -21,9 +24,17 @@ pub(crate) struct Row {
     pub(crate) marker: fn(&str) -> &'static str,
 
     /// The RUN lines that its script understands.
-    pub(crate) shape: Shape,
+    pub(crate) shape: fn(&Conventions) -> Shape,
+    pub(crate) takes_first_run_only: bool,
+    /// Whether its script is one of those that, after LLVM 23, resolve `%if` and escape their output.
+    pub(crate) has_general_reader: bool,
     /// Whether this call of the tool prints what the generator checks.
     pub(crate) suits: fn(&ToolCall) -> bool,
+    /// The same, for what it checks only beside that.
+    pub(crate) also_suits: fn(&ToolCall) -> bool,
+    /// Options by which a tool of another name shows that it is like the usual one.
+    pub(crate) telling_options: &'static [&'static str],
+    pub(crate) loan: Option<Loan>,
     /// Whether `--tool` takes the place of the usual tool, rather than adding to it.
     pub(crate) tool_option_replaces: bool,
     /// Programs that may follow the tool, besides those that filter any text.
@@ -33,6 +44,8 @@ pub(crate) struct Row {
 
     /// Whether it reads what FileCheck is given, rather than running the tool on input of its own.
     pub(crate) reads_whole_output: bool,
+    /// Whether a run's output is of its kind, where the RUN line alone cannot tell.
+    pub(crate) recognises: fn(&Test<'_>, &Run, &[u8]) -> bool,
     /// Finds what is to be checked in one run's output.
     pub(crate) read: fn(&Reader<'_>) -> Result<Vec<Unit>, Error>,
     /// Makes the units of different runs correspond, where their names do not.
@@ -56,6 +69,12 @@ pub(crate) struct Row {
     pub(crate) labels_symbols: bool,
     /// Whether a hand-written test that names no target is meant to hold for every target.
     pub(crate) may_suit_any_target: bool,
+}
+
+/// Calls of another generator's tool, whose output may turn out to be of this one's kind.
+pub(crate) struct Loan {
+    pub(crate) tool: &'static str,
+    pub(crate) suits: fn(&ToolCall) -> bool,
 }
 
 /// What gets a block of checks, and where that stands.
@@ -131,6 +150,8 @@ generators! {
     Mca => MCA,
     /// Encodings and diagnostics from llvm-mc.
     Mc => MC,
+    /// Traces from the llubi interpreter.
+    Llubi => LLUBI,
 }
 
 impl Generator {
@@ -175,12 +196,18 @@ const USUAL: Row = Row {
     options: &[],
     records_options: true,
     marker: |extension| marker_by_extension(extension, ";"),
-    shape: Shape::Alone,
+    shape: |_| Shape::Alone,
+    takes_first_run_only: false,
+    has_general_reader: false,
     suits: |call| !call.must_fail,
+    also_suits: |_| false,
+    telling_options: &[],
+    loan: None,
     tool_option_replaces: false,
     later_tools: &[],
     printer: None,
     reads_whole_output: true,
+    recognises: |_, _, _| true,
     read: analyze::read,
     align: |_| {},
     unfiltered_lines: 0,
@@ -210,8 +237,11 @@ const LLC: Row = Row {
         Opt::Tool,
         Opt::DefaultMarch,
     ],
-    shape: Shape::Last,
+    shape: |_| Shape::Last,
+    has_general_reader: true,
     suits: roles::prints_assembly,
+    also_suits: asm::stops_early,
+    recognises: |test, run, output| !embedded::is_all(test, run, output),
     read: asm::read,
     nearly_equal: asm::nearly_equal,
     write: asm::write,
@@ -226,6 +256,7 @@ const MIR: Row = Row {
     tool: "llc",
     options: &[Opt::PrintFixedStack],
     suits: roles::prints_mir,
+    recognises: |test, run, output| !embedded::is_all(test, run, output),
     read: mir::read,
     unfiltered_lines: 1,
     merging: Merging::WidestFirst,
@@ -265,8 +296,17 @@ const OPT: Row = Row {
         Opt::CheckInstComments,
         Opt::ResetVariableNames,
     ],
-    shape: Shape::LastWithIf,
+    shape: |_| Shape::LastWithIf,
+    has_general_reader: true,
     suits: roles::prints_ir,
+    telling_options: &["S"],
+    loan: Some(Loan {
+        tool: "llc",
+        suits: embedded::may_be_all,
+    }),
+    recognises: |test, run, output| {
+        !embedded::is_yaml(output) || embedded::is_all(test, run, output)
+    },
     tool_option_replaces: true,
     printer: Some("llvm-dis"),
     read: ir::read,
@@ -281,6 +321,14 @@ const ANALYZE: Row = Row {
     script: "update_analyze_test_checks.py",
     tool: "opt",
     options: &[Opt::Function],
+    shape: |release| {
+        if release.preprocesses_analyses {
+            Shape::Last
+        } else {
+            Shape::Alone
+        }
+    },
+    has_general_reader: true,
     suits: roles::prints_analysis,
     read: analyze::read,
     nearly_equal: analyze::nearly_equal,
@@ -301,7 +349,8 @@ const CC: Row = Row {
         Opt::CheckGlobals,
     ],
     marker: |_| "//",
-    shape: Shape::First,
+    shape: |_| Shape::First,
+    has_general_reader: true,
     suits: roles::emits_llvm,
     later_tools: &["opt"],
     read: ir::read,
@@ -318,8 +367,9 @@ const MC: Row = Row {
     tool: "llvm-mc",
     options: &[Opt::Tool, Opt::DefaultMarch, Opt::Unique, Opt::Sort],
     marker: |extension| marker_by_extension(extension, "//"),
-    shape: Shape::First,
-    suits: roles::prints_text,
+    shape: |_| Shape::First,
+    suits: roles::prints_text_or_diagnostics,
+    telling_options: &["show-encoding", "show-inst", "disassemble", "triple"],
     reads_whole_output: false,
     read: mc::read,
     merging: Merging::WidestFirst,
@@ -340,4 +390,39 @@ const MCA: Row = Row {
     write: mca::write,
     lists_idle_prefixes: |_| false,
     ..USUAL
+};
+
+const LLUBI: Row = Row {
+    name: "llubi",
+    script: "update_llubi_test_checks.py",
+    tool: "llubi",
+    options: &[Opt::Tool],
+    shape: |_| Shape::First,
+    takes_first_run_only: true,
+    suits: |_| true,
+    read: llubi::read,
+    layout: Layout::AtEnd,
+    write: transcript::write,
+    lists_idle_prefixes: |_| false,
+    ..USUAL
+};
+
+/// For a declaration with patterns for functions. That has the script, the tool and the marker.
+pub(super) const DECLARED_BY_FUNCTION: Row = Row {
+    shape: |_| Shape::Any,
+    suits: |_| true,
+    read: declared::read,
+    unfiltered_lines: 1,
+    layout: Layout::AboveFunctions,
+    write: declared::write,
+    lists_idle_prefixes: |_| false,
+    ..USUAL
+};
+
+/// For one without.
+pub(super) const DECLARED_WHOLE: Row = Row {
+    unfiltered_lines: 0,
+    layout: Layout::AtEnd,
+    write: transcript::write,
+    ..DECLARED_BY_FUNCTION
 };

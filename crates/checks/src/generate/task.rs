@@ -8,18 +8,24 @@ use super::table::{Layout, Row};
 use crate::settings::options::Opt;
 use crate::settings::rules::{Adoption, Rules};
 use crate::syntax::check_line::{Prefixes, look_generated};
-use crate::syntax::header;
+
 use crate::syntax::outline::{self, Span};
 use crate::syntax::source::Line;
 use crate::syntax::test::Test;
-use crate::{Options, Target};
+use crate::{Declaration, Error, Options, Release, Run, Target, ToolCall};
 
 pub(crate) struct Task {
     pub(crate) row: &'static Row,
+    /// The project's declaration, unless the generator is built in.
+    pub(crate) declaration: Option<Declaration>,
+    pub(crate) release: Release,
+    /// The program whose output it checks, unless `--tool` names another.
+    pub(crate) usual_tool: String,
     /// The comment marker of its header.
-    pub(crate) marker: &'static str,
+    pub(crate) marker: String,
     pub(crate) options: Options,
-    /// The function asked for by the caller, which the header does not record.
+    /// The only functions that the caller wants regenerated, unless it is empty.
+    pub(crate) functions: Vec<String>,
     pub(crate) function: Option<String>,
     /// The caller's own assembly targets.
     pub(crate) targets: Vec<Target>,
@@ -27,18 +33,48 @@ pub(crate) struct Task {
     pub(crate) roles: Vec<Role>,
     /// Its place among the test's headers, if it has one.
     pub(crate) header: Option<usize>,
+    /// The header to write.
+    pub(crate) new_header: Vec<u8>,
 }
 
 impl Task {
-    pub(crate) fn new_header(&self) -> String {
-        let row = self.row;
-        let names_usual_tool =
-            row.tool_option_replaces && self.options.value(Opt::Tool) == Some(row.tool);
-        let is_shown = |opt: &Opt| row.records_options && !(*opt == Opt::Tool && names_usual_tool);
-        let arguments = self
-            .options
-            .recorded(row.accepted().into_iter().filter(is_shown));
-        header::render(self.marker, row.script, &arguments)
+    pub(crate) fn tool(&self) -> &str {
+        self.options.value(Opt::Tool).unwrap_or(&self.usual_tool)
+    }
+
+    /// The place among a run's stages of the last that calls its tool.
+    pub(crate) fn stage_in(&self, run: &Run) -> Option<usize> {
+        let tools = [self.tool(), &self.usual_tool, self.row.tool];
+        run.stages
+            .iter()
+            .rposition(|stage| tools.iter().any(|tool| stage.is(tool)))
+    }
+
+    pub(crate) fn call_in<'r>(&self, run: &'r Run) -> Option<&'r ToolCall> {
+        self.stage_in(run).map(|stage| &run.stages[stage])
+    }
+
+    /// The options that a `UTC_ARGS` below the header gives.
+    pub(super) fn options_in(&self, line: Line<'_>) -> Result<Options, Error> {
+        let ignored = self.declaration.as_ref().map(Declaration::ignored_options);
+        let (options, _) =
+            Options::in_line(&self.row.accepted(), &ignored.unwrap_or_default(), line)?;
+        // Only the header's filters have an effect.
+        Ok(options.only(|opt| !Opt::FILTERS.contains(&opt)))
+    }
+
+    /// Whether its script escapes the whole output before it reads any.
+    pub(super) fn escapes_output(&self) -> bool {
+        self.row.has_general_reader && self.release.conventions().escapes_output
+    }
+
+    /// A strategy's rules, in this task's release.
+    pub(super) fn rules(&self, strategy: &Rules) -> Rules {
+        Rules {
+            release: self.release.conventions(),
+            escapes_patterns: strategy.escapes_patterns || self.escapes_output(),
+            ..*strategy
+        }
     }
 
     /// Whether LLVM's script would take none of the runs.
@@ -49,7 +85,7 @@ impl Task {
     /// Where the things that get blocks stand in `lines`.
     pub(crate) fn spans<'l>(&self, lines: &[Line<'l>]) -> Vec<Span<'l>> {
         match self.row.layout {
-            Layout::BelowLines => mc::spans(lines, self.marker),
+            Layout::BelowLines => mc::spans(lines, &self.marker),
             _ => outline::functions(lines),
         }
     }

@@ -41,6 +41,8 @@ pub(crate) enum Heading {
     Mir {
         label: Vec<u8>,
         fixed_stack: Option<Vec<u8>>,
+        /// The indices of the lines of the body before which a filter took some out.
+        gaps: Vec<usize>,
     },
     Ir(IrHeading),
 }

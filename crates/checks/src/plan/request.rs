@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::generate::author::Author;
+use crate::settings::options::Opt;
 use crate::syntax::header::{self, Header};
+use crate::syntax::source;
 use crate::{Declaration, Generator, Options, Release, Skip, Target};
 
 /// How the generator is chosen.
@@ -45,23 +48,39 @@ impl Request {
     ///
     /// Fails with the reason to skip it.
     pub fn admits(&self, head: &[u8]) -> Result<(), Skip> {
-        match header::first(head) {
+        match header::first(source::each_line(head)) {
             _ if header::forbids_generating(head) => Err(Skip::Forbidden),
             None if self.generated_only => Err(Skip::HandWritten),
             Some(header)
-                if author(&header).is_none() && !matches!(self.generator, Choice::Force(_)) =>
+                if self.author(&header).is_none()
+                    && !matches!(self.generator, Choice::Force(_)) =>
             {
-                Err(Skip::OtherScript(header.script()))
+                Err(Skip::UnknownScript(header.script()))
             }
             _ => Ok(()),
         }
     }
-}
 
-/// The generator that a header names.
-pub(super) fn author(header: &Header<'_>) -> Option<Generator> {
-    Generator::ALL
-        .iter()
-        .copied()
-        .find(|generator| header.names(generator.script()))
+    /// Every generator, the project's own first.
+    pub(super) fn authors(&self) -> impl Iterator<Item = Author<'_>> {
+        let declared = self
+            .generators
+            .iter()
+            .map(|(script, it)| Author::Declared(script, it));
+        declared.chain(Generator::ALL.iter().map(|&it| Author::BuiltIn(it)))
+    }
+
+    /// The generator that a header names.
+    pub(super) fn author(&self, header: &Header<'_>) -> Option<Author<'_>> {
+        self.authors().find(|author| author.is_named_by(header))
+    }
+
+    /// The only functions to regenerate, however they were asked for.
+    pub fn named_functions(&self) -> Vec<String> {
+        self.functions
+            .iter()
+            .chain(self.options.each(Opt::Function))
+            .cloned()
+            .collect()
+    }
 }

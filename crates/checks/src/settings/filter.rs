@@ -4,6 +4,7 @@ use fancy_regex::{BytesMode, Regex, RegexBuilder};
 
 use crate::Error;
 use crate::settings::options::{Opt, Options};
+use crate::syntax::text::escape;
 
 /// A regular expression in Python's dialect, matched against bytes.
 pub(crate) struct UserPattern {
@@ -106,13 +107,16 @@ pub(crate) struct Filters {
     /// Each pattern, and whether a match keeps the line.
     selectors: Vec<(UserPattern, bool)>,
     stops: Vec<UserPattern>,
+    /// Whether the patterns see a line as it will be checked, with `{{` and `[[` escaped.
+    see_escapes: bool,
 }
 
 impl Filters {
-    pub(crate) fn new(options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(options: &Options, see_escapes: bool) -> Result<Self, Error> {
         let mut filters = Self {
             selectors: Vec::new(),
             stops: Vec::new(),
+            see_escapes,
         };
         for (opt, source) in options.filters() {
             match (opt, UserPattern::new(source)?) {
@@ -136,23 +140,37 @@ impl Filters {
         if self.is_empty() {
             return Ok(lines);
         }
-        let keeps_unmatched = !self.selectors.iter().any(|&(_, keeps)| keeps);
-        let mut kept = Vec::new();
-        for line in lines.drain(..) {
-            let mut verdicts = self
-                .selectors
-                .iter()
-                .map(|(pattern, keeps)| Ok(pattern.is_match(line)?.then_some(*keeps)));
-            let verdict: Option<Result<bool, Error>> = verdicts.find_map(Result::transpose);
-            if verdict.transpose()?.unwrap_or(keeps_unmatched) {
-                kept.push(line);
-            }
-            if UserPattern::any_matches(&self.stops, line)? {
+        let verdicts = self.judge(&lines)?;
+        let mut verdicts = verdicts.into_iter();
+        lines.retain(|_| verdicts.next() == Some(true));
+        // Parity: filtering loses one final empty line.
+        lines.pop_if(|line| line.is_empty());
+        Ok(lines)
+    }
+
+    /// Whether each line passes, up to the one after which all are cut off.
+    pub(crate) fn judge(&self, lines: &[&[u8]]) -> Result<Vec<bool>, Error> {
+        let mut verdicts = Vec::new();
+        for &line in lines {
+            let line = if self.see_escapes {
+                escape(line)
+            } else {
+                line.into()
+            };
+            verdicts.push(self.passes(&line)?);
+            if UserPattern::any_matches(&self.stops, &line)? {
                 break;
             }
         }
-        // Parity: filtering loses one final empty line.
-        kept.pop_if(|line| line.is_empty());
-        Ok(kept)
+        Ok(verdicts)
+    }
+
+    fn passes(&self, line: &[u8]) -> Result<bool, Error> {
+        for (pattern, keeps) in &self.selectors {
+            if pattern.is_match(line)? {
+                return Ok(*keeps);
+            }
+        }
+        Ok(!self.selectors.iter().any(|&(_, keeps)| keeps))
     }
 }

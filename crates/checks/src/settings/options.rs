@@ -3,13 +3,17 @@
 mod table;
 mod words;
 
+use std::sync::Arc;
+
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 pub(crate) use table::Opt;
 use table::Takes;
 
 use crate::Error;
+use crate::syntax::source::Line;
 
 /// The format version of a test that gets its first header.
 pub(crate) const NEW_FILE_VERSION: i64 = 6;
@@ -22,7 +26,7 @@ pub(crate) const NEW_FILE_VERSION: i64 = 6;
 /// # Ok::<(), recheck_checks::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Options(Vec<(Opt, Vec<String>)>);
+pub struct Options(Vec<(Opt, Arc<[String]>)>);
 
 /// Which global lines of IR get checks.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,10 +65,11 @@ impl Options {
                 .zip(values.cloned())
                 .peekable();
             if let Takes::Each(_) = opt.spec().takes {
-                given
-                    .extend(values.map(|(index, value)| {
-                        (index, (opt, vec![value.trim_matches('"').into()]))
-                    }));
+                given.extend(
+                    values.map(|(index, value)| {
+                        (index, (opt, [value.trim_matches('"').into()].into()))
+                    }),
+                );
             } else if let Some(&(index, _)) = values.peek() {
                 given.push((index, (opt, values.map(|(_, value)| value).collect())));
             }
@@ -73,18 +78,37 @@ impl Options {
         Self(given.into_iter().map(|(_, setting)| setting).collect())
     }
 
-    /// Reads what follows the last `UTC_ARGS:` in `line`, if it has one.
-    pub(crate) fn in_line(accepted: &[Opt], line: &[u8], number: usize) -> Result<Self, Error> {
-        let line = String::from_utf8_lossy(line);
-        let Some((_, text)) = line.rsplit_once("UTC_ARGS:") else {
-            return Ok(Self::default());
-        };
-        let words = words::split(text).ok_or_else(|| "a quote is never closed".to_owned());
-        let options = words.and_then(|words| Self::parse_for(accepted, words));
-        options.map_err(|message| Error::Options {
-            line: Some(number),
+    /// Reads what follows the last `UTC_ARGS:` in `line`, if it has one. Each of the `ignored` options
+    /// is passed over with its values, and these words are returned too.
+    pub(crate) fn in_line(
+        accepted: &[Opt],
+        ignored: &[&str],
+        line: Line<'_>,
+    ) -> Result<(Self, Vec<String>), Error> {
+        let problem = |message: String| Error::Options {
+            line: Some(line.number),
             message: format!("bad UTC_ARGS: {message}"),
-        })
+        };
+        let text = String::from_utf8_lossy(line.text);
+        let Some((_, text)) = text.rsplit_once("UTC_ARGS:") else {
+            return Ok(Default::default());
+        };
+        let (mut known, mut passed_over) = (Vec::new(), Vec::new());
+        let mut is_ignored = false;
+        for word in words::split(text).ok_or_else(|| problem("a quote is never closed".into()))? {
+            if word.starts_with('-') && word.parse::<f64>().is_err() {
+                is_ignored = ignored.contains(&word.split('=').next().unwrap_or_default());
+            }
+            if is_ignored {
+                passed_over.push(words::bare(&word));
+            } else {
+                known.push(word);
+            }
+        }
+        Ok((
+            Self::parse_for(accepted, known).map_err(problem)?,
+            passed_over,
+        ))
     }
 
     fn parse_for(accepted: &[Opt], words: Vec<String>) -> Result<Self, String> {
@@ -100,8 +124,14 @@ impl Options {
                 .short(short)
                 .action(ArgAction::Count)
         });
-        let binaries = ["llc-binary", "opt-binary", "tool-binary", "llvm-mc-binary"]
-            .map(|name| Arg::new(name).long(name));
+        let binaries = [
+            "llc-binary",
+            "opt-binary",
+            "tool-binary",
+            "llvm-mc-binary",
+            "llubi-binary",
+        ]
+        .map(|name| Arg::new(name).long(name));
         let command = Command::new("UTC_ARGS")
             .no_binary_name(true)
             .disable_help_flag(true)
@@ -127,12 +157,27 @@ impl Options {
     /// These options and then `later`, which win.
     #[must_use]
     pub(crate) fn then(&self, later: &Self) -> Self {
-        Self([&self.0[..], &later.0].concat())
+        let given = self.0.iter().chain(&later.0).rev();
+        // Only filters add up. Keeping what is overridden would make a chain of options grow.
+        let mut seen = FxHashSet::default();
+        let mut kept = Vec::new();
+        for setting in given {
+            if seen.insert(setting.0) || Opt::FILTERS.contains(&setting.0) {
+                kept.push(setting.clone());
+            }
+        }
+        kept.reverse();
+        Self(kept)
     }
 
     #[must_use]
     pub(crate) fn with_version(version: i64) -> Self {
-        Self(vec![(Opt::Version, vec![version.to_string()])])
+        Self(vec![(Opt::Version, [version.to_string()].into())])
+    }
+
+    #[must_use]
+    pub(crate) fn with_tool(tool: &str) -> Self {
+        Self(vec![(Opt::Tool, [tool.into()].into())])
     }
 
     /// Only the options for which `keeps` holds.
@@ -171,6 +216,14 @@ impl Options {
             .first()
             .map(String::as_str)
             .filter(|value| !value.is_empty())
+    }
+
+    /// The value of each time that the option is given.
+    pub(crate) fn each(&self, opt: Opt) -> impl Iterator<Item = &String> {
+        self.0
+            .iter()
+            .filter(move |(given, _)| *given == opt)
+            .flat_map(|(_, values)| values.iter())
     }
 
     /// Each distinct filter, in the order given.

@@ -1,5 +1,7 @@
 //! Each way in which a draft may depart from what LLVM's scripts write, and the drafts made of them.
 
+use super::release::{Conventions, LLVM_22};
+
 /// One of the drafts that can be made of a test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -49,6 +51,9 @@ pub(crate) enum Adoption {
 /// What is in force for one draft. A field that is off means "as the scripts do".
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
+    /// What the scripts do, in the test's release of LLVM.
+    pub(crate) release: &'static Conventions,
+
     pub(crate) adoption: Adoption,
     /// `{{` and `[[` in the output are escaped.
     pub(crate) escapes_patterns: bool,
@@ -64,6 +69,8 @@ pub(crate) struct Rules {
     pub(crate) avoids_double_blocks: bool,
     /// No two live values share a variable, and `--enable-var-scope` clears none that is needed.
     pub(crate) mends_variables: bool,
+    /// Filtered MIR has no `-NEXT` after a gap, and no variable without a definition.
+    pub(crate) mends_filtered_mir: bool,
 
     /// Blank lines of the output are checked only where FileCheck can match them.
     pub(crate) mends_blank_lines: bool,
@@ -83,6 +90,8 @@ pub(crate) struct Rules {
     pub(crate) leaves_other_output: bool,
     /// The footer omits a prefix that has hand-written checks.
     pub(crate) lists_only_absent_prefixes: bool,
+    /// An assembler line gets a check for each of its diagnostics, rather than for the first.
+    pub(crate) checks_every_diagnostic: bool,
     /// `-p` also holds under `--include-generated-funcs`.
     pub(crate) preserves_names_everywhere: bool,
 
@@ -92,6 +101,7 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub(crate) const SCRIPTS: Self = Self {
+        release: &LLVM_22,
         adoption: Adoption::Nothing,
         escapes_patterns: false,
         finds_every_function: false,
@@ -100,6 +110,7 @@ impl Rules {
         lists_every_idle_prefix: false,
         avoids_double_blocks: false,
         mends_variables: false,
+        mends_filtered_mir: false,
         mends_blank_lines: false,
         anchors_labels: false,
         follows_yaml_indentation: false,
@@ -109,6 +120,7 @@ impl Rules {
         searches_for_cover: false,
         leaves_other_output: false,
         lists_only_absent_prefixes: false,
+        checks_every_diagnostic: false,
         preserves_names_everywhere: false,
         sweeps_old_checks: false,
     };
@@ -122,6 +134,7 @@ impl Rules {
         lists_every_idle_prefix: true,
         avoids_double_blocks: true,
         mends_variables: true,
+        mends_filtered_mir: true,
         ..Self::SCRIPTS
     };
 
@@ -136,6 +149,7 @@ impl Rules {
         searches_for_cover: true,
         leaves_other_output: true,
         lists_only_absent_prefixes: true,
+        checks_every_diagnostic: true,
         preserves_names_everywhere: true,
         ..Self::EXTENDED
     };

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
+use super::scan::{Scan, is_digit, to_string};
+
 /// One call of FileCheck in a test, with the commands that make its input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
@@ -26,6 +30,8 @@ pub struct ToolCall {
     pub must_fail: bool,
     /// Whether its error output goes on to the next stage.
     pub pipes_stderr: bool,
+    /// Whether the shell sends its output elsewhere, as `>/dev/null` does.
+    pub hides_stdout: bool,
 }
 
 impl Run {
@@ -67,13 +73,42 @@ impl Run {
         )
     }
 
+    /// The command as `test` spells it, on one line. It is empty if there are no spans.
+    pub(crate) fn text(&self, test: &[u8]) -> String {
+        let parts = self.spans.iter().filter_map(|span| test.get(span.clone()));
+        to_string(&bstr::join(
+            " ",
+            parts.map(|part| part.trim_end_with(|c| c == '\\')),
+        ))
+    }
+
     /// The last stage that runs `program`.
     pub(crate) fn stage(&self, program: &str) -> Option<&ToolCall> {
-        self.stages.iter().rfind(|stage| stage.program == program)
+        self.stages.iter().rfind(|stage| stage.is(program))
     }
 }
 
+/// What a program is known by: its name without a folder, `.exe`, or a version as in `llc-22`.
+pub(crate) fn tool_name(program: &str) -> &str {
+    let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    let name = file.strip_suffix(".exe").unwrap_or(file);
+    let is_version = |text: &str| text.split('.').all(|part| part.as_bytes().is_all(is_digit));
+    name.rsplit_once('-')
+        .filter(|(_, version)| is_version(version))
+        .map_or(name, |(name, _)| name)
+}
+
 impl ToolCall {
+    /// Whether it runs this tool, by whichever path or version.
+    pub(crate) fn is(&self, tool: &str) -> bool {
+        tool_name(&self.program) == tool_name(tool)
+    }
+
+    /// Whether the next stage gets its diagnostics, and nothing else.
+    pub(crate) fn pipes_only_stderr(&self) -> bool {
+        self.pipes_stderr
+            && (self.hides_stdout || self.value(&["o"]).is_some_and(|file| file != "-"))
+    }
     /// Whether any of these options is given.
     pub(crate) fn has(&self, names: &[&str]) -> bool {
         self.args
@@ -103,4 +138,17 @@ fn values<'a>(args: &'a [String], names: &'a [&str]) -> impl Iterator<Item = &'a
         let (_, value) = option(arg).filter(|(name, _)| names.contains(name))?;
         value.or_else(|| args.get(index + 1).map(String::as_str))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::tool_name;
+
+    #[test]
+    fn a_tool_is_known_by_its_name() {
+        for program in ["llvm-mc", "/opt/x-1/llvm-mc-22", r"C:\b\llvm-mc-22.1.exe"] {
+            assert_eq!(tool_name(program), "llvm-mc");
+        }
+        assert_eq!(tool_name("llc-x86"), "llc-x86");
+    }
 }

@@ -77,6 +77,14 @@ impl<'a> Names<'a> {
                 .flat_map(|text| text.split(|&byte| !is_name(byte)));
             words.find(|word| !matches!(*word, b"" | b"name" | b"define"))
         };
+        // A declared generator's label ends in the name, as `fn f(` does.
+        let last_word = || {
+            let text = check.literals().filter(|text| !text.is_empty()).last()?;
+            let word = text
+                .rsplit(|&byte| !is_name(byte))
+                .find(|word| !word.is_empty());
+            word.filter(|_| check.directive == Directive::Label && !whole.contains(&b'@'))
+        };
         whole
             .strip_suffix(b":")
             .and_then(known)
@@ -84,6 +92,7 @@ impl<'a> Names<'a> {
             .or_else(|| known(&name(whole)))
             .or_else(|| by_symbol(whole.strip_suffix(b":")?))
             .or_else(|| by_symbol(first_word()?))
+            .or_else(|| known(last_word()?))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Where the functions of a test are, .
+//! Where the functions of a test are.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -3,7 +3,6 @@
 
 use bstr::ByteSlice;
 
-use crate::syntax::check_line::{CheckLine, comment_text};
 use crate::syntax::text::Text;
 
 pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -17,25 +16,36 @@ pub(crate) struct Line<'a> {
     pub(crate) text: &'a [u8],
 }
 
+/// The lines as they are, but for their endings and the byte order mark.
+pub(crate) fn untrimmed(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).lines()
+}
+
 pub(crate) fn lines(text: &[u8]) -> Vec<Line<'_>> {
-    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let mut lines = Vec::with_capacity(count_lines(text) + 1);
+    lines.extend(each_line(text));
+    lines
+}
+
+pub(crate) fn count_lines(text: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', text).count()
+}
+
+pub(crate) fn each_line(text: &[u8]) -> impl Iterator<Item = Line<'_>> {
     let trim = |line| match <[u8]>::last(line) {
         Some(b'!'..=b'~') => line,
         _ => ByteSlice::trim_end(line),
     };
-    text.lines()
-        .zip(1..)
-        .map(|(line, number)| Line {
-            number,
-            text: trim(line),
-        })
-        .collect()
+    untrimmed(text).zip(1..).map(move |(line, number)| Line {
+        number,
+        text: trim(line),
+    })
 }
 
 /// Gives `new`, whose lines end in LF, the line endings and the byte order mark of `old`.
 pub(crate) fn in_style_of(old: &[u8], new: Vec<u8>) -> Vec<u8> {
     let crlf_count = memchr::memmem::find_iter(old, b"\r\n").count();
-    let is_crlf = crlf_count > 0 && 2 * crlf_count >= memchr::memchr_iter(b'\n', old).count();
+    let is_crlf = crlf_count > 0 && 2 * crlf_count >= count_lines(old);
     let new = if is_crlf {
         new.replace("\n", "\r\n")
     } else {
@@ -50,13 +60,22 @@ pub(crate) fn in_style_of(old: &[u8], new: Vec<u8>) -> Vec<u8> {
 
 /// Where the footer is. Empty lines after it belong to it, unless more of the test follows.
 pub(crate) fn footer(lines: &[Line<'_>]) -> std::ops::Range<usize> {
-    let is_start =
-        |line: &Line<'_>| line.text.ends_with_str(FOOTER) && comment_text(line.text).is_some();
+    let is_comment = |line: &Line<'_>| {
+        line.text
+            .trim_ascii_start()
+            .first()
+            .is_some_and(u8::is_ascii_punctuation)
+    };
+    let is_start = |line: &Line<'_>| line.text.ends_with_str(FOOTER) && is_comment(line);
     let Some(start) = lines.iter().position(is_start) else {
         return 0..0;
     };
     let is_stub = |line: &Line<'_>| {
-        CheckLine::parse(line.text).is_some_and(|check| check.pattern() == b"{{.*}}")
+        let pattern = line
+            .text
+            .split_once_str(":")
+            .map(|(_, pattern)| pattern.trim_ascii());
+        is_comment(line) && pattern == Some(b"{{.*}}")
     };
     let rest = &lines[start + 1..];
     let is_last = rest

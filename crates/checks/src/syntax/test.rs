@@ -45,6 +45,17 @@ impl<'a> Test<'a> {
         self.headers.is_empty()
     }
 
+    /// How many lines, such as a licence, stand above its headers.
+    pub(crate) fn above_headers(&self) -> usize {
+        self.headers
+            .first()
+            .map_or(0, |header| header.line.number - 1)
+    }
+
+    pub(crate) fn below_headers(&self) -> &[Line<'a>] {
+        &self.lines[self.above_headers() + self.headers.len()..]
+    }
+
     pub(crate) fn is_mir_file(&self) -> bool {
         self.extension.eq_ignore_ascii_case("mir")
     }

@@ -83,16 +83,15 @@ impl Block<'_> {
 /// `text` as a pattern that matches itself, although FileCheck gives `{{` and `[[` a meaning.
 pub(crate) fn escape(text: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr2_iter(b'{', b'[', text).any(|at| text.get(at + 1) == Some(&text[at])) {
-        escape_runs(pattern!(r"\{\{+|\[\[+"), text)
+        pattern!(r"\{\{+|\[\[+")
+            .replace_all(text, |run: &regex::bytes::Captures<'_>| escape_run(&run[0]))
     } else {
         text.into()
     }
 }
 
-/// Turns each match of `runs` into a regular expression for itself.
-pub(crate) fn escape_runs<'t>(runs: &regex::bytes::Regex, text: &'t [u8]) -> Cow<'t, [u8]> {
-    runs.replace_all(text, |run: &regex::bytes::Captures<'_>| {
-        let escaped: Vec<u8> = run[0].iter().flat_map(|&byte| [b'\\', byte]).collect();
-        [b"{{", &escaped[..], b"}}"].concat()
-    })
+/// A regular expression for a run of brackets.
+pub(crate) fn escape_run(run: &[u8]) -> Vec<u8> {
+    let escaped: Vec<u8> = run.iter().flat_map(|&byte| [b'\\', byte]).collect();
+    [b"{{", &escaped[..], b"}}"].concat()
 }

@@ -298,6 +298,12 @@ fn preamble_len(preamble: Preamble, lines: &[&[u8]], name: &[u8]) -> Option<usiz
         Preamble::Any(names) => Some(run_len(0, names)),
         Preamble::Required(name) => is_directive(lines.first()?, &[name]).then_some(1),
         Preamble::AtBlock(marker) => is_block(lines.first()?, marker).then_some(0),
+        Preamble::Expecting(name) => {
+            let is_symbol =
+                |line: &[u8]| split_label(line).is_some() && !line.starts_with_any(&[".L", "#"]);
+            let mut ahead = lines.iter().take_while(|line| !is_symbol(line));
+            ahead.any(|line| is_directive(line, &[name])).then_some(0)
+        }
         Preamble::ToBlock => {
             let first = lines
                 .iter()
@@ -377,7 +383,7 @@ mod tests {
 
     /// Each function as its name and its body.
     fn scanned(triple: &str, output: &str) -> Vec<String> {
-        let target = Target::for_triple(triple, &[]).unwrap();
+        let target = Target::for_triple(triple, &[], &crate::settings::release::LLVM_22).unwrap();
         let lines: Vec<&[u8]> = output.as_bytes().lines().collect();
         let show = |it: Located<'_>| {
             format!(

@@ -5,12 +5,14 @@ use bstr::ByteSlice;
 use super::targets::{Scrub, Tail, Target};
 use crate::Options;
 use crate::settings::options::Opt;
+use crate::settings::release::{Conventions, LLVM_22};
 use crate::syntax::scan::{Scan, is_blank, is_digit, is_word, push_squeezed};
 
 #[derive(Clone, Copy)]
 pub(super) struct Scrubber {
     scrub: Scrub,
     keeps_stack_offsets: bool,
+    keeps_spill_offsets: bool,
     hides_rip_symbols: bool,
     keeps_memory_shuffles: bool,
     pub(super) keeps_final_newline: bool,
@@ -18,13 +20,14 @@ pub(super) struct Scrubber {
 
 impl Scrubber {
     pub(super) fn plain() -> Self {
-        Self::new(None, &Options::default())
+        Self::new(None, &Options::default(), &LLVM_22)
     }
 
-    pub(super) fn new(target: Option<&Target>, options: &Options) -> Self {
+    pub(super) fn new(target: Option<&Target>, options: &Options, release: &Conventions) -> Self {
         Self {
             scrub: target.map_or(Scrub::Nothing, |target| target.scrub),
             keeps_stack_offsets: options.has(Opt::NoScrubSp),
+            keeps_spill_offsets: options.has(Opt::NoScrubSp) && release.keeps_spill_offsets,
             hides_rip_symbols: options.has(Opt::ScrubRip),
             keeps_memory_shuffles: options.has(Opt::NoScrubMemShuffle),
             keeps_final_newline: target.is_some_and(|target| matches!(target.tail, Tail::DropOne)),
@@ -86,8 +89,9 @@ impl Scrubber {
             |(mnemonic, mask)| [mnemonic, b" {{.*#+}} ", mask].concat(),
         );
 
+        let code = line.trim_ascii_end();
         let mut is_spill =
-            line.trim_ascii_end().ends_with(b"Spill") || line.trim_ascii_end().ends_with(b"Reload");
+            !self.keeps_spill_offsets && (code.ends_with(b"Spill") || code.ends_with(b"Reload"));
         let line = replace_each(&line, "(%", |before, after| {
             let digits = trailing(before, is_digit);
             match after {

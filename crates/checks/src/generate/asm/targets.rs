@@ -3,6 +3,7 @@
 use End::*;
 use Preamble::*;
 
+use crate::settings::release::Conventions;
 use crate::syntax::scan::{Scan, is_word};
 
 /// The line that starts a function.
@@ -32,8 +33,11 @@ pub(super) enum Start {
 pub(super) enum NameRule {
     /// A letter, after at most one `_`.
     StartsWithLetter,
+    /// A letter, after any number of `_`.
+    HasLetterFirst,
     /// Only word characters and `$`.
     Plain,
+    Any,
 }
 
 impl NameRule {
@@ -44,6 +48,8 @@ impl NameRule {
                 .unwrap_or(name)
                 .first()
                 .is_some_and(u8::is_ascii_alphabetic),
+            Self::HasLetterFirst => Self::StartsWithLetter.allows(name.run_of(|it| it == b'_').1),
+            Self::Any => true,
             Self::Plain => name.is_all(|byte| is_word(byte) || byte == b'$'),
         }
     }
@@ -66,6 +72,8 @@ pub(super) enum Preamble {
     Required(&'static str),
     /// Nothing, but `# %bb.0:` must be next, with this comment marker.
     AtBlock(&'static str),
+    /// Nothing, but this directive must come before the next symbol.
+    Expecting(&'static str),
     /// All before `# %bb.0:`, if there is no other label on the way.
     ToBlock,
     /// All through the first run of these directives, if there is no other label on the way.
@@ -122,6 +130,8 @@ pub(super) enum Scrub {
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Target {
     triples: &'static [&'static str],
+    /// Whether a release has this row.
+    when: fn(&Conventions) -> bool,
     pub(super) start: Start,
     pub(super) skips: &'static [Preamble],
     /// Directives that are skipped after those.
@@ -140,6 +150,7 @@ impl Target {
         let start = Start::Label(comment);
         Self {
             triples,
+            when: |_| true,
             start,
             skips: &[],
             preamble: &[],
@@ -173,11 +184,16 @@ impl Target {
         matches!(self.start, Start::NamedOp)
     }
 
-    /// The row with the longest match, from `extra` if any of those matches.
-    pub(super) fn for_triple<'t>(triple: &str, extra: &'t [Self]) -> Option<&'t Self> {
+    /// The last row with the longest match, from `extra` if any of those matches.
+    pub(crate) fn for_triple<'t>(
+        triple: &str,
+        extra: &'t [Self],
+        release: &Conventions,
+    ) -> Option<&'t Self> {
         let longest = |rows: &'t [Self]| {
             let starts = rows
                 .iter()
+                .filter(|row| (row.when)(release))
                 .flat_map(|row| row.triples.iter().map(move |start| (start, row)));
             starts
                 .filter(|(start, _)| triple.starts_with(**start))
@@ -230,6 +246,37 @@ const DARWIN_ARM64: &[&str] = &[
     "arm64-apple-macosx",
 ];
 
+// The rows of which later releases have variants.
+
+const AARCH64: Target = Target {
+    start: Start::BareLabel("//", NameRule::StartsWithLetter),
+    ends: &[Closing, Starting("// -- End function")],
+    scrub: Scrub::Kill,
+    ..row(
+        &["aarch64", "arm64", "arm64ec"],
+        "//",
+        &[Cfi],
+        Tail::DropAll,
+    )
+};
+const THUMB_MACHO: Target = Target {
+    skips: &[CfiAndIndent],
+    ..apple_arm(
+        &["thumb-macho", "thumbv5-macho"],
+        &[Starting(".cfi_endproc")],
+        Tail::DropOne,
+    )
+};
+const AMDGCN: Target = Target {
+    start: Start::Typed,
+    ends: &[Closing, Starting(".section")],
+    ..Target::new(&["amdgcn", "r600"], ";")
+};
+const WASM: Target = Target {
+    ends: &[Closing, Starting("end_function")],
+    ..Target::new(&["wasm32", "wasm64"], "#")
+};
+
 const TARGETS: &[Target] = &[
     Target {
         ends: &[
@@ -249,16 +296,11 @@ const TARGETS: &[Target] = &[
             Tail::DropAll,
         )
     },
+    AARCH64,
     Target {
-        start: Start::BareLabel("//", NameRule::StartsWithLetter),
-        ends: &[Closing, Starting("// -- End function")],
-        scrub: Scrub::Kill,
-        ..row(
-            &["aarch64", "arm64", "arm64ec"],
-            "//",
-            &[Cfi],
-            Tail::DropAll,
-        )
+        when: |release| release.finds_reserved_aarch64_names,
+        start: Start::BareLabel("//", NameRule::HasLetterFirst),
+        ..AARCH64
     },
     Target {
         start: Start::Underscored(";"),
@@ -300,18 +342,17 @@ const TARGETS: &[Target] = &[
         &[Exactly(".data_region")],
         Tail::DropOne,
     ),
+    THUMB_MACHO,
     Target {
-        skips: &[CfiAndIndent],
-        ..apple_arm(
-            &["thumb-macho", "thumbv5-macho"],
-            &[Starting(".cfi_endproc")],
-            Tail::DropOne,
-        )
+        triples: &["thumbv7em-apple-none-macho"],
+        when: |release| release.knows_embedded_macho,
+        ..THUMB_MACHO
     },
+    AMDGCN,
     Target {
-        start: Start::Typed,
-        ends: &[Closing, Starting(".section")],
-        ..Target::new(&["amdgcn", "r600"], ";")
+        triples: &["amdgpu"],
+        when: |release| release.knows_amdgpu_triples,
+        ..AMDGCN
     },
     row(&["avr", "msp430"], ";", &[], Tail::DropOne),
     row(&["bpf"], "#", &[Cfi], Tail::DropAll),
@@ -356,6 +397,17 @@ const TARGETS: &[Target] = &[
         &[Local, Begin, ToBlock],
         Tail::DropAll,
     ),
+    Target {
+        when: |release| release.knows_embedded_macho,
+        ends: &[Marker],
+        trailers: &[".cfi_endproc"],
+        ..row(
+            &["riscv32-apple-none-macho"],
+            ";",
+            &[Cfi, AtBlock(";")],
+            Tail::DropAll,
+        )
+    },
     row(&["sparc"], "!", &[], Tail::DropAll),
     Target {
         start: Start::NamedOp,
@@ -363,9 +415,12 @@ const TARGETS: &[Target] = &[
         ..Target::new(&["spirv"], ";")
     },
     row(&["s390x", "systemz"], "#", &[Cfi], Tail::DropOne),
+    WASM,
     Target {
-        ends: &[Closing, Starting("end_function")],
-        ..Target::new(&["wasm32", "wasm64"], "#")
+        when: |release| release.finds_bare_wasm_labels,
+        start: Start::BareLabel("#", NameRule::Any),
+        skips: &[Expecting(".functype")],
+        ..WASM
     },
     row(&["xtensa"], "#", &[], Tail::DropOne),
 ];

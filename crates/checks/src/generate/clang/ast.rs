@@ -174,7 +174,8 @@ impl Node {
                     | b"LinkageSpecDecl"
                     | b"CXXRecordDecl" => Kind::Scope,
                     b"ClassTemplateSpecializationDecl" => Kind::Specialization,
-                    b"FunctionDecl" | b"CXXMethodDecl" | b"CXXConversionDecl" => Kind::Function,
+                    b"FunctionDecl" | b"CXXMethodDecl" | b"CXXConversionDecl"
+                    | b"ObjCMethodDecl" => Kind::Function,
                     b"CXXConstructorDecl" | b"CXXDestructorDecl" => Kind::Structor,
                     b"CompoundStmt" | b"CXXTryStmt" | b"CoroutineBodyStmt" => Kind::Body,
                     b"ParmVarDecl" => Kind::Parameter,

@@ -1,11 +1,13 @@
 //! The values of a declaration. Each is checked as it is read, so that a mistake has a place in the file.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use itertools::Itertools;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::posix;
 use crate::syntax::scan::{Scan, is_word};
 use crate::{Error, Generator};
 
@@ -29,7 +31,7 @@ pub(crate) struct Scrub {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Variable {
     pub(crate) name: VariableName,
-    pub(crate) pattern: Pattern,
+    pub(crate) pattern: Portable,
 }
 
 /// Declares a type for the strings that pass a test.
@@ -125,6 +127,15 @@ impl Hash for Pattern {
 #[serde(try_from = "String")]
 pub(crate) struct Naming(Pattern);
 
+impl Naming {
+    /// Where the match starts in `line`, and where the name is.
+    pub(crate) fn find(&self, line: &[u8]) -> Option<(usize, Range<usize>)> {
+        let found = self.0.0.captures(line)?;
+        let name = found.iter().skip(1).flatten().next()?;
+        (!name.is_empty()).then(|| (found.get_match().start(), name.range()))
+    }
+}
+
 impl TryFrom<String> for Naming {
     type Error = Error;
 
@@ -137,5 +148,32 @@ impl TryFrom<String> for Naming {
             pattern: source,
             message: r"it needs a group around the function's name, such as `(\w+)`".into(),
         })
+    }
+}
+
+/// A pattern that FileCheck is given too.
+#[derive(Clone, Debug, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Portable {
+    pub(crate) ours: Pattern,
+    /// It matches all that ours does.
+    pub(crate) for_file_check: String,
+}
+
+impl TryFrom<String> for Portable {
+    type Error = Error;
+
+    fn try_from(pattern: String) -> Result<Self, Error> {
+        let ours = Pattern::try_from(pattern.clone())?;
+        match posix::translate(&pattern) {
+            Some(for_file_check) => Ok(Self {
+                ours,
+                for_file_check,
+            }),
+            None => Err(Error::Pattern {
+                pattern,
+                message: "a variable must match at least one character".into(),
+            }),
+        }
     }
 }

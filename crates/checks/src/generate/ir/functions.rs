@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::tokens::{self, Space};
-use super::{value_regex, whitespace};
+use super::{embedded, value_regex, whitespace};
 use crate::Error;
 use crate::generate::reader::Reader;
 use crate::generate::unit::{Found, Heading, IrHeading, Unit};
@@ -15,7 +15,7 @@ use crate::syntax::scan::{Scan, extent, is_blank, is_digit, is_word, squeezed, w
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     let replacements = UserPattern::each(reader.options.list(Opt::ReplaceValueRegex), "{}")?;
     let output = reader.output;
-    let lines: Vec<&[u8]> = output.lines().collect();
+    let lines: Vec<&[u8]> = embedded::lines(output).collect();
     let mut functions = Vec::new();
     let mut at = 0;
     while at < lines.len() {

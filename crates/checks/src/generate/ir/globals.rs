@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::embedded;
 use crate::Error;
 use crate::generate::job::Job;
 use crate::generate::unit::Reading;
 use crate::settings::filter::UserPattern;
 use crate::settings::options::Opt;
+use crate::settings::release::Conventions;
 use crate::syntax::scan::{Scan, extent, is_digit, is_name, pattern};
 
 /// Where in the test global checks go.
@@ -206,11 +208,11 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> 
             },
         ))
     };
-    output.lines().filter_map(line).collect()
+    embedded::lines(output).filter_map(line).collect()
 }
 
 /// Hides the compiler's version and the folders of source files, which differ between machines.
-pub(super) fn hide_environment(line: Vec<u8>) -> Vec<u8> {
+pub(super) fn hide_environment(line: Vec<u8>, release: &Conventions) -> Vec<u8> {
     let line = if line.contains_str(" version ") {
         let version = pattern!(r#""(?:.+ )?(\w+ version )[\d.][^ "]*(?: \([^)]+\))?"#);
         version
@@ -222,9 +224,12 @@ pub(super) fn hide_environment(line: Vec<u8>) -> Vec<u8> {
     let without_folders = || {
         let (before, rest) = line.split_once_str("!DIFile(filename: \"")?;
         let (path, rest) = rest.split_once_str("\", directory: \"")?;
-        let (_, after) = rest
-            .rsplit_once_str("\"")
-            .filter(|(between, _)| !between.is_empty())?;
+        let (_, after) = if release.hides_only_directory {
+            rest.split_once_str("\"")?
+        } else {
+            rest.rsplit_once_str("\"")
+                .filter(|(between, _)| !between.is_empty())?
+        };
         let (folder, file) = path.rsplit_once_str("/").unwrap_or((b".", path));
         let hidden = [
             before,

@@ -60,6 +60,7 @@ pub(super) struct Spelling<'a> {
     pub(super) is_global: bool,
     /// The number of the function being written.
     pub(super) function: usize,
+    pub(super) keeps_leading_dots: bool,
 }
 
 /// The values of one block.
@@ -97,10 +98,13 @@ impl<'a, 't> Variables<'a, 't> {
     }
 
     fn meet(&mut self, token: &Token<'a>) -> usize {
-        // Parity: `%.x` is named as `%dotx`, although the block `.x:` is not.
-        let dotted = token.id.after(".").filter(|_| token.lead.ends_with(b"%"));
-        let id: Cow<'a, [u8]> =
-            dotted.map_or(token.id.into(), |rest| [b"dot", rest].concat().into());
+        let spelled_out = token.id.after(".").map(|rest| [b"dot", rest].concat());
+        let (id, word): (Cow<'a, [u8]>, _) = match &spelled_out {
+            Some(word) if self.spelling.keeps_leading_dots => (token.id.into(), &word[..]),
+            // Parity: `%.x` is taken for `%dotx`, although the block `.x:` is not.
+            Some(word) if token.lead.ends_with(b"%") => (word.clone().into(), &word[..]),
+            _ => (token.id.into(), token.id),
+        };
         let index = *self
             .indices
             .entry((token.space, id.clone()))
@@ -115,7 +119,7 @@ impl<'a, 't> Variables<'a, 't> {
             });
             let stem = known.map_or(token.stem, |&(stem, _)| stem);
             let (name, defined_in) = (
-                default_name(&id, stem, self.spelling.name_prefix),
+                default_name(word, stem, self.spelling.name_prefix),
                 known.map(|&(_, function)| function),
             );
             self.crosses_label |=

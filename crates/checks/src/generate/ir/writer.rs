@@ -165,6 +165,7 @@ impl<'a> Writer<'a> {
             type_names: &type_names[source.unwrap_or_default()],
             is_global: self.has_global_variables,
             function: self.function.1,
+            keeps_leading_dots: job.rules.release.keeps_leading_dots,
         };
         Variables::new(
             scope
@@ -316,7 +317,7 @@ impl<'a> Writer<'a> {
         let mut variables = self.variables(scope);
         let spell = |line| {
             let scanned = variables.scan(line, tokens::in_global(line).filter(|_| has_variables));
-            hide_environment(variables.spell(&scanned))
+            hide_environment(variables.spell(&scanned), job.rules.release)
         };
         let rendered = prepared.iter().map(Vec::as_slice).map(spell).collect();
 

@@ -26,8 +26,24 @@ const CLOSERS: &[&str] = &[".endm", ".endr", ".end_amd"];
 #[derive(Clone, Default)]
 struct LineResult {
     printed: Vec<u8>,
-    /// The first diagnostic, from the colon before its column.
-    diagnostic: Option<Vec<u8>>,
+    /// Each from the colon before its column.
+    diagnostics: Vec<Vec<u8>>,
+}
+
+impl LineResult {
+    /// What the next stage gets of it.
+    fn piped(mut self, reader: &Reader<'_>, stage: &ToolCall) -> Vec<u8> {
+        if stage.pipes_stderr && !self.diagnostics.is_empty() {
+            if self.diagnostics.len() > 1 && !reader.rule(|rules| rules.checks_every_diagnostic) {
+                self.diagnostics.truncate(1);
+            }
+            bstr::join("\n", self.diagnostics)
+        } else if stage.pipes_only_stderr() {
+            Vec::new()
+        } else {
+            self.printed
+        }
+    }
 }
 
 pub(super) fn is_diagnostic(result: &[u8]) -> bool {
@@ -48,7 +64,7 @@ pub(super) fn results(reader: &Reader<'_>, lines: &[&[u8]]) -> Result<Vec<Vec<u8
         };
         let inputs = texts.iter().map(|text| text.trim_end()).collect_vec();
         let results_by_line = match (
-            index == 0 || stage.program == "llvm-mc",
+            index == 0 || stage.is("llvm-mc"),
             stage.has(&["disassemble", "mdis", "cdis"]),
         ) {
             (true, true) => tool.disassemble(&inputs)?,
@@ -58,23 +74,24 @@ pub(super) fn results(reader: &Reader<'_>, lines: &[&[u8]]) -> Result<Vec<Vec<u8
         };
         texts = results_by_line
             .into_iter()
-            .map(|it| {
-                it.diagnostic
-                    .filter(|_| stage.pipes_stderr)
-                    .unwrap_or(it.printed)
-            })
+            .map(|result| result.piped(reader, stage))
             .collect();
     }
+    let trim = if reader.release.keeps_trailing_whitespace {
+        std::convert::identity
+    } else {
+        <[u8]>::trim_ascii_end
+    };
     Ok(texts
         .iter()
-        .map(|text| Text::from_iter(checked_lines(text)).into_bytes())
+        .map(|text| Text::from_iter(checked_lines(text).map(trim)).into_bytes())
         .collect())
 }
 
 fn checked_lines(printed: &[u8]) -> impl Iterator<Item = &[u8]> {
     printed
         .lines()
-        .map(<[u8]>::trim_ascii)
+        .map(<[u8]>::trim_ascii_start)
         .filter(|line| !(line.is_empty() || line.starts_with(b".") && line.contains_str("text")))
 }
 
@@ -182,13 +199,13 @@ impl Tool<'_> {
             let mut found = batch.results_by_line(inputs.len(), &printed.stderr);
             let (warned, valid): (Vec<usize>, Vec<usize>) = group
                 .iter()
-                .partition(|&&index| found[index].diagnostic.is_some());
+                .partition(|&&index| !found[index].diagnostics.is_empty());
             let instructions = checked_lines(&printed.stdout).collect_vec();
 
             if let [index] = group[..] {
                 results_by_line[index] = LineResult {
                     printed: printed.stdout.to_vec(),
-                    diagnostic: found[index].diagnostic.take(),
+                    diagnostics: std::mem::take(&mut found[index].diagnostics),
                 };
             } else if !warned.is_empty() {
                 for index in warned {
@@ -225,7 +242,7 @@ impl Batch {
         }
     }
 
-    /// An result for each test line, with only its diagnostic.
+    /// A result for each test line, with only its diagnostics.
     fn results_by_line(&self, count: usize, stderr: &[u8]) -> Vec<LineResult> {
         let mut results_by_line = vec![LineResult::default(); count];
         let locate = |message| {
@@ -240,9 +257,7 @@ impl Batch {
             ))
         };
         for (index, diagnostic) in stderr.lines().filter_map(locate) {
-            results_by_line[index]
-                .diagnostic
-                .get_or_insert_with(|| diagnostic.into());
+            results_by_line[index].diagnostics.push(diagnostic.into());
         }
         results_by_line
     }

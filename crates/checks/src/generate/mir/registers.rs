@@ -1,9 +1,8 @@
 //! Turns virtual registers into variables named after the opcodes that define them.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
+use crate::generate::reader::Reader;
 use crate::syntax::scan::{Scan, is_digit, is_word};
 
 #[rustfmt::skip]
@@ -27,13 +26,17 @@ const SHORT_STEMS: &[(&str, &str)] = &[
     ("GLOBAL_VALUE", "GV"),
 ];
 
-/// The lines with their variables, each ended by LF. `prepare` sees each line first.
-pub(super) fn name<'l>(lines: &[&'l [u8]], prepare: impl Fn(&'l [u8]) -> Cow<'l, [u8]>) -> Vec<u8> {
+/// What follows a variable's name where it is defined.
+pub(super) const DEFINITION: &str = ":%[0-9]+]]";
+
+/// The lines with their variables, each ended by LF.
+pub(super) fn name(reader: &Reader<'_>, lines: &[&[u8]]) -> Vec<u8> {
     let mut names: FxHashMap<u64, Vec<u8>> = FxHashMap::default();
     let mut counts: FxHashMap<Vec<u8>, usize> = FxHashMap::default();
     let mut body = Vec::new();
-    for line in lines.iter().map(|line| prepare(line)) {
-        let (mut definitions, opcode) = definitions(&line).unwrap_or_default();
+    for line in lines.iter().map(|line| reader.literal(line)) {
+        let (mut definitions, opcode) =
+            definitions(&line, reader.release.mir_flags).unwrap_or_default();
         let mut rest = &line[..];
         while let Some(at) = memchr::memchr(b'%', rest) {
             let (digits, after) = rest[at + 1..].run_of(is_digit);
@@ -51,7 +54,7 @@ pub(super) fn name<'l>(lines: &[&'l [u8]], prepare: impl Fn(&'l [u8]) -> Cow<'l,
                         &*names
                             .entry(number)
                             .or_insert_with(|| next_name(opcode, &mut counts)),
-                        ":%[0-9]+]]",
+                        DEFINITION,
                     ))
                 });
             match variable {
@@ -69,7 +72,7 @@ pub(super) fn name<'l>(lines: &[&'l [u8]], prepare: impl Fn(&'l [u8]) -> Cow<'l,
 }
 
 /// How many registers the line defines, and its opcode. Parity: if one is unusual, none gets a variable.
-fn definitions(line: &[u8]) -> Option<(usize, &[u8])> {
+fn definitions<'l>(line: &'l [u8], more_flags: &[&str]) -> Option<(usize, &'l [u8])> {
     let is_lower = |byte: u8| byte.is_ascii_lowercase() || is_digit(byte);
     let mut rest = line.trim_ascii_start();
     let mut count = 0;
@@ -96,7 +99,11 @@ fn definitions(line: &[u8]) -> Option<(usize, &[u8])> {
         }
     }
     rest = rest.after(" = ")?;
-    while let Some(after) = FLAGS.iter().find_map(|flag| rest.after(flag)?.after(" ")) {
+    while let Some(after) = FLAGS
+        .iter()
+        .chain(more_flags)
+        .find_map(|flag| rest.after(flag)?.after(" "))
+    {
         rest = after;
     }
     let opcode = rest.run_of(is_word).0;

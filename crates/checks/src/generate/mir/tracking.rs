@@ -12,10 +12,19 @@ use crate::syntax::outline::unquote;
 use crate::syntax::scan::{Scan, extent, is_blank, is_word, pattern, push_squeezed};
 
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    let usual = if reader.release.tracks_more_facts {
+        pattern!(
+            r"(?x) ^\s+%\w+:[\w-]+\s*
+              (?: KnownBits:[01?]+ \s SignBits:\d+ \s IsKnownNeverZero:[01]
+                | FPClasses:\([^)]*\) \s SignBitKnown:[01?] )$"
+        )
+    } else {
+        pattern!(r"^\s+%\w+:[\w-]+\s*KnownBits:[01?]+\sSignBits:\d+$")
+    };
     let is_entry = |line: &[u8]| {
-        pattern!(r"^\s+%\w+:[\w-]+\s*KnownBits:[01?]+\sSignBits:\d+$").is_match(line)
+        usual.is_match(line)
             || line.is_indented()
-                && line.contains_str("KnownBits:")
+                && pattern!("KnownBits:|FPClasses:").is_match(line)
                 && reader.rule(|rules| rules.finds_every_function)
     };
     let output = reader.output;
@@ -47,6 +56,7 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
             heading: Heading::Mir {
                 label: [b"name: @", spelling].concat(),
                 fixed_stack: None,
+                gaps: Vec::new(),
             },
             body,
             loose_body: None,

@@ -8,7 +8,7 @@ pub(super) enum Takes {
     Nothing,
     /// One value, recorded bare.
     Value(&'static str),
-    /// One value each time, and every time counts. Recorded in quotes.
+    /// One value each time, and every time counts.
     Each(&'static str),
     /// All words up to the next option. Recorded in quotes.
     List(&'static str),
@@ -42,7 +42,7 @@ macro_rules! options {
 }
 
 options! {
-    Function "function" Value("NAME"), "Regenerate only this function";
+    Function "function" Each("NAME"), "Regenerate only this function; may be repeated";
     Filter "filter" Each("REGEX"), "Check only lines that match";
     FilterOut "filter-out" Each("REGEX"), "Do not check lines that match";
     FilterOutAfter "filter-out-after" Each("REGEX"), "Check no line of a function after one that matches";

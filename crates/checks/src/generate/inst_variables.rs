@@ -1,30 +1,30 @@
-//! Variables for the opcode and register numbers that `-asm-show-inst` prints.
+//! Variables for the opcode and register numbers that `-asm-show-inst` and `-show-inst` print.
 
 use std::borrow::Cow;
 
-use bstr::ByteSlice;
-
 use crate::generate::numbering::Numbering;
-use crate::generate::unit::Reading;
+
 use crate::syntax::scan::pattern;
 
 pub(super) struct InstVariables {
-    /// Whether any output has such numbers.
+    /// Whether to look for such numbers at all.
     is_needed: bool,
     opcodes: Numbering,
     registers: Numbering,
 }
 
 impl InstVariables {
-    pub(super) fn new(readings: &[Reading<'_>]) -> Self {
-        let is_needed = readings
-            .iter()
-            .any(|reading| reading.output.contains_str("<MC"));
+    pub(super) fn new(is_needed: bool) -> Self {
         Self {
             is_needed,
             opcodes: Numbering::default(),
             registers: Numbering::default(),
         }
+    }
+
+    pub(super) fn forget_definitions(&mut self) {
+        self.opcodes.forget_definitions();
+        self.registers.forget_definitions();
     }
 
     pub(super) fn apply<'l>(&mut self, line: &'l [u8], scope: &[&str]) -> Cow<'l, [u8]> {

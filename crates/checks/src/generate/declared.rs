@@ -1,0 +1,186 @@
+//! The output of any tool, read and placed by the patterns of a project's declaration.
+
+mod scrub;
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use scrub::Scrubber;
+
+use super::declaration::Functions;
+use super::job::{Job, Written};
+use super::merge::{Chosen, Merged};
+use super::place::anchors::{self, Anchor};
+use super::reader::Reader;
+use super::transcript::{self, Transcript, is_old_check};
+use super::unit::{Found, Heading, Reading, Unit};
+use crate::syntax::scan::{Scan, extent, is_blank, to_string};
+use crate::syntax::text::{Block, escape};
+use crate::{Declaration, Error};
+
+/// Tells functions of the same name apart by their order, as with the methods of two types.
+#[derive(Default)]
+struct Namesakes<'a>(FxHashMap<&'a [u8], usize>);
+
+impl<'a> Namesakes<'a> {
+    fn next(&mut self, name: &'a [u8]) -> Vec<u8> {
+        let count = self.0.entry(name).or_default();
+        *count += 1;
+        match count {
+            1 => name.into(),
+            _ => [name, format!("#{count}").as_bytes()].concat(),
+        }
+    }
+}
+
+pub(super) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+    let Some(declaration) = &reader.task.declaration else {
+        return Ok(Vec::new());
+    };
+    let lines = reader.output.lines().collect_vec();
+    let Some(functions) = &declaration.table.functions else {
+        let mut body = Transcript::default();
+        transcribe(reader, &lines, &mut Scrubber::new(declaration), &mut body)?;
+        return Ok(body.into_whole(reader.output));
+    };
+
+    let starts = lines.iter().enumerate();
+    let mut starts = starts
+        .filter_map(|(index, line)| Some((index, functions.start.find(line)?)))
+        .peekable();
+    let (mut units, mut namesakes) = (Vec::new(), Namesakes::default());
+    while let Some((first, (start, name))) = starts.next() {
+        let lines = &lines[first..starts.peek().map_or(lines.len(), |next| next.0)];
+        let last = lines.iter().position(|line| functions.end.0.is_match(line));
+        let lines = &lines[..last.map_or(lines.len(), |last| last + 1)];
+        units.push(Unit {
+            name: namesakes.next(&lines[0][name.clone()]),
+            ..function(reader, declaration, lines, start, name)?
+        });
+    }
+    Ok(units)
+}
+
+/// Its label runs from `start` through its `name`. Its body starts with the rest of that line.
+fn function(
+    reader: &Reader<'_>,
+    declaration: &Declaration,
+    lines: &[&[u8]],
+    start: usize,
+    name: Range<usize>,
+) -> Result<Unit, Error> {
+    let (line, mut scrubber) = (lines[0], Scrubber::new(declaration));
+    // The label must not match a function whose name only starts or ends like this one's.
+    let (len, end): (_, &[u8]) = match line[name.end..].trim_ascii_end() {
+        [] => (0, b"{{ *$}}"),
+        [b' ' | b'\t', ..] => (0, b"{{ }}"),
+        marks if marks.is_all(|byte| byte.is_ascii_punctuation()) => (marks.len(), b""),
+        [byte, ..] => (usize::from(byte.is_ascii()), b""),
+    };
+    let anchor: &[u8] = if name.start == 0 { b"{{^}}" } else { b"" };
+    let before = scrubber.scrub(&line[start..name.start]);
+    let label = [
+        anchor,
+        before.trim_ascii_start(),
+        &escape(&line[name.start..name.end + len]),
+        end,
+    ];
+
+    let mut body = Transcript::default();
+    body.push(scrubber.pattern(&line[name.end + len..]).trim_ascii_start());
+    transcribe(reader, &lines[1..], &mut scrubber, &mut body)?;
+    Ok(Unit {
+        heading: Heading::Label {
+            text: label.concat(),
+            has_final_newline: false,
+        },
+        body: body.into_body(),
+        extent: extent(reader.output, line, lines[lines.len() - 1]),
+        ..Unit::default()
+    })
+}
+
+fn transcribe(
+    reader: &Reader<'_>,
+    lines: &[&[u8]],
+    scrubber: &mut Scrubber<'_>,
+    body: &mut Transcript,
+) -> Result<(), Error> {
+    for (line, passes) in lines.iter().zip(reader.filters.judge(lines)?) {
+        let pattern = passes.then(|| scrubber.pattern(line));
+        match pattern.filter(|pattern| line.is_empty() || !pattern.is_empty()) {
+            Some(pattern) => body.push(&pattern),
+            None => body.skip(),
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+    let functions = job
+        .task
+        .declaration
+        .as_ref()
+        .and_then(|it| it.table.functions.as_ref());
+    let mut anchors = functions.map_or_else(Vec::new, |functions| find_anchors(job, functions));
+    anchors::follow_emission_order(&mut anchors, readings);
+    let mut anchors = anchors::in_order(anchors).into_iter().peekable();
+
+    let merged = Merged::new(job, job.task.row.merging, readings);
+    let mut written = Written::default();
+    for line in &job.lines {
+        for anchor in anchors.peeking_take_while(|anchor| anchor.line == line.number) {
+            let leader = to_string(line.text.run_of(is_blank).0) + &job.task.marker;
+            for chosen in merged.blocks(&anchor.name) {
+                block(&chosen, &leader, &mut written);
+            }
+            written.placed.push(anchor.name);
+        }
+        if job.is_frozen(line) || !is_old_check(job, line.text) {
+            written.text.line(line.text);
+        }
+    }
+    Ok(written)
+}
+
+fn find_anchors(job: &Job<'_>, functions: &Functions) -> Vec<Anchor> {
+    let (mut anchors, mut namesakes) = (Vec::new(), Namesakes::default());
+    for line in &job.lines {
+        if !line
+            .text
+            .trim_ascii_start()
+            .starts_with_str(&job.task.marker)
+            && let Some((_, name)) = functions.in_test.find(line.text)
+        {
+            let name = namesakes.next(&line.text[name]);
+            anchors.extend((!job.is_frozen(line)).then_some(Anchor {
+                line: line.number,
+                rank: (0, 0),
+                name,
+                found: Found::ByScripts,
+            }));
+        }
+    }
+    anchors
+}
+
+fn block(chosen: &Chosen<'_>, leader: &str, written: &mut Written) {
+    let Heading::Label { text: label, .. } = &chosen.unit.heading else {
+        return;
+    };
+    written.mark_used(chosen.prefix());
+    let mut block = Block {
+        out: &mut written.text,
+        leader,
+        prefix: chosen.prefix(),
+    };
+    block.check(Block::LABEL, label);
+    let mut lines = chosen.body.lines();
+    if let Some(rest) = lines.next().filter(|rest| !rest.is_empty()) {
+        block.check(Block::SAME, rest);
+    }
+    transcript::check(lines, true, [Block::FIRST, Block::NEXT], &mut block);
+}

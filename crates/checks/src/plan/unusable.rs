@@ -1,0 +1,294 @@
+//! Says why no RUN line of a test can be generated from, and writes one that can.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use crate::generate::task::Task;
+use crate::syntax::command::{option, tool_name};
+use crate::syntax::scan::to_string;
+use crate::syntax::test::Test;
+use crate::{Cause, Error, ToolCall, Unusable};
+
+/// A way to call a tool wrongly, and how to put it right.
+struct Mistake {
+    tool: &'static str,
+    is_made: fn(&ToolCall) -> bool,
+    cause: Cause,
+    /// The names of options to take out.
+    without: &'static [&'static str],
+    with: &'static str,
+}
+
+const OTHER_CLANG_OUTPUT: &[&str] = &[
+    "S",
+    "c",
+    "E",
+    "emit-obj",
+    "fsyntax-only",
+    "emit-llvm-only",
+    "o",
+];
+
+fn prints_analysis(opt: &ToolCall) -> bool {
+    opt.args.iter().any(|arg| arg.contains("print<"))
+}
+
+fn emits_no_text(tool: &ToolCall) -> bool {
+    matches!(tool.value(&["filetype"]), Some("obj" | "null"))
+}
+
+/// The first that is made is the one to mend.
+const MISTAKES: &[Mistake] = &[
+    Mistake {
+        tool: "opt",
+        is_made: |opt| prints_analysis(opt) && !opt.pipes_stderr,
+        cause: Cause::ErrorStream,
+        without: &["S", "disable-output", "o"],
+        with: "-disable-output 2>&1",
+    },
+    Mistake {
+        tool: "opt",
+        is_made: |opt| opt.has(&["disable-output"]) && !prints_analysis(opt),
+        cause: Cause::NoOutput,
+        without: &["S", "disable-output", "o"],
+        with: "-S",
+    },
+    Mistake {
+        tool: "opt",
+        is_made: |opt| !opt.has(&["S"]) && !prints_analysis(opt),
+        cause: Cause::Bitcode,
+        without: &["o"],
+        with: "-S",
+    },
+    Mistake {
+        tool: "clang",
+        is_made: |clang| !clang.has(&["emit-llvm"]) && clang.has(&["cc1"]),
+        cause: Cause::NoIr,
+        without: OTHER_CLANG_OUTPUT,
+        with: "-emit-llvm -o -",
+    },
+    Mistake {
+        tool: "clang",
+        is_made: |clang| !clang.has(&["emit-llvm"]),
+        cause: Cause::NoIr,
+        without: OTHER_CLANG_OUTPUT,
+        with: "-S -emit-llvm -o -",
+    },
+    Mistake {
+        tool: "llc",
+        is_made: emits_no_text,
+        cause: Cause::NoAssembly,
+        without: &["filetype", "o"],
+        with: "-o -",
+    },
+    Mistake {
+        tool: "llvm-mc",
+        is_made: emits_no_text,
+        cause: Cause::NoAssembly,
+        without: &["filetype", "o"],
+        with: "-show-encoding",
+    },
+];
+
+/// The tools that checks are generated for, and what makes each print to a pipe.
+const TOOLS: &[(&str, &str)] = &[
+    ("llc", "-o -"),
+    ("clang", "-o -"),
+    ("opt", ""),
+    ("llvm-mc", ""),
+    ("llvm-mca", ""),
+    ("llubi", ""),
+];
+
+/// A first RUN line for a test with one of these extensions. The last is for any other.
+const STARTERS: &[(&[&str], &str)] = &[
+    (
+        &["c", "cpp", "cc", "m", "cl"],
+        "// RUN: %clang_cc1 -triple x86_64-linux-gnu -emit-llvm -o - %s",
+    ),
+    (
+        &["mir"],
+        "# RUN: llc -mtriple=x86_64 -run-pass=none -o - %s",
+    ),
+    (&["s"], "// RUN: llvm-mc -triple=x86_64 -show-encoding %s"),
+    (&["txt"], "# RUN: llvm-mc -triple=x86_64 -disassemble %s"),
+    (&[], "; RUN: opt -passes=instcombine -S < %s"),
+];
+
+/// A RUN line as it is written, with those that continue it.
+struct Written {
+    number: usize,
+    /// Through `RUN:`.
+    lead: String,
+    /// The words of each command of the pipeline.
+    stages: Vec<Vec<String>>,
+}
+
+pub(super) fn has_run_line(test: &Test<'_>) -> bool {
+    !test.runs.is_empty() || test.text.contains_str("RUN:")
+}
+
+/// `chosen` is the task of the generator that the caller asked for.
+pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
+    let lines = run_lines(test);
+    let by_interest = lines.iter().sorted_by_key(|line| line.checker().is_none());
+    let mut unusable = match (
+        by_interest.clone().find_map(Written::mend),
+        by_interest.min_by_key(|_| 0),
+    ) {
+        (Some(unusable), _) => unusable,
+        (None, Some(line)) => line.with_unknown_tool(test),
+        (None, None) => starter(test),
+    };
+    if let Some(task) = chosen.filter(|_| unusable.suggestion.is_none()) {
+        unusable.cause = Cause::OtherKind(task.row.script);
+    }
+    Error::NoRunLine(Some(Box::new(unusable)))
+}
+
+fn starter(test: &Test<'_>) -> Unusable {
+    let extension = test.extension.to_ascii_lowercase();
+    let suits = |row: &&(&[&str], _)| row.0.is_empty() || row.0.contains(&&*extension);
+    Unusable {
+        cause: Cause::NoRunLine,
+        line: None,
+        suggestion: STARTERS
+            .iter()
+            .find(suits)
+            .map(|row| format!("{} | FileCheck %s", row.1)),
+    }
+}
+
+fn run_lines(test: &Test<'_>) -> Vec<Written> {
+    let mut joined: Vec<(usize, String, String)> = Vec::new();
+    for line in &test.lines {
+        let Some((lead, command)) = line.text.split_once_str("RUN:") else {
+            continue;
+        };
+        match joined
+            .last_mut()
+            .filter(|(.., above)| above.ends_with('\\'))
+        {
+            Some((.., above)) => {
+                *above = above.trim_end_matches('\\').to_owned() + &to_string(command)
+            }
+            None => joined.push((line.number, to_string(lead) + "RUN:", to_string(command))),
+        }
+    }
+    let words = |stage: &str| stage.split_whitespace().map(String::from).collect();
+    let written = |(number, lead, command): (_, _, String)| Written {
+        number,
+        lead,
+        stages: command.split('|').map(words).collect(),
+    };
+    joined.into_iter().map(written).collect()
+}
+
+/// A command as far as its words tell, without lit's substitutions.
+fn call(words: &[String]) -> Option<ToolCall> {
+    let start = words
+        .iter()
+        .position(|word| word != "not" && word != "--crash")?;
+    let (program, args) = words[start..].split_first()?;
+    let is_clang = program.starts_with("%clang") || tool_name(program) == "clang++";
+    let front_end = program.starts_with("%clang_cc1").then(|| "-cc1".to_owned());
+    Some(ToolCall {
+        program: if is_clang { "clang" } else { program }.into(),
+        args: args.iter().cloned().chain(front_end).collect(),
+        must_fail: start > 0,
+        pipes_stderr: args.iter().any(|arg| arg == "2>&1"),
+        ..ToolCall::default()
+    })
+}
+
+/// The words without these options, `not`, and any redirection of the output.
+fn strip<'w>(words: &'w [String], options: &[&str]) -> Vec<&'w str> {
+    let mut kept = Vec::new();
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        match option(word).filter(|(name, _)| options.contains(name)) {
+            Some(("o" | "filetype", None)) => drop(words.next()),
+            None if word == ">" => drop(words.next()),
+            None if word != "not" && word != "--crash" && !word.starts_with('>') => kept.push(word),
+            _ => {}
+        }
+    }
+    kept
+}
+
+impl Written {
+    fn checker(&self) -> Option<&Vec<String>> {
+        self.stages
+            .iter()
+            .find(|words| call(words).is_some_and(|it| it.is("FileCheck")))
+    }
+
+    /// What is wrong with the line, if it calls a known tool.
+    fn mend(&self) -> Option<Unusable> {
+        let (index, tool, to_pipe) =
+            self.stages
+                .iter()
+                .enumerate()
+                .rev()
+                .find_map(|(index, words)| {
+                    let tool = call(words)?;
+                    let &(_, to_pipe) = TOOLS.iter().find(|(name, _)| tool.is(name))?;
+                    Some((index, tool, to_pipe))
+                })?;
+        let mistake = MISTAKES
+            .iter()
+            .find(|it| tool.is(it.tool) && (it.is_made)(&tool));
+        let next = self.stages.get(index + 1).and_then(|words| call(words));
+        let cause = match (self.checker(), mistake, next) {
+            (None, ..) => Cause::NoFileCheck,
+            (Some(checker), ..) if checker[0] == "not" => Cause::MustFail("FileCheck".into()),
+            (Some(checker), ..) if !checker.iter().any(|word| word == "%s") => {
+                Cause::OtherCheckFile
+            }
+            _ if tool.must_fail => Cause::MustFail(tool.program),
+            (.., Some(next)) if !next.is("FileCheck") => Cause::UnknownTool(next.program),
+            (_, Some(mistake), _) => mistake.cause.clone(),
+            _ => return Some(self.unusable(Cause::Unclear, None)),
+        };
+
+        let (without, with) = mistake.map_or((&["o"][..], to_pipe), |it| (it.without, it.with));
+        let mended = strip(&self.stages[index], without)
+            .into_iter()
+            .chain(with.split_whitespace());
+        let given = self.checker().into_iter().flatten().map(String::as_str);
+        let options = given.filter(|word| word.starts_with('-') && word.contains('='));
+        let checker = ["FileCheck", "%s"].into_iter().chain(options);
+        let earlier = self.stages[..index].iter().map(|words| words.join(" "));
+        let command = earlier.chain([
+            mended.collect_vec().join(" "),
+            checker.collect_vec().join(" "),
+        ]);
+        Some(self.unusable(
+            cause,
+            Some(format!("{} {}", self.lead, command.format(" | "))),
+        ))
+    }
+
+    fn with_unknown_tool(&self, test: &Test<'_>) -> Unusable {
+        let run = test.runs.iter().find(|run| run.line == self.number);
+        let resolved = run.and_then(|run| run.stages.first().cloned());
+        let cause = match resolved.or_else(|| call(&self.stages[0])) {
+            _ if self.checker().is_none() => Cause::NoFileCheck,
+            Some(tool) if !TOOLS.iter().any(|it| tool.is(it.0)) && !tool.is("FileCheck") => {
+                Cause::UnknownTool(tool.program)
+            }
+            _ => Cause::Unclear,
+        };
+        let piped = self.stages.iter().map(|words| words.join(" ")).join(" | ");
+        let suggestion = format!("{} {piped} | FileCheck %s", self.lead);
+        self.unusable(cause, self.checker().is_none().then_some(suggestion))
+    }
+
+    fn unusable(&self, cause: Cause, suggestion: Option<String>) -> Unusable {
+        Unusable {
+            cause,
+            line: Some(self.number),
+            suggestion,
+        }
+    }
+}
