@@ -2,6 +2,8 @@
   name: recheck
   description: Regenerates the FileCheck assertions of generated LLVM tests.
   entry: recheck --update-only --force-exclude
+  # Your own args replace these, so end them with -- too.
+  args: ['--']
   language: rust
   types: [file]
   # recheck uses every core by itself.
@@ -11,6 +13,7 @@
   name: recheck (check)
   description: Reports generated LLVM tests whose FileCheck assertions are stale.
   entry: recheck --update-only --force-exclude --check
+  args: ['--']
   language: rust
   types: [file]
   require_serial: true
