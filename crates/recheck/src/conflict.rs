@@ -1,20 +1,126 @@
 //! Merges the user's own lines of a test that git left with conflicts.
 
+mod index;
+mod merge_file;
+
+use std::io;
 use std::path::Path;
+
+use itertools::Itertools;
+use recheck_checks::conflict::{Marked, Merge, StrayMarker};
+use recheck_checks::{Plan, Request, Run};
+
+use crate::git::GitError;
+use index::Unmerged;
+use merge_file::Merged;
+
+/// A message names this many lines at most.
+const MAX_LISTED: usize = 12;
 
 /// Why a test's conflicts need a person.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum ConflictError {}
+pub enum ConflictError {
+    /// Both sides changed the user's own lines, in the conflicts that these lines open.
+    #[error("{}", describe(.0))]
+    InOwnLines(Vec<usize>),
+    /// A conflict was resolved only in part.
+    #[error(transparent)]
+    Stray(#[from] StrayMarker),
+    /// git could not merge the user's lines.
+    #[error("cannot merge the sides of a conflict: {0}")]
+    Git(#[from] GitError),
+    /// The sides could not be written for git to read.
+    #[error("cannot write the sides of a conflict to a temporary folder: {0}")]
+    Io(#[from] io::Error),
+}
+
+fn describe(lines: &[usize]) -> String {
+    let listed = lines.iter().take(MAX_LISTED).join(", ");
+    let more = if lines.len() > MAX_LISTED {
+        ", ..."
+    } else {
+        ""
+    };
+    match lines.len() {
+        1 => "this conflict is not only in generated checks".into(),
+        count => {
+            format!("{count} conflicts are not only in generated checks, at lines {listed}{more}")
+        }
+    }
+}
 
 impl ConflictError {
     /// The first line of the test that it concerns.
     pub fn line(&self) -> Option<usize> {
-        None
+        match self {
+            Self::InOwnLines(lines) => lines.first().copied(),
+            Self::Stray(marker) => Some(marker.line),
+            Self::Git(_) | Self::Io(_) => None,
+        }
     }
 }
 
 /// The text to regenerate from, or `None` if `text` has no conflict.
-pub(crate) fn resolve(_path: &Path, _text: &[u8]) -> Result<Option<Vec<u8>>, ConflictError> {
+///
+/// `runs_of` reads the RUN lines of any version of the test.
+pub(crate) fn merge(
+    path: &Path,
+    text: &[u8],
+    request: &Request,
+    runs_of: &dyn Fn(&[u8]) -> Vec<Run>,
+) -> Result<Option<Vec<u8>>, ConflictError> {
+    let Some(file) = Marked::parse(text)? else {
+        return Ok(None);
+    };
+    let unmerged = Unmerged::find(path);
+    let in_index = unmerged.as_ref().map(|it| &it.versions);
+    let mut in_file = file.sides().clone();
+    in_file.base = in_file.base.or_else(|| in_index?.base.clone());
+
+    let texts = in_index
+        .into_iter()
+        .chain([&in_file])
+        .flat_map(|it| it.iter());
+    let runs = texts
+        .flat_map(|text| served_runs(path, text, request, runs_of(text)))
+        .collect_vec();
+
+    // The index has the true sides, but knows nothing of an edit that the user has made since.
+    let is_untouched = unmerged.as_ref().is_some_and(|it| it.led_to(&file));
+    let mut left_over = None;
+    for versions in in_index
+        .filter(|_| is_untouched)
+        .into_iter()
+        .chain([&in_file])
+    {
+        let merge = Merge::new(versions, &runs);
+        match merge_file::merge(&merge.own_lines())? {
+            Merged::Clean(own) if recheck_checks::is_generated(&own) => {
+                return Ok(Some(merge.with_old_checks(&own, &runs_of(&own), &file)));
+            }
+            Merged::Conflicted(rest) => left_over = left_over.or(rest),
+            // Nothing would write the checks of a test that has lost its header.
+            Merged::Clean(_) => {}
+        }
+    }
+    let lines = Merge::disputes(&file, &runs, left_over.as_ref());
+    Err(ConflictError::InOwnLines(lines))
+}
+
+/// Those of the `runs` of one version whose checks are all generated.
+fn served_runs(path: &Path, text: &[u8], request: &Request, runs: Vec<Run>) -> Vec<Run> {
+    let extension = path
+        .extension()
+        .and_then(|it| it.to_str())
+        .unwrap_or_default();
+    let Ok(plan) = Plan::new(extension, text, &runs, request) else {
+        return Vec::new();
+    };
+    let is_served = |run: &&Run| run.prefixes().into_iter().all(|it| plan.manages_any(&[it]));
+    runs.iter().filter(is_served).cloned().collect()
+}
+
+pub(crate) fn resolve(_: &Path, _: &[u8]) -> Result<Option<Vec<u8>>, ConflictError> {
     Ok(None)
 }

@@ -24,17 +24,29 @@ fn lit_updates_failing_tests() {
     assert_eq!(sandbox.read("hand.ll"), failing);
 }
 
+/// A repository whose one commit is this work tree, as pre-commit installs only commits.
+fn snapshot_of_work_tree() -> Sandbox {
+    let source = Sandbox::new();
+    source.git(&["init", "--quiet"]).exits(0);
+    source
+        .git(&["--work-tree", REPOSITORY, "add", "--all"])
+        .exits(0);
+    source
+        .git(&["commit", "--quiet", "--message=Snapshot"])
+        .exits(0);
+    source
+}
+
 #[test]
 fn pre_commit_installs_and_runs_both_hooks() {
     let sandbox = Sandbox::with_stale(&["test/a.ll", "-b.ll", "test/Inputs/c.ll"]);
     sandbox.write("test/hand.ll", HAND_WRITTEN);
     sandbox.write("image.bin", [0, 159, 146, 150]);
-    let revision = sandbox
-        .run("git", &["-C", REPOSITORY, "rev-parse", "HEAD"])
-        .exits(0)
-        .stdout;
+    let source = snapshot_of_work_tree();
+    let revision = source.git(&["rev-parse", "HEAD"]).exits(0).stdout;
     let config = format!(
-        "repos:\n- repo: file://{REPOSITORY}\n  rev: {revision}  hooks:\n  - id: recheck\n  - id: recheck-check\n"
+        "repos:\n- repo: file://{}\n  rev: {revision}  hooks:\n  - id: recheck\n  - id: recheck-check\n",
+        source.path("").display()
     );
     sandbox.write(".pre-commit-config.yaml", config);
     sandbox.run("git", &["init", "--quiet"]).exits(0);

@@ -20,7 +20,10 @@ pub(super) fn layout(header: &Header<'_>) -> Layout {
 
 /// For each line, whether it is generated. Only checks with one of `prefixes` can be.
 pub(super) fn mark(lines: &[Line<'_>], layout: Layout, prefixes: &Prefixes<'_>) -> Vec<bool> {
-    let checks = lines.iter().map(|line| prefixes.check(line.text)).collect_vec();
+    let checks = lines
+        .iter()
+        .map(|line| prefixes.check(line.text))
+        .collect_vec();
     let mut marks = match layout {
         Layout::BelowLines => below_lines(lines, &checks),
         Layout::AtEnd => in_report(lines, &checks),
@@ -36,7 +39,9 @@ pub(super) fn mark(lines: &[Line<'_>], layout: Layout, prefixes: &Prefixes<'_>) 
     let mut is_disabled = false;
     for (line, mark) in lines.iter().zip(&mut marks) {
         if let Some((_, options)) = line.text.split_once_str("UTC_ARGS:") {
-            let switch = options.fields().filter(|it| matches!(*it, b"--disable" | b"--enable"));
+            let switch = options
+                .fields()
+                .filter(|it| matches!(*it, b"--disable" | b"--enable"));
             is_disabled = switch.last().map_or(is_disabled, |it| it == b"--disable");
         }
         *mark &= !is_disabled;
@@ -106,11 +111,18 @@ fn in_report(lines: &[Line<'_>], checks: &[Option<CheckLine<'_>>]) -> Vec<bool> 
 fn mark_globals(lines: &[Line<'_>], checks: &[Option<CheckLine<'_>>], marks: &mut [bool]) {
     let is_on_global = |check: CheckLine<'_>| {
         check.directive == Directive::Plain
-            && check.pattern().starts_with_any(&["@", "!", "[[", "attributes "])
+            && check
+                .pattern()
+                .starts_with_any(&["@", "!", "[[", "attributes "])
     };
-    let dots = lines.iter().positions(|line| comment_text(line.text) == Some(b"."));
+    let dots = lines
+        .iter()
+        .positions(|line| comment_text(line.text) == Some(b"."));
     for (open, close) in dots.tuple_windows() {
-        if lines[open..close].iter().all(|line| comment_text(line.text).is_some()) {
+        if lines[open..close]
+            .iter()
+            .all(|line| comment_text(line.text).is_some())
+        {
             (marks[open], marks[close]) = (true, true);
             for index in open..close {
                 marks[index] |= checks[index].is_some_and(is_on_global);

@@ -48,7 +48,11 @@ pub(super) fn graft(merged: &[u8], parts: &Versions<Parts<'_>>, successors: &Suc
     for owner in owners {
         let take = |side: &mut BTreeMap<_, _>| side.remove(&owner).unwrap_or_default();
         let base = placed.base.as_mut().map(take).unwrap_or_default();
-        grafts.extend(choose(&base, take(&mut placed.ours), take(&mut placed.theirs)));
+        grafts.extend(choose(
+            &base,
+            take(&mut placed.ours),
+            take(&mut placed.theirs),
+        ));
     }
     grafts.sort_by_key(|graft| graft.position);
 
@@ -88,7 +92,11 @@ fn choose<'p>(base: &[Graft<'p>], ours: Vec<Graft<'p>>, theirs: Vec<Graft<'p>>) 
     } else {
         fits(&theirs)
     };
-    let (mut chosen, other) = if prefers_theirs { (theirs, ours) } else { (ours, theirs) };
+    let (mut chosen, other) = if prefers_theirs {
+        (theirs, ours)
+    } else {
+        (ours, theirs)
+    };
     if is_as_before(&other) {
         return chosen;
     }
@@ -112,7 +120,10 @@ fn place<'p>(
     let spans = outline::functions(&parts.own);
     let new_index = follow(&keys(&parts.own, &spans), merged);
     let mut placed: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for blocks in parts.blocks.chunk_by(|one, next| one.position == next.position) {
+    for blocks in parts
+        .blocks
+        .chunk_by(|one, next| one.position == next.position)
+    {
         let old_position = blocks[0].position;
         let owner = match owner(parts, &spans, old_position) {
             Owner::Above(index) => new_index[index].map(Owner::Above),
@@ -122,20 +133,36 @@ fn place<'p>(
         let Some(owner) = owner else { continue };
 
         let (above, below) = new_index.split_at(old_position);
-        let earliest = above.iter().flatten().next_back().map_or(0, |index| index + 1);
-        let latest = below.iter().flatten().next().copied().unwrap_or(merged.len());
-        let position = if matches!(owner, Owner::Above(_)) { earliest } else { latest };
+        let earliest = above
+            .iter()
+            .flatten()
+            .next_back()
+            .map_or(0, |index| index + 1);
+        let latest = below
+            .iter()
+            .flatten()
+            .next()
+            .copied()
+            .unwrap_or(merged.len());
+        let position = if matches!(owner, Owner::Above(_)) {
+            earliest
+        } else {
+            latest
+        };
         for block in blocks {
             let prefixes = match block.prefix.and_then(|prefix| successors.get(prefix)) {
                 Some(new) => new.iter().map(|prefix| Some(prefix.as_bytes())).collect(),
                 None => vec![block.prefix],
             };
-            placed.entry(owner).or_default().extend(prefixes.into_iter().map(|prefix| Graft {
-                block,
-                prefix,
-                position,
-                is_snug: earliest == latest,
-            }));
+            placed
+                .entry(owner)
+                .or_default()
+                .extend(prefixes.into_iter().map(|prefix| Graft {
+                    block,
+                    prefix,
+                    position,
+                    is_snug: earliest == latest,
+                }));
         }
     }
     placed
@@ -156,11 +183,16 @@ fn owner(parts: &Parts<'_>, spans: &[Span<'_>], position: usize) -> Owner {
 
 /// What a line is known by in another version. A function keeps its name when its signature changes.
 fn keys<'a>(lines: &[Line<'a>], spans: &[Span<'_>]) -> Vec<Cow<'a, [u8]>> {
-    let mut keys = lines.iter().map(|line| Cow::from(line.text.trim_ascii())).collect_vec();
+    let mut keys = lines
+        .iter()
+        .map(|line| Cow::from(line.text.trim_ascii()))
+        .collect_vec();
     for span in spans {
         let key = &mut keys[span.lines.start];
         // The first word tells a machine function from the IR function of the same name.
-        *key = [key.fields().next().unwrap_or_default(), &span.name].join(&b'\n').into();
+        *key = [key.fields().next().unwrap_or_default(), &span.name]
+            .join(&b'\n')
+            .into();
     }
     keys
 }

@@ -30,7 +30,13 @@ impl<'a> Pieces<'a> {
 
     fn version(&self) -> Option<u32> {
         let option = self.with_key(VERSION).pop()?;
-        option.get(VERSION.len() + 1..)?.trim().to_str().ok()?.parse().ok()
+        option
+            .get(VERSION.len() + 1..)?
+            .trim()
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
     }
 }
 

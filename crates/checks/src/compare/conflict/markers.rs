@@ -79,7 +79,10 @@ impl Marked {
                 Some((_, USUAL_SIZE)) => return Err(StrayMarker { line }),
                 _ => {}
             }
-            for side in [&mut sides.ours, &mut sides.theirs].into_iter().chain(&mut sides.base) {
+            for side in [&mut sides.ours, &mut sides.theirs]
+                .into_iter()
+                .chain(&mut sides.base)
+            {
                 side.push(lines[index]);
             }
             index += 1;
@@ -168,12 +171,18 @@ mod tests {
             assert_eq!(found.base.is_some(), text.contains('|'));
         }
         let crlf = sides("<<<<<<< a\r\nb\r\n||||||| x\r\ny\r\n=======\r\n>>>>>>> b\r\n");
-        assert_eq!((&*crlf.ours, crlf.base.as_deref()), ("b\r\n", Some("y\r\n")));
+        assert_eq!(
+            (&*crlf.ours, crlf.base.as_deref()),
+            ("b\r\n", Some("y\r\n"))
+        );
     }
 
     #[test]
     fn look_alikes_are_text() {
-        for text in ["Heading\n=======\n<<<1, 2>>>();\n", "kernel\n<<< 1, 2\n>>> ();\n"] {
+        for text in [
+            "Heading\n=======\n<<<1, 2>>>();\n",
+            "kernel\n<<< 1, 2\n>>> ();\n",
+        ] {
             assert!(Marked::parse(text.as_bytes()).unwrap().is_none(), "{text}");
         }
     }

@@ -52,7 +52,9 @@ impl<'a> Merge<'a> {
     }
 
     fn header(&self, index: usize) -> Option<Vec<u8>> {
-        let found = self.parts.map(|parts| Some(parts.headers.get(index)?.line.text));
+        let found = self
+            .parts
+            .map(|parts| Some(parts.headers.get(index)?.line.text));
         if self.parts.ours.headers.len() != self.parts.theirs.headers.len() {
             return None;
         }
@@ -77,7 +79,10 @@ impl<'a> Merge<'a> {
             for prefix in old.prefixes().into_iter().filter(|it| !listed.contains(it)) {
                 let same = new_runs.iter().filter(|new| new.stages == old.stages);
                 let narrowest = same.filter_map(|new| new.prefixes().pop());
-                successors.entry(prefix.into()).or_default().extend(narrowest);
+                successors
+                    .entry(prefix.into())
+                    .or_default()
+                    .extend(narrowest);
             }
         }
         successors
@@ -91,9 +96,13 @@ impl<'a> Merge<'a> {
         narrow(&mut conflicts, |difference| difference.is_some());
         if let Some(left_over) = left_over {
             let rest = Merge::new(left_over.sides(), &[]).differences(left_over);
-            let disputed: FxHashSet<&[u8]> = rest.into_iter().flat_map(|it| it.1).flatten().collect();
+            let disputed: FxHashSet<&[u8]> =
+                rest.into_iter().flat_map(|it| it.1).flatten().collect();
             narrow(&mut conflicts, |difference| {
-                difference.iter().flatten().any(|line| disputed.contains(line))
+                difference
+                    .iter()
+                    .flatten()
+                    .any(|line| disputed.contains(line))
             });
         }
         conflicts.into_iter().map(|(line, _)| line).collect()
@@ -106,10 +115,13 @@ impl<'a> Merge<'a> {
             (ours != theirs).then(|| {
                 let [ours, theirs] = [ours, theirs].map(FxHashSet::from_iter);
                 let lines = ours.symmetric_difference(&theirs).copied();
-                lines.filter(|line| line.bytes().any(|it| it.is_ascii_alphanumeric())).collect()
+                lines
+                    .filter(|line| line.bytes().any(|it| it.is_ascii_alphanumeric()))
+                    .collect()
             })
         };
-        let of = |conflict: &Conflict| (conflict.line, difference(&conflict.ours, &conflict.theirs));
+        let of =
+            |conflict: &Conflict| (conflict.line, difference(&conflict.ours, &conflict.theirs));
         marked.conflicts.iter().map(of).collect()
     }
 }

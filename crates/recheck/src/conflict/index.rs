@@ -1,0 +1,54 @@
+//! What git remembers of a conflicted file.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use recheck_checks::conflict::{Marked, Versions};
+
+use super::merge_file::{self, Merged};
+use crate::git::Git;
+
+/// A file that the index lists as unmerged.
+pub(super) struct Unmerged {
+    git: Git,
+    name: OsString,
+    pub(super) versions: Versions,
+}
+
+impl Unmerged {
+    /// Gives `None` outside a repository too, where the markers are all that there is.
+    pub(super) fn find(path: &Path) -> Option<Self> {
+        let path = path.canonicalize().ok()?;
+        let (git, name) = (Git::in_folder(path.parent()?), path.file_name()?);
+        let versions = Versions {
+            ours: blob(&git, ":2", name)?,
+            theirs: blob(&git, ":3", name)?,
+            base: blob(&git, ":1", name),
+        };
+        Some(Self {
+            git,
+            name: name.into(),
+            versions,
+        })
+    }
+
+    /// Whether `file` is as the merge of these versions left it.
+    pub(super) fn led_to(&self, file: &Marked) -> bool {
+        // A merge or a rebase records what it wrote. `git apply` and `git checkout -m` do not, but they
+        // write what `git merge-file` does.
+        let recorded = blob(&self.git, "AUTO_MERGE", &self.name);
+        let recorded = recorded.and_then(|text| Marked::parse(&text).ok()?);
+        recorded.is_some_and(|it| it.has_sides_of(file))
+            || matches!(
+                merge_file::merge(&self.versions),
+                Ok(Merged::Conflicted(Some(it))) if it.has_sides_of(file)
+            )
+    }
+}
+
+fn blob(git: &Git, revision: &str, name: &OsStr) -> Option<Vec<u8>> {
+    let mut object = OsString::from(format!("{revision}:./"));
+    object.push(name);
+    git.output([OsStr::new("cat-file"), OsStr::new("blob"), &object], [])
+        .ok()
+}
