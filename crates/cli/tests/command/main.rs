@@ -6,6 +6,7 @@ mod faults;
 mod flags;
 mod forks;
 mod integrations;
+mod parity;
 mod prefixes;
 mod promises;
 mod property;
