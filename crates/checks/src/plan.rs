@@ -8,6 +8,7 @@ mod unusable;
 pub use drafter::Drafter;
 pub use request::{Choice, Request};
 
+use crate::compare::conflict::Format;
 use crate::compare::guard::Guard;
 use crate::generate::draft::Generators;
 use crate::generate::roles::Role;
@@ -98,6 +99,11 @@ impl<'a> Plan<'a> {
     /// The `-NOT`, `-DAG` and `-COUNT` checks, and those on data, that `draft` does not have.
     pub fn dropped_checks(&self, draft: &Draft) -> Vec<DroppedCheck> {
         self.guard().dropped_checks(draft)
+    }
+
+    /// What a merge of conflicts needs to know, unless the test is a conversion.
+    pub fn format(&self) -> Option<Format> {
+        Format::new(&self.test, &self.tasks)
     }
 
     /// The prefixes that the test has no check for.

@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 
 use itertools::Itertools;
-use recheck_checks::conflict::{Marked, Merge, StrayMarker};
+use recheck_checks::conflict::{Format, Marked, Merge, StrayMarker};
 use recheck_checks::{Plan, Request, Run};
 
 use crate::git::GitError;
@@ -82,8 +82,8 @@ pub(crate) fn merge(
         .into_iter()
         .chain([&in_file])
         .flat_map(|it| it.iter());
-    let runs = texts
-        .flat_map(|text| served_runs(path, text, request, runs_of(text)))
+    let formats = texts
+        .filter_map(|text| format_of(path, text, request, &runs_of(text)))
         .collect_vec();
 
     // The index has the true sides, but knows nothing of an edit that the user has made since.
@@ -94,7 +94,7 @@ pub(crate) fn merge(
         .into_iter()
         .chain([&in_file])
     {
-        let merge = Merge::new(versions, &runs);
+        let merge = Merge::new(versions, &formats);
         match merge_file::merge(&merge.own_lines())? {
             Merged::Clean(own) if recheck_checks::is_generated(&own) => {
                 return Ok(Some(merge.with_old_checks(&own, &runs_of(&own), &file)));
@@ -104,21 +104,15 @@ pub(crate) fn merge(
             Merged::Clean(_) => {}
         }
     }
-    let lines = Merge::disputes(&file, &runs, left_over.as_ref());
+    let lines = Merge::disputes(&file, &formats, left_over.as_ref());
     Err(ConflictError::InOwnLines(lines))
 }
 
-/// Those of the `runs` of one version whose checks are all generated.
-fn served_runs(path: &Path, text: &[u8], request: &Request, runs: Vec<Run>) -> Vec<Run> {
-    let extension = path
-        .extension()
-        .and_then(|it| it.to_str())
-        .unwrap_or_default();
-    let Ok(plan) = Plan::new(extension, text, &runs, request) else {
-        return Vec::new();
-    };
-    let is_served = |run: &&Run| run.prefixes().into_iter().all(|it| plan.manages_any(&[it]));
-    runs.iter().filter(is_served).cloned().collect()
+fn format_of(path: &Path, text: &[u8], request: &Request, runs: &[Run]) -> Option<Format> {
+    let extension = path.extension().and_then(|it| it.to_str());
+    Plan::new(extension.unwrap_or_default(), text, runs, request)
+        .ok()?
+        .format()
 }
 
 pub(crate) fn resolve(_: &Path, _: &[u8]) -> Result<Option<Vec<u8>>, ConflictError> {

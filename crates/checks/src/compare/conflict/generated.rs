@@ -3,28 +3,22 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::Generator;
+use super::format::Dialect;
 use crate::generate::mc;
 use crate::generate::table::Layout;
 use crate::syntax::check_line::{
-    CheckLine, Directive, Prefixes, comment_text, is_any_separator, look_generated,
+    CheckLine, Directive, comment_text, is_any_separator, look_generated,
 };
-use crate::syntax::header::Header;
 use crate::syntax::scan::Scan;
 use crate::syntax::source::{self, Line};
 
-/// A script that is not one of LLVM's is taken to write labelled blocks, as most do.
-pub(super) fn layout(header: &Header<'_>) -> Layout {
-    Generator::for_script(&header.script()).map_or(Layout::InIrFunctions, |it| it.row().layout)
-}
-
-/// For each line, whether it is generated. Only checks with one of `prefixes` can be.
-pub(super) fn mark(lines: &[Line<'_>], layout: Layout, prefixes: &Prefixes<'_>) -> Vec<bool> {
+/// For each line, whether it is generated.
+pub(super) fn mark(lines: &[Line<'_>], dialect: &Dialect<'_>) -> Vec<bool> {
     let checks = lines
         .iter()
-        .map(|line| prefixes.check(line.text))
+        .map(|line| dialect.check(line.text))
         .collect_vec();
-    let mut marks = match layout {
+    let mut marks = match dialect.layout {
         Layout::BelowLines => below_lines(lines, &checks),
         Layout::AtEnd => in_report(lines, &checks),
         _ => under_labels(lines, &checks),
@@ -32,7 +26,7 @@ pub(super) fn mark(lines: &[Line<'_>], layout: Layout, prefixes: &Prefixes<'_>) 
     mark_globals(lines, &checks, &mut marks);
     for index in 1..lines.len() {
         marks[index] |= is_any_separator(lines[index].text)
-            && (marks[index - 1] || prefixes.find(lines[index - 1].text).is_some());
+            && (marks[index - 1] || dialect.prefixes.find(lines[index - 1].text).is_some());
     }
     marks[source::footer(lines)].fill(true);
 
@@ -74,7 +68,10 @@ fn under_labels(lines: &[Line<'_>], checks: &[Option<CheckLine<'_>>]) -> Vec<boo
 }
 
 fn is_listed(check: &CheckLine<'_>) -> bool {
-    matches!(check.directive, Directive::Plain | Directive::Next)
+    matches!(
+        check.directive,
+        Directive::Plain | Directive::Next | Directive::Empty
+    )
 }
 
 /// Checks stand right below a line of the test. Below a template, the lines are generated too.

@@ -6,13 +6,13 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::format::{Dialect, Format};
 use super::graft::{Successors, graft};
 use super::headers;
 use super::markers::{Conflict, Marked};
 use super::parts::Parts;
 use super::versions::Versions;
 use crate::Run;
-use crate::syntax::check_line::Prefixes;
 use crate::syntax::source;
 use crate::syntax::text::Text;
 
@@ -21,17 +21,18 @@ use crate::syntax::text::Text;
 /// A hand-written check is the user's line. So is any check of a RUN line that no generator serves.
 pub struct Merge<'a> {
     parts: Versions<Parts<'a>>,
-    runs: &'a [Run],
+    formats: &'a [Format],
 }
 
 impl<'a> Merge<'a> {
-    /// `runs` are those that checks are generated from, in any version.
-    pub fn new(versions: &'a Versions, runs: &'a [Run]) -> Self {
-        let listed = runs.iter().flat_map(Run::prefixes).collect_vec();
-        let prefixes: Prefixes<'_> = listed.iter().collect();
+    /// `formats` are those of every version that is known, even if it is not among these.
+    pub fn new(versions: &'a Versions, formats: &'a [Format]) -> Self {
+        let runs = formats.iter().flat_map(|format| &format.runs);
+        let prefixes = runs.flat_map(Run::prefixes).collect_vec();
+        let dialect = Dialect::new(formats, &prefixes);
         Self {
-            parts: versions.map(|text| Parts::new(text, &prefixes)),
-            runs,
+            parts: versions.map(|text| Parts::new(text, dialect.as_ref())),
+            formats,
         }
     }
 
@@ -75,7 +76,7 @@ impl<'a> Merge<'a> {
     fn successors(&self, new_runs: &[Run]) -> Successors {
         let listed: FxHashSet<String> = new_runs.iter().flat_map(Run::prefixes).collect();
         let mut successors = Successors::default();
-        for old in self.runs {
+        for old in self.formats.iter().flat_map(|format| &format.runs) {
             for prefix in old.prefixes().into_iter().filter(|it| !listed.contains(it)) {
                 let same = new_runs.iter().filter(|new| new.stages == old.stages);
                 let narrowest = same.filter_map(|new| new.prefixes().pop());
@@ -91,8 +92,8 @@ impl<'a> Merge<'a> {
     /// The lines that open those conflicts of `file` which need a person.
     ///
     /// `left_over` holds the conflicts that remained when the user's own lines were merged.
-    pub fn disputes(file: &Marked, runs: &[Run], left_over: Option<&Marked>) -> Vec<usize> {
-        let mut conflicts = Merge::new(file.sides(), runs).differences(file);
+    pub fn disputes(file: &Marked, formats: &[Format], left_over: Option<&Marked>) -> Vec<usize> {
+        let mut conflicts = Merge::new(file.sides(), formats).differences(file);
         narrow(&mut conflicts, |difference| difference.is_some());
         if let Some(left_over) = left_over {
             let rest = Merge::new(left_over.sides(), &[]).differences(left_over);

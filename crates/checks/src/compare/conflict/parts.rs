@@ -1,13 +1,14 @@
 //! One version of a test, parted into the user's lines and the generated blocks between them.
 
-use bstr::ByteSlice;
+use std::ops::Range;
 
+use super::format::Dialect;
 use super::generated;
 use crate::generate::table::Layout;
-use crate::syntax::check_line::{Directive, Prefixes};
+use crate::syntax::check_line::Directive;
 use crate::syntax::header::{self, Header};
 use crate::syntax::label;
-use crate::syntax::source::{self, BYTE_ORDER_MARK, Line};
+use crate::syntax::source::{self, Line};
 
 pub(super) struct Parts<'a> {
     pub(super) headers: Vec<Header<'a>>,
@@ -29,27 +30,27 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Parts<'a> {
-    pub(super) fn new(text: &'a [u8], prefixes: &Prefixes<'_>) -> Self {
+    pub(super) fn new(text: &'a [u8], dialect: Option<&Dialect<'_>>) -> Self {
         let lines = source::lines(text);
         let headers = header::all(&lines);
-        let layout = headers.first().map(generated::layout);
-        let marks = match layout {
-            Some(layout) => generated::mark(&lines, layout, prefixes),
-            None => vec![false; lines.len()],
-        };
+        let dialect = dialect.filter(|_| !headers.is_empty());
+        let marks = dialect.map_or_else(
+            || vec![false; lines.len()],
+            |it| generated::mark(&lines, it),
+        );
 
         let (mut own, mut blocks) = (Vec::new(), Vec::<Block<'a>>::new());
         let mut function = Vec::new();
-        let untrimmed = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).lines();
+        let untrimmed = source::untrimmed(text);
         for ((line, text), is_generated) in lines.into_iter().zip(untrimmed).zip(marks) {
+            let check = dialect.and_then(|dialect| dialect.check(line.text));
             if !is_generated {
                 own.push(Line { text, ..line });
-                if !prefixes.owns(text) {
+                if check.is_none() {
                     function.clear();
                 }
                 continue;
             }
-            let check = prefixes.check(line.text);
             let label = check.filter(|check| check.directive == Directive::Label);
             if let Some(label) = label {
                 function = label::name(label.pattern()).into_owned();
@@ -74,12 +75,12 @@ impl<'a> Parts<'a> {
             headers,
             own,
             blocks,
-            layout,
+            layout: dialect.map(|dialect| dialect.layout),
         }
     }
 
     /// The user's lines among those with these indices.
-    pub(super) fn own_within(&self, indices: &std::ops::Range<usize>) -> Vec<&'a [u8]> {
+    pub(super) fn own_within(&self, indices: &Range<usize>) -> Vec<&'a [u8]> {
         let count_above = |index| self.own.partition_point(|line| line.number <= index);
         let lines = &self.own[count_above(indices.start)..count_above(indices.end)];
         lines.iter().map(|line| line.text).collect()
