@@ -1,7 +1,7 @@
 //! Two texts side by side: the guards that a draft must pass.
 
 pub mod conflict;
-mod coverage;
+
 pub(crate) mod guard;
 pub mod review;
 pub(crate) mod stat;

@@ -71,7 +71,9 @@ fn runs(test: &str) -> Vec<Run> {
 }
 
 fn stage(command: &str) -> ToolCall {
-    let command = command.replace("%clang_cc1", "clang -cc1").replace('\'', "");
+    let command = command
+        .replace("%clang_cc1", "clang -cc1")
+        .replace('\'', "");
     let words: Vec<&str> = command.split_whitespace().collect();
     let mut stage = Run::new(0, &words, &[]).stages.remove(0);
     stage.pipes_stderr = words.contains(&"2>&1");

@@ -2,7 +2,7 @@
 
 pub(crate) mod selection;
 mod tools;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -44,7 +44,7 @@ pub(crate) struct Args {
     /// Show how the number of instructions in each function changed
     #[arg(long)]
     pub(crate) stat: bool,
-    /// Rewrite only tests whose old checks fail
+    /// Rewrite only the functions whose old checks fail
     #[arg(long)]
     only_failing: bool,
     /// Add prefixes where RUN lines disagree
@@ -57,7 +57,7 @@ pub(crate) struct Args {
     /// Run at most N commands at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
-    /// Show each command, and each test that is left alone
+    /// Show each command, each test that is left alone, and whether a stale test fails
     #[arg(short, long)]
     pub(crate) verbose: bool,
 
@@ -75,7 +75,7 @@ pub(crate) struct Args {
     /// Write a test even if it loses checks
     #[arg(long, help_heading = "Guards")]
     accept_loss: bool,
-    /// Do not try new checks with FileCheck
+    /// Write a test even if its RUN lines then fail
     #[arg(long, help_heading = "Guards")]
     no_verify: bool,
     /// Stop a command after this long [default: 1800]
@@ -161,6 +161,15 @@ fn command_for(script: Option<Generator>) -> clap::Command {
         .infer_long_args(script.is_some())
 }
 
+impl Args {
+    pub(crate) fn prefix_goal(&self) -> Option<PrefixGoal> {
+        let fix = self.fix_prefixes.then_some(PrefixGoal::Fix);
+        self.optimize_prefixes
+            .then_some(PrefixGoal::Optimize)
+            .or(fix)
+    }
+}
+
 /// A parsed command line.
 pub(crate) struct Invocation {
     pub(crate) args: Args,
@@ -174,18 +183,7 @@ pub(crate) struct Invocation {
 impl Invocation {
     /// Exits on a bad command line, or after printing help.
     pub(crate) fn parse() -> Self {
-        // pre-commit passes file names as they are, even those that look like options.
-        let is_dashed_file = |arg: &Path| {
-            arg.to_string_lossy().starts_with('-') && arg.extension().is_some() && arg.is_file()
-        };
-        let words = std::env::args_os().map(PathBuf::from).map(|arg| {
-            if is_dashed_file(&arg) {
-                Path::new(".").join(arg)
-            } else {
-                arg
-            }
-        });
-        let words: Vec<PathBuf> = words.collect();
+        let words: Vec<PathBuf> = std::env::args_os().map(PathBuf::from).collect();
         let name = words
             .first()
             .and_then(|program| program.file_stem()?.to_str())
@@ -230,11 +228,7 @@ impl Invocation {
             .options(self.options.clone())
             .generated_only(args.update_only || self.is_any_script)
             .only_failing(args.only_failing)
-            .prefixes(
-                args.optimize_prefixes
-                    .then_some(PrefixGoal::Optimize)
-                    .or(args.fix_prefixes.then_some(PrefixGoal::Fix)),
-            )
+            .prefixes(args.prefix_goal())
             .verify(!args.no_verify)
             .accept_loss(args.accept_loss)
             .jobs(args.jobs.unwrap_or(0))

@@ -7,15 +7,14 @@ mod message;
 mod report;
 mod review;
 mod session;
+mod signals;
 mod style;
+mod tally;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::Context;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use args::{CacheAction, Invocation, Subcommand};
 
@@ -40,13 +39,14 @@ fn main() -> ExitCode {
 }
 
 fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
+    signals::keep_exit_statuses()?;
     let mut text = Vec::new();
     match &invocation.args.subcommand {
         Some(Subcommand::Review(args)) => return review::run(args),
         None if invocation.asks_for_version => {
             text.extend(args::command().render_version().bytes())
         }
-        None => return until_signalled(|cancel| session::run(&invocation, cancel)),
+        None => return session::run(&invocation),
         Some(Subcommand::Cache {
             action: CacheAction::Clean,
         }) => {
@@ -61,26 +61,4 @@ fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
     }
     io::stdout().write_all(&text)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Turns a signal into a cancellation, so that tools are killed and temporary files removed, and then dies of it.
-fn until_signalled(
-    work: impl FnOnce(recheck::Cancel) -> anyhow::Result<ExitCode>,
-) -> anyhow::Result<ExitCode> {
-    let (is_cancelled, received) = (
-        Arc::new(AtomicBool::new(false)),
-        Arc::new(AtomicUsize::new(0)),
-    );
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register_usize(signal, Arc::clone(&received), signal.try_into()?)?;
-        signal_hook::flag::register(signal, Arc::clone(&is_cancelled))?;
-    }
-    // A write past the limit on file size then fails as one to a full disk does.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-
-    let status = work(is_cancelled.into());
-    if let signal @ 1.. = received.load(Ordering::Relaxed) {
-        signal_hook::low_level::emulate_default_handler(signal.try_into()?)?;
-    }
-    status
 }

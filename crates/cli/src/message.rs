@@ -16,6 +16,9 @@ pub(crate) enum Message {
     },
     Stale {
         path: String,
+        /// Whether lit fails the test as it is. Only `-v` finds that out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fails: Option<bool>,
     },
     Unchanged {
         path: String,
@@ -23,6 +26,8 @@ pub(crate) enum Message {
     Skipped {
         path: String,
         reason: String,
+        /// What would get the test regenerated.
+        help: Option<String>,
     },
     Diff {
         path: String,
@@ -51,6 +56,9 @@ pub(crate) struct Diagnostic {
     pub(crate) output: Option<String>,
     pub(crate) notes: Vec<String>,
     pub(crate) help: Option<String>,
+    /// The other tests of which the same is said. Only text gathers them.
+    #[serde(skip)]
+    pub(crate) others: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -61,6 +69,19 @@ pub(crate) struct Summary {
     pub(crate) skipped: usize,
     pub(crate) failed: usize,
     pub(crate) tools: std::collections::BTreeSet<String>,
+}
+
+impl Summary {
+    pub(crate) fn count(&mut self, message: &Message) {
+        match message {
+            Message::Updated { .. } => self.updated += 1,
+            Message::Stale { .. } => self.stale += 1,
+            Message::Unchanged { .. } => self.unchanged += 1,
+            Message::Skipped { .. } => self.skipped += 1,
+            Message::Error(_) => self.failed += 1,
+            _ => {}
+        }
+    }
 }
 
 fn lossy<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {

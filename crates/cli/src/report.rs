@@ -46,14 +46,6 @@ impl Reporter {
         }
     }
 
-    pub(crate) fn is_text(&self) -> bool {
-        self.format == Format::Text
-    }
-
-    pub(crate) fn is_json(&self) -> bool {
-        self.format == Format::Json
-    }
-
     pub(crate) fn is_closed(&self) -> bool {
         self.failure.is_some()
     }

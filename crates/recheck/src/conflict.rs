@@ -114,7 +114,3 @@ fn format_of(path: &Path, text: &[u8], request: &Request, runs: &[Run]) -> Optio
         .ok()?
         .format()
 }
-
-pub(crate) fn resolve(_: &Path, _: &[u8]) -> Result<Option<Vec<u8>>, ConflictError> {
-    Ok(None)
-}

@@ -97,6 +97,12 @@ pub enum ErrorKind {
     /// FileCheck rejects the new text.
     #[error("FileCheck rejects the new checks")]
     Rejected(Arc<Failure>),
+    /// A RUN line that gets no generated checks passes the old text, and fails the new.
+    #[error("this RUN line passes now, and would fail with the new checks in the test")]
+    Broken(Arc<Failure>),
+    /// The test fails although its generated checks are up to date.
+    #[error("this RUN line fails, and regenerating does not mend it")]
+    Unmendable(Arc<Failure>),
     /// A new check line holds one of lit's keywords, as any with the prefix `CHECK-UNSUPPORTED` does.
     #[error(
         "lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`"
@@ -105,6 +111,9 @@ pub enum ErrorKind {
     /// Each new text makes the tools print something else.
     #[error("the checks do not settle, as the tool's output keeps changing with them")]
     Unsettled,
+    /// The file may not be written.
+    #[error("the test is stale, but read-only")]
+    ReadOnly,
     /// The file is no longer what was read.
     #[error("the test was changed while its tools ran")]
     Edited,
@@ -116,6 +125,37 @@ pub enum ErrorKind {
 impl ErrorKind {
     pub(crate) fn io(action: &'static str) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, cause }
+    }
+
+    /// Whether another draft might not have this fault. A tool can fail on a draft that breaks its input.
+    pub(crate) fn may_depend_on_draft(&self) -> bool {
+        matches!(
+            self,
+            Self::Loss(_)
+                | Self::Rejected(_)
+                | Self::Broken(_)
+                | Self::NewDirective(_)
+                | Self::Unsettled
+                | Self::Run(recheck_run::Error::Failed(_))
+        )
+    }
+
+    pub(crate) fn is_lack_of_checker(&self) -> bool {
+        use recheck_run::Error::MissingTool;
+        matches!(self, Self::Run(MissingTool(name)) if name == "FileCheck")
+    }
+
+    /// Whether the work was cancelled.
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::Run(recheck_run::Error::Cancelled))
+    }
+
+    /// The same failure, of a test whose checks are up to date.
+    pub(crate) fn into_unmendable(self) -> Self {
+        match self {
+            Self::Rejected(failure) => Self::Unmendable(failure),
+            other => other,
+        }
     }
 }
 
@@ -142,9 +182,10 @@ impl Error {
     /// What the tool or FileCheck said, if one of them failed.
     pub fn failure(&self) -> Option<&Failure> {
         match self.kind() {
-            ErrorKind::Rejected(failure) | ErrorKind::Run(recheck_run::Error::Failed(failure)) => {
-                Some(failure)
-            }
+            ErrorKind::Rejected(failure)
+            | ErrorKind::Broken(failure)
+            | ErrorKind::Unmendable(failure)
+            | ErrorKind::Run(recheck_run::Error::Failed(failure)) => Some(failure),
             _ => None,
         }
     }
@@ -174,6 +215,17 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
+    /// The same fault in the text `from`, with the number that its line has in `to`.
+    pub(crate) fn moved(self, from: &[u8], to: &[u8]) -> Self {
+        let text = self
+            .line
+            .and_then(|line| from.lines().nth(line.checked_sub(1)?));
+        let index = text.and_then(|text| to.lines().position(|line| line == text));
+        Self {
+            line: index.map(|index| index + 1),
+            ..self
+        }
+    }
     pub(crate) fn at(line: usize, kind: ErrorKind) -> Self {
         Self {
             line: Some(line),
@@ -199,7 +251,7 @@ impl From<Loss> for Fault {
 
 impl From<recheck_checks::Error> for Fault {
     fn from(error: recheck_checks::Error) -> Self {
-        use recheck_checks::Error::{Conflict, Options, Prefixes, Template, Tool};
+        use recheck_checks::Error::{Conflict, Tool};
         let line = match error {
             Tool(error) => {
                 return error
@@ -207,9 +259,7 @@ impl From<recheck_checks::Error> for Fault {
                     .map_or_else(|other| ErrorKind::Checks(Tool(other)).into(), |ours| *ours);
             }
             Conflict(gap) => return Loss::Function(gap).into(),
-            Options { line, .. } => line,
-            Template { line, .. } | Prefixes { line, .. } => Some(line),
-            _ => None,
+            ref other => other.line(),
         };
         Self {
             line,

@@ -54,7 +54,9 @@ pub use regenerator::{Builder, Regenerator, assert_up_to_date};
 pub use skip::SkipReason;
 
 #[doc(no_inline)]
-pub use recheck_checks::{self as checks, Change, Choice, Generator, Options, PrefixGoal, Target};
+pub use recheck_checks::{
+    self as checks, Change, Choice, Declaration, Generator, Options, PrefixGoal, Release, Target,
+};
 #[doc(no_inline)]
 pub use recheck_run::{self as run, Cancel, Runner};
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use recheck_checks::{Change, DroppedCheck, Gap, Run};
+use recheck_checks::{Change, DroppedCheck, Gap};
 use recheck_run::Bytes;
 
 use crate::files::replace::replace;
@@ -13,13 +13,29 @@ use crate::{Diff, Error, SkipReason};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Warning {
-    /// A function has no checks for some RUN line, and had none before.
+    /// A function has no checks for some RUN line.
     Unchecked(Gap),
     /// A hand-written check has gone, and no generated one stands in for it.
     Dropped(DroppedCheck),
-    /// A conversion added only the header, as LLVM's script would, because the hand-written checks pass
-    /// and stand where it does not replace them.
-    NothingGenerated,
+    /// A RUN line fails with the old text and the new, for a reason that regenerating cannot mend.
+    FailsAnyway {
+        /// Its number.
+        line: usize,
+        /// The error output of the command that fails.
+        message: String,
+    },
+    /// A RUN line still fails, in functions that were not asked for.
+    OthersStale {
+        /// Its number.
+        line: usize,
+    },
+    /// A RUN line without generated checks could not be tried on the new text.
+    NotTried {
+        /// Its number.
+        line: usize,
+        /// Why not.
+        reason: String,
+    },
     /// A tool succeeded, but complained.
     ToolSaid {
         /// The number of the RUN line.
@@ -35,8 +51,10 @@ impl Warning {
         match self {
             Self::Unchecked(Gap { line, .. })
             | Self::Dropped(DroppedCheck { line, .. })
+            | Self::FailsAnyway { line, .. }
+            | Self::OthersStale { line }
+            | Self::NotTried { line, .. }
             | Self::ToolSaid { line, .. } => *line,
-            Self::NothingGenerated => 1,
         }
     }
 }
@@ -46,51 +64,79 @@ impl fmt::Display for Warning {
         match self {
             Self::Unchecked(gap) => gap.fmt(f),
             Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
-            Self::NothingGenerated => {
-                f.write_str("the hand-written checks stay, and none were generated")
+            Self::FailsAnyway { .. } => {
+                f.write_str("lit will fail this RUN line, as it did before")
             }
+            Self::OthersStale { .. } => f.write_str("the checks of other functions still fail"),
+            Self::NotTried { reason, .. } => write!(f, "this RUN line was not tried: {reason}"),
             Self::ToolSaid { message, .. } => f.write_str(message.trim_end()),
         }
     }
 }
 
-/// A new text, and the runs of both versions.
+/// A new text.
 #[derive(Clone, Debug)]
 pub(crate) struct Update {
     pub(crate) text: Bytes,
-    pub(crate) runs: [Vec<Run>; 2],
+
     pub(crate) warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
-    Unchanged,
+    /// With the functions that lack checks all the same.
+    Unchanged(Vec<Gap>),
     Skipped(SkipReason),
     Stale(Update),
+}
+
+/// What was learnt on the way to a verdict.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Findings {
+    pub(crate) tool: Option<PathBuf>,
+    pub(crate) commands: Vec<String>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) old_text_passes: Option<bool>,
 }
 
 /// What regenerating a test came to. Nothing has been written.
 #[derive(Clone, Debug)]
 #[must_use = "the test is not changed until `write` is called"]
 pub struct Outcome {
-    pub(crate) path: PathBuf,
-    pub(crate) old: Bytes,
-    pub(crate) verdict: Verdict,
-    pub(crate) tool: Option<PathBuf>,
-    pub(crate) commands: Vec<String>,
-    pub(crate) notes: Vec<String>,
+    path: PathBuf,
+    old: Bytes,
+    new: Option<Bytes>,
+    skipped: Option<SkipReason>,
+    warnings: Vec<Warning>,
+    findings: Findings,
 }
 
 impl Outcome {
-    pub(crate) fn new(path: &Path, old: Bytes, verdict: Verdict) -> Self {
+    pub(crate) fn new(path: &Path, old: Bytes, verdict: Verdict, findings: Findings) -> Self {
+        let (new, skipped, warnings) = match verdict {
+            Verdict::Unchanged(gaps) => (
+                None,
+                None,
+                gaps.into_iter().map(Warning::Unchecked).collect(),
+            ),
+            Verdict::Skipped(reason) => (None, Some(reason), Vec::new()),
+            Verdict::Stale(update) => (Some(update.text), None, update.warnings),
+        };
         Self {
             path: path.into(),
             old,
-            verdict,
-            tool: None,
-            commands: Vec::new(),
-            notes: Vec::new(),
+            new,
+            skipped,
+            warnings,
+            findings,
         }
+    }
+
+    /// Whether lit passes a stale test as it is, if [`Builder::keep_commands`] asked.
+    ///
+    /// [`Builder::keep_commands`]: crate::Builder::keep_commands
+    pub fn old_text_passes(&self) -> Option<bool> {
+        self.findings.old_text_passes
     }
 
     /// The text that was read. It is empty if the test was skipped for its header.
@@ -102,7 +148,7 @@ impl Outcome {
     ///
     /// [`Builder::keep_commands`]: crate::Builder::keep_commands
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        &self.findings.notes
     }
     /// The test, as it was given.
     pub fn path(&self) -> &Path {
@@ -111,21 +157,17 @@ impl Outcome {
 
     /// Whether there is a new text.
     pub fn is_stale(&self) -> bool {
-        self.update().is_some()
+        self.new.is_some()
     }
 
     /// Why the test was left alone, if it was.
     pub fn skipped(&self) -> Option<&SkipReason> {
-        if let Verdict::Skipped(reason) = &self.verdict {
-            Some(reason)
-        } else {
-            None
-        }
+        self.skipped.as_ref()
     }
 
     /// The new text, if the test is stale.
     pub fn new_text(&self) -> Option<&[u8]> {
-        self.update().map(|update| update.text.as_slice())
+        self.new.as_ref().map(|text| text.as_slice())
     }
 
     /// The patch from the old text to the new. It is empty unless the test is stale.
@@ -137,33 +179,28 @@ impl Outcome {
 
     /// The blocks of checks that differ, with their numbers of instructions.
     pub fn changes(&self) -> Vec<Change> {
-        let compare = |update: &Update| {
-            recheck_checks::changes(
-                (&self.old, &update.runs[0]),
-                (&update.text, &update.runs[1]),
-            )
-        };
-        self.update().map(compare).unwrap_or_default()
+        let compare = |new| recheck_checks::changes((&self.old, &[]), (new, &[]));
+        self.new_text().map(compare).unwrap_or_default()
     }
 
-    /// What a reviewer of the new text should know.
+    /// What the user should know of the test's checks.
     pub fn warnings(&self) -> &[Warning] {
-        self.update().map_or(&[], |update| &update.warnings)
+        &self.warnings
     }
 
     /// The program whose output is checked.
     pub fn tool(&self) -> Option<&Path> {
-        self.tool.as_deref()
+        self.findings.tool.as_deref()
     }
 
     /// The pipelines behind this outcome, quoted for a shell, if [`Builder::keep_commands`] asked for them.
     ///
     /// [`Builder::keep_commands`]: crate::Builder::keep_commands
     pub fn commands(&self) -> &[String] {
-        &self.commands
+        &self.findings.commands
     }
 
-    /// Replaces a stale test by its new text, all at once. Its mode and any link to it stay.
+    /// Replaces a stale test by its new text, all at once. Its mode, its extended attributes and any symbolic link to it stay.
     ///
     /// # Errors
     ///
@@ -173,13 +210,5 @@ impl Outcome {
             .new_text()
             .map_or(Ok(()), |new| replace(&self.path, &self.old, new));
         written.map_err(|kind| Error::new(&self.path, None, kind))
-    }
-
-    fn update(&self) -> Option<&Update> {
-        if let Verdict::Stale(update) = &self.verdict {
-            Some(update)
-        } else {
-            None
-        }
     }
 }

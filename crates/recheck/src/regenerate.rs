@@ -1,98 +1,156 @@
 //! Takes one test from its old text to a verdict.
 
+mod assignment;
 mod commands;
+mod round;
+mod rounds;
 mod source;
+mod verify;
 
-use std::borrow::Cow;
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use recheck_checks::{PrefixGoal, Request};
+use recheck_checks::{Release, Request};
 use recheck_run::TestFile;
 
 use crate::error::Fault;
-use crate::outcome::{Update, Verdict};
+use crate::outcome::{Findings, Update, Verdict};
 use crate::project::Project;
 use crate::revision::Revision;
 use crate::settings::Policy;
 use crate::workbench::Workbench;
-use crate::{ErrorKind, SkipReason};
+use crate::{ErrorKind, SkipReason, conflict};
+use assignment::Assignment;
 use source::Source;
 
-/// What is asked of the tests of a project.
-pub(crate) fn request<'a>(policy: &'a Policy, _project: &Project) -> Cow<'a, Request> {
-    Cow::Borrowed(&policy.request)
+/// What is asked of the tests of a project, but for the release.
+pub(crate) fn request(policy: &Policy, _project: &Project) -> Request {
+    let mut request = policy.request.clone();
+    for (script, declaration) in
+        &std::collections::BTreeMap::<String, recheck_checks::Declaration>::new()
+    {
+        request
+            .generators
+            .entry(script.clone())
+            .or_insert_with(|| declaration.clone());
+    }
+    request
 }
 
-/// Also sets `tool` to the program whose output is checked.
+/// The verdict on a test, whose conflicts, if any, are resolved first.
 pub(crate) fn run(
     bench: Workbench<'_>,
-    original: &Revision,
-    tool: &mut Option<PathBuf>,
+    test: TestFile,
+    findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
-    let mut go = || {
-        let request = request(bench.policy(), bench.project);
-        let source = Source::new(bench, &request, original, original)?;
-        *tool = bench.find_tool(&source.plan, &original.file)?;
-        if let Some(reason) = original.reason_to_skip(&bench)? {
-            return Ok(Verdict::Skipped(reason));
-        }
-        regenerate(bench, &request, &source)
+    let request = request(bench.policy(), bench.project);
+    let revision = |text: &[u8]| {
+        Revision::new(
+            &bench,
+            TestFile::new(test.path().into(), text.to_vec().into(), None),
+        )
     };
-    go().or_else(|fault| {
-        let skip = match &fault.kind {
-            ErrorKind::Checks(recheck_checks::Error::Skipped(skip)) => {
-                Some(SkipReason::Header(skip.clone()))
-            }
-            ErrorKind::Checks(recheck_checks::Error::NoRunLine(..)) => {
-                original.explain_lack_of_runs()?
-            }
-            ErrorKind::Run(recheck_run::Error::Failed(failure))
-                if failure.program != "clang" && starts_with_mark(&original.file) =>
-            {
-                return Err(Fault::at(
-                    1,
-                    ErrorKind::ByteOrderMark(failure.program.clone()),
-                ));
-            }
-            _ => original.excuse_for(&bench, &fault),
-        };
-        skip.map(Verdict::Skipped).ok_or(fault)
-    })
+    let merged = conflict::merge(test.path(), test.text(), &request, &|text| {
+        revision(text).runs
+    });
+    let merged = merged.map_err(|error| Fault {
+        line: error.line(),
+        kind: ErrorKind::Conflict(error),
+    })?;
+    let Some(merged): Option<Vec<u8>> = merged else {
+        return explained(bench, request, &Revision::new(&bench, test), findings);
+    };
+
+    let original = revision(&merged);
+    match explained(bench, request, &original, findings) {
+        Ok(Verdict::Unchanged(_)) => Ok(Verdict::Stale(Update {
+            text: Arc::clone(original.file.text()),
+            warnings: Vec::new(),
+        })),
+        Ok(verdict) => Ok(verdict),
+        Err(fault) => Err(fault.moved(&merged, test.text())),
+    }
 }
 
-fn starts_with_mark(test: &TestFile) -> bool {
-    test.text().starts_with("\u{feff}".as_bytes())
+/// Tells a fault from a reason to skip the test.
+fn explained(
+    bench: Workbench<'_>,
+    request: Request,
+    original: &Revision,
+    findings: &mut Findings,
+) -> Result<Verdict, Fault> {
+    use recheck_checks::Error::{NoRunLine, Skipped};
+    let fault = match regenerate(bench, request, original, findings) {
+        Err(fault) => fault,
+        verdict => return verdict,
+    };
+    let has_byte_order_mark = original.file.text().starts_with("\u{feff}".as_bytes());
+    let skip = match &fault.kind {
+        ErrorKind::Checks(Skipped(skip)) => Some(SkipReason::Header(skip.clone())),
+        ErrorKind::Checks(NoRunLine(..)) => original.explain_lack_of_runs()?,
+        ErrorKind::Run(recheck_run::Error::Failed(failure))
+            if has_byte_order_mark && failure.program != "clang" =>
+        {
+            return Err(Fault::at(
+                1,
+                ErrorKind::ByteOrderMark(failure.program.clone()),
+            ));
+        }
+        _ => original.excuse_for(&bench, &fault),
+    };
+    skip.map(Verdict::Skipped).ok_or(fault)
 }
 
 fn regenerate(
     bench: Workbench<'_>,
-    request: &Request,
-    source: &Source<'_>,
+    mut request: Request,
+    original: &Revision,
+    findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
-    let original = source.revision;
-    if bench.policy().is_for_failing_only && source.still_passes()? {
-        return Ok(Verdict::Unchanged);
-    }
-    let Some(goal) = bench.policy().prefixes else {
-        return source.regenerate();
-    };
-    // Only in a regenerated test is it clear which hand-written checks are left to rely on a prefix.
-    match (goal, source.regenerate_with_prefixes(PrefixGoal::Fix)?) {
-        (PrefixGoal::Optimize, Verdict::Unchanged) => source.regenerate_with_prefixes(goal),
-        (PrefixGoal::Optimize, Verdict::Stale(first)) => {
-            let fixed = original.with_text(&bench, first.text.to_vec());
-            Ok(
-                match Source::new(bench, request, &fixed, original)?
-                    .regenerate_with_prefixes(goal)?
-                {
-                    Verdict::Stale(second) => Verdict::Stale(Update {
-                        warnings: first.warnings,
-                        ..second
-                    }),
-                    other => other,
-                },
-            )
+    let (major, origin) = {
+        let plan = original.plan(&request)?;
+        findings.tool = bench.find_tool(&plan, &original.file)?;
+        if let Some(reason) = original.reason_to_skip(&bench)? {
+            return Ok(Verdict::Skipped(reason));
         }
-        (_, fixed) => Ok(fixed),
+        let stated = [
+            (bench.policy().llvm_release, "as asked"),
+            (bench.project.llvm_release, "as recheck.toml says"),
+            (bench.project.llvm_version, "as the checkout says"),
+        ];
+        let stated = stated.into_iter().find(|(major, _)| major.is_some());
+        stated.unwrap_or_else(|| {
+            (
+                bench.llvm_version_of_tool(&plan, &original.file),
+                "as the tool says",
+            )
+        })
+    };
+    request.release = major.map(Release::serving).unwrap_or_default();
+    if bench.settings().keeps_commands {
+        let origin = major.map_or("by default", |_| origin);
+        findings.notes.push(format!(
+            "following the scripts of LLVM {}, {origin}",
+            request.release
+        ));
     }
+
+    let source = Source::new(
+        Assignment {
+            bench,
+            request: &request,
+            original,
+        },
+        original,
+    )?;
+    let verdict = if bench.policy().is_for_failing_only {
+        rounds::mend(&source)?
+    } else {
+        rounds::regenerate(&source)?
+    };
+    if bench.settings().keeps_commands && matches!(verdict, Verdict::Stale(_)) {
+        findings.old_text_passes = verify::first_failure(&source)
+            .ok()
+            .map(|failure| failure.is_none());
+    }
+    Ok(verdict)
 }

@@ -12,17 +12,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bstr::ByteSlice;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use recheck_run::{Bytes, Cache, Stamp, TestFile};
 
 use crate::error::{Fault, MAX_BYTES};
 use crate::files::read::Opened;
-use crate::outcome::Verdict;
-use crate::revision::Revision;
+use crate::outcome::{Findings, Verdict};
 use crate::settings::Settings;
-use crate::workbench::{Workbench, Workshop};
-use crate::{Error, ErrorKind, Outcome, Position, SkipReason, conflict, regenerate, walk};
+use crate::workbench::Workshop;
+use crate::{Error, ErrorKind, Outcome, Position, SkipReason, regenerate, walk};
 
 /// Tests are reordered within groups of this many, so that results still come roughly in order.
 const WINDOW: usize = 1024;
@@ -82,13 +80,15 @@ impl Regenerator {
             .map_err(failed)?;
         let request = regenerate::request(&self.workshop.settings.policy, &project);
         // The first line of a conflicted test may be a marker.
-        if let Err(skip) = request.admits(file.head().lines().next().unwrap_or_default())
+        if let Err(skip) = request.admits(file.head())
             && !file.head().starts_with(b"<<<")
         {
+            let verdict = Verdict::Skipped(SkipReason::Header(skip));
             return Ok(Outcome::new(
                 path,
                 Bytes::default(),
-                Verdict::Skipped(SkipReason::Header(skip)),
+                verdict,
+                Findings::default(),
             ));
         }
         let (text, stamp) = file.read().map_err(failed)?;
@@ -105,12 +105,7 @@ impl Regenerator {
         path: impl AsRef<Path>,
         text: impl Into<Vec<u8>>,
     ) -> Result<Outcome, Error> {
-        match text.into() {
-            text if text.len() as u64 > MAX_BYTES => {
-                Err(Error::new(path.as_ref(), None, ErrorKind::TooLarge))
-            }
-            text => self.outcome_for(path.as_ref(), text.into(), None),
-        }
+        self.outcome_for(path.as_ref(), text.into().into(), None)
     }
 
     /// Regenerates many tests in parallel, and gives each result to `on_done` with its index in `paths`.
@@ -146,65 +141,53 @@ impl Regenerator {
     }
 
     fn outcome_for(&self, path: &Path, old: Bytes, stamp: Option<Stamp>) -> Result<Outcome, Error> {
-        let mut outcome = Outcome::new(path, old, Verdict::Unchanged);
-        let result = catch_unwind(AssertUnwindSafe(|| self.decide(&mut outcome, stamp)))
-            .unwrap_or_else(|panic| {
-                let message = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                Err(ErrorKind::Internal(message.unwrap_or_default().into()).into())
-            });
-        match result {
-            Ok(()) => Ok(outcome),
+        let mut findings = Findings::default();
+        let decide = AssertUnwindSafe(|| self.decide(path, &old, stamp, &mut findings));
+        let verdict = catch_unwind(decide).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Err(ErrorKind::Internal(message.unwrap_or_default().into()).into())
+        });
+        match verdict {
+            Ok(verdict) => Ok(Outcome::new(path, old, verdict, findings)),
             Err(Fault { line, kind }) => Err(Error::new(
                 path,
-                line.map(|line| Position::new(&outcome.old, line)),
+                line.map(|line| Position::new(&old, line)),
                 kind,
             )),
         }
     }
 
-    fn decide(&self, outcome: &mut Outcome, stamp: Option<Stamp>) -> Result<(), Fault> {
-        let path = absolute(&outcome.path)?;
-        let test = TestFile::new(path.clone(), Arc::clone(&outcome.old), stamp);
+    fn decide(
+        &self,
+        path: &Path,
+        text: &Bytes,
+        stamp: Option<Stamp>,
+        findings: &mut Findings,
+    ) -> Result<Verdict, Fault> {
+        if text.len() as u64 > MAX_BYTES {
+            return Err(ErrorKind::TooLarge.into());
+        }
+        let path = absolute(path)?;
+        let test = || TestFile::new(path.clone(), Arc::clone(text), stamp);
         self.workshop.with_bench(&path, |bench| {
-            if let Some(tool) = bench.recall(&test) {
-                outcome.tool = tool;
-                return Ok(());
+            if let Some((tool, gaps)) = bench.recall(&test()) {
+                findings.tool = tool;
+                return Ok(Verdict::Unchanged(gaps));
             }
-            self.pool.install(|| work_out(bench, test, outcome))
+            let verdict = self
+                .pool
+                .install(|| regenerate::run(bench, test(), findings))?;
+            if let Verdict::Unchanged(gaps) = &verdict {
+                bench.remember(&test(), &(&findings.tool, gaps));
+            }
+            if bench.settings().keeps_commands {
+                findings.commands = bench.session.transcript();
+                findings.notes.extend(bench.notes());
+            }
+            Ok(verdict)
         })
     }
-}
-
-fn work_out(bench: Workbench<'_>, test: TestFile, outcome: &mut Outcome) -> Result<(), Fault> {
-    let merged = conflict::resolve(test.path(), test.text()).map_err(|error| Fault {
-        line: error.line(),
-        kind: ErrorKind::Conflict(error),
-    })?;
-    let is_merged = merged.is_some();
-    let test = match merged {
-        Some(text) => TestFile::new(test.path().into(), text.into(), None),
-        None => test,
-    };
-    let original = Revision::new(&bench, test);
-    outcome.verdict = match regenerate::run(bench, &original, &mut outcome.tool)? {
-        Verdict::Unchanged if is_merged => Verdict::Stale(crate::outcome::Update {
-            text: Arc::clone(original.file.text()),
-            runs: [original.runs.clone(), original.runs.clone()],
-            warnings: Vec::new(),
-        }),
-        verdict => verdict,
-    };
-    if matches!(outcome.verdict, Verdict::Unchanged) {
-        bench.remember(&original.file, &outcome.tool);
-    }
-    if bench.settings().keeps_commands {
-        outcome.commands = bench.session.transcript();
-        outcome.notes = bench.notes();
-    }
-    Ok(())
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, ErrorKind> {

@@ -1,19 +1,26 @@
 //! Compares the old text with a draft, without regard to how the draft was made.
 
-use bstr::ByteSlice;
+mod checks;
+mod claims;
+mod coverage;
+mod doubt;
+mod dump;
+mod keep;
+mod restore;
+pub(crate) mod trace;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::coverage::Coverage;
-
-use crate::generate::roles::Role;
 use crate::generate::task::Task;
-use crate::syntax::check_line::{Directive, Prefixes, is_any_separator};
+use crate::syntax::check_line::{Prefixes, is_any_separator};
 use crate::syntax::label::Names;
 use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
-use crate::{Draft, Gap};
+use crate::{Draft, Gap, Outputs, ToolError};
+use coverage::Coverage;
+use keep::Keeper;
+use trace::Checker;
 
 /// What a draft would take away.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +29,11 @@ pub enum Loss {
     /// A line of code or a comment, by its number.
     #[error("line {0} would be deleted")]
     Line(usize),
+    /// A hand-written check that nothing generated replaces, and that has no place among the new checks.
+    #[error(
+        "this check sees to output that the generated ones do not, and cannot stay beside them"
+    )]
+    Check(DroppedCheck),
     /// One RUN line's checks for one function.
     #[error("{0}")]
     Function(Gap),
@@ -40,7 +52,10 @@ impl Loss {
     /// The line of the test that it concerns.
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Line(line) | Self::Run(line) | Self::Function(Gap { line, .. }) => Some(*line),
+            Self::Line(line)
+            | Self::Run(line)
+            | Self::Function(Gap { line, .. })
+            | Self::Check(DroppedCheck { line, .. }) => Some(*line),
             Self::Filter(_) | Self::NothingToCheck => None,
         }
     }
@@ -54,6 +69,18 @@ pub struct DroppedCheck {
     pub line: usize,
     /// That line, trimmed.
     pub text: String,
+}
+
+/// What becomes of the hand-written checks that generated ones do not replace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keep {
+    /// They stay, where there is a place for them.
+    All,
+    /// The same, but those that no longer pass go.
+    Passing,
+    /// They go wherever the generator drops them.
+    None,
 }
 
 /// The old text of a test, against which drafts are judged.
@@ -77,12 +104,8 @@ impl Guard<'_> {
             Coverage::new(self.test, self.task, &self.test.lines, &names),
             Coverage::new(self.test, self.task, &new_lines, &names),
         );
-        // Parity: a conversion may drop checks on made-up functions, where they count as data and so are named.
-        if !self.test.is_conversion()
-            || !self.task.row.layout.is_within_functions() && self.task.row.layout.has_labels()
-        {
-            new.functions.extend(&old.functions);
-        }
+        // A function that the compiler made up may get no block, as long as the checks on it stay.
+        new.functions.extend(&old.functions);
         if let Some(gap) = self
             .find_gaps(draft, &new, |run, function| old.has(run, function))
             .next()
@@ -95,21 +118,17 @@ impl Guard<'_> {
             let gap = self.find_gaps(draft, &new, |other, _| other == run).next();
             return Err(gap.map_or(Loss::Run(self.test.runs[run].line), Loss::Function));
         }
-        // Parity: a conversion may add no more than a header, if the test's own checks all stay.
-        let has_skipped_runs =
-            draft.emitted.is_empty() && self.task.roles.contains(&Role::Adoptable);
-        let keeps_hand_written =
-            || !has_skipped_runs && (0..self.test.runs.len()).any(|run| new.has_any(run));
+        if let Some(check) = self.dropped_checks(draft).into_iter().next() {
+            return Err(Loss::Check(check));
+        }
         match &draft.barren_filters {
             Some(filters) if old.has_bodies || self.test.is_conversion() => {
                 Err(Loss::Filter(filters.clone()))
             }
-            _ if self.test.is_conversion() && !draft.has_blocks && !keeps_hand_written() => {
-                Err(self
-                    .find_gaps(draft, &new, |_, _| true)
-                    .next()
-                    .map_or(Loss::NothingToCheck, Loss::Function))
-            }
+            _ if self.test.is_conversion() && !draft.has_blocks => Err(self
+                .find_gaps(draft, &new, |_, _| true)
+                .next()
+                .map_or(Loss::NothingToCheck, Loss::Function)),
             _ => Ok(()),
         }
     }
@@ -162,35 +181,80 @@ impl Guard<'_> {
         })
     }
 
-    /// The `-NOT`, `-DAG` and `-COUNT` checks, and those on data, that `draft` does not have.
+    /// The hand-written checks that `draft` is known to lose.
     pub(crate) fn dropped_checks(&self, draft: &Draft) -> Vec<DroppedCheck> {
-        let prefixes = self.test.all_prefixes();
-        let is_special = |line: &&Line<'_>| {
-            let directive = prefixes.find(line.text).map(|(_, check)| check.directive);
-            matches!(
-                directive,
-                Some(Directive::Not | Directive::Dag | Directive::Count)
-            ) || draft.data_checks.contains(&line.number)
+        let describe = |&line: &usize| DroppedCheck {
+            line,
+            text: to_string(self.test.lines[line - 1].text.trim_ascii()),
         };
-        let kept = std::cell::LazyCell::new(|| {
-            draft
-                .text
-                .lines()
-                .map(<[u8]>::trim_ascii)
-                .collect::<FxHashSet<_>>()
-        });
-        let dropped = self
-            .test
-            .lines
+        draft.dropped.iter().map(describe).collect()
+    }
+
+    /// Puts back into `draft` the hand-written checks that must stay, and notes those that cannot.
+    pub(crate) fn keep_hand_written(
+        &self,
+        mut draft: Draft,
+        keep: Keep,
+        outputs: &dyn Outputs,
+        checker: &dyn Checker,
+    ) -> Result<Draft, ToolError> {
+        let emitted = emitted_names(&draft);
+        let keeper = Keeper {
+            guard: *self,
+            draft: &draft,
+            emitted: &emitted,
+            outputs,
+            checker,
+            given_up: &[],
+        };
+        let mut kept = keeper.keep()?;
+        if keep == Keep::Passing && !kept.failing.is_empty() {
+            let failing = kept.failing;
+            kept = Keeper {
+                given_up: &failing,
+                ..keeper
+            }
+            .keep()?;
+            kept.lost.extend(failing);
+        }
+        if keep == Keep::None {
+            kept.lost.extend(kept.restored);
+        } else if let Some(text) = kept.text {
+            draft.text = text;
+        }
+        draft.dropped = kept
+            .lost
+            .into_iter()
+            .sorted()
+            .dedup()
+            .map(|index| index + 1)
+            .collect();
+        Ok(draft)
+    }
+
+    /// The functions in which checks fail, or `None` if other checks do too. `draft` tells which there are.
+    pub(crate) fn failing_functions(
+        &self,
+        draft: &Draft,
+        checker: &dyn Checker,
+    ) -> Result<Option<Vec<String>>, ToolError> {
+        let (test, emitted) = (self.test, emitted_names(draft));
+        let checks = checks::read(&test.lines, &test.all_prefixes(), self.task, &emitted);
+        let runs = draft
+            .runs()
+            .map(|run| (run, test.prefixes[run].as_slice()))
+            .collect_vec();
+        let traces = trace::trace(checker, test.text, &checks, &runs)?;
+        if !traces.iter().all(|trace| trace.is_complete) {
+            return Ok(None);
+        }
+        let has_failed =
+            |check: &&checks::Check<'_>| traces.iter().any(|it| it.failed.contains(&check.index));
+        let functions = checks
             .iter()
-            .filter(is_special)
-            .filter(|line| !kept.contains(line.text.trim_ascii()));
-        dropped
-            .map(|line| DroppedCheck {
-                line: line.number,
-                text: to_string(line.text.trim_ascii()),
-            })
-            .collect()
+            .filter(has_failed)
+            .map(|check| check.function.filter(|_| !check.is_among_globals));
+        Ok(functions.dedup().map(|name| name.map(to_string)).collect())
     }
 
     fn lost_line(&self, new_lines: &[Line<'_>]) -> Option<usize> {

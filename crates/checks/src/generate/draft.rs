@@ -26,8 +26,10 @@ pub struct Draft {
     pub(crate) text: Vec<u8>,
     /// The index of each run that it was made from, with the units in that run's output.
     pub(crate) emitted: Vec<(usize, FxHashSet<Vec<u8>>)>,
-    /// The numbers of the old lines that check something outside every function.
-    pub(crate) data_checks: FxHashSet<usize>,
+    /// The numbers of the hand-written checks that it loses, where that was allowed.
+    pub(crate) dropped: Vec<usize>,
+    /// Whether filters leave some lines of a function unchecked.
+    pub(crate) has_filter_gaps: bool,
     pub(crate) has_blocks: bool,
     /// Those of the functions that the caller named that the test has.
     found_functions: FxHashSet<String>,
@@ -94,8 +96,8 @@ impl Draft {
                 printed.map(|unit| unit.name.clone()).collect(),
             ));
         }
-        self.data_checks
-            .extend(place::old_checks::prepare(&mut job, &readings));
+        place::old_checks::prepare(&mut job, &readings);
+        self.has_filter_gaps |= job.filters.leave_gaps();
         if !job.rules.finds_every_function {
             for reading in &mut readings {
                 reading.units.retain(|unit| unit.found == Found::ByScripts);

@@ -1,7 +1,6 @@
 //! Where blocks go in a test, and which of its old lines make way.
 
 pub(crate) mod anchors;
-mod data_checks;
 pub(crate) mod ir;
 pub(crate) mod mir;
 pub(crate) mod old_checks;

@@ -1,6 +1,7 @@
 //! Makes the drafts of one test, and decides in which order they are tried.
 
-use crate::compare::guard::Guard;
+use crate::compare::guard::trace::{Checker, NoChecker};
+use crate::compare::guard::{Guard, Keep};
 use crate::generate::draft::Generators;
 use crate::{Draft, Error, PrefixGoal, Strategy, prefixes};
 
@@ -11,13 +12,55 @@ pub struct Drafter<'a> {
 }
 
 impl Drafter<'_> {
-    /// Generates new checks.
+    /// Generates new checks, and keeps the hand-written ones that look as if they had to stay.
     ///
     /// # Errors
     ///
     /// Fails if the outputs cannot be had, or on a bad pattern or option in the test.
     pub fn draft(&self, strategy: Strategy) -> Result<Draft, Error> {
+        let draft = self.generate(strategy)?;
+        if strategy == Strategy::Scripts {
+            return Ok(draft);
+        }
+        self.keep_hand_written(draft, Keep::All, &NoChecker)
+    }
+
+    /// Generates new checks, in place of whichever old ones are in their way.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Self::draft`] does.
+    pub fn generate(&self, strategy: Strategy) -> Result<Draft, Error> {
         self.generators.draft(&strategy.rules())
+    }
+
+    /// Puts back the hand-written checks that see to output which the generated ones do not.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `checker` does.
+    pub fn keep_hand_written(
+        &self,
+        draft: Draft,
+        keep: Keep,
+        checker: &dyn Checker,
+    ) -> Result<Draft, Error> {
+        let outputs = self.generators.outputs;
+        self.guard
+            .keep_hand_written(draft, keep, outputs, checker)
+            .map_err(Error::Tool)
+    }
+
+    /// The functions in which the test's checks fail, or `None` if checks outside functions do too.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Self::draft`] does, or if `checker` does.
+    pub fn failing_functions(&self, checker: &dyn Checker) -> Result<Option<Vec<String>>, Error> {
+        let draft = self.generate(Strategy::Extended)?;
+        self.guard
+            .failing_functions(&draft, checker)
+            .map_err(Error::Tool)
     }
 
     /// The drafts to try, from the one that keeps closest to LLVM's scripts to the boldest. Those after
@@ -29,16 +72,14 @@ impl Drafter<'_> {
     pub fn candidates(
         &self,
         extended: Draft,
-        is_verified: bool,
     ) -> Result<impl Iterator<Item = (Strategy, Result<Draft, Error>)>, Error> {
         let is_conversion = self.generators.test.is_conversion();
-        let scripts = self.draft(Strategy::Scripts)?;
+        let scripts = self.generate(Strategy::Scripts)?;
         // Where the scripts' text is sound, ours may add to it but not differ from it. A conversion in
         // which they run the tool but miss every function is not sound.
         let misses_all =
             scripts.runs().next().is_some() && !scripts.has_blocks() && extended.has_blocks();
-        let prefers_scripts = is_verified
-            && !extended.only_adds_to(&scripts)
+        let prefers_scripts = !extended.only_adds_to(&scripts)
             && !(misses_all && is_conversion)
             && self.guard.check_for_loss(&scripts).is_ok();
         let mut first = [
@@ -48,12 +89,10 @@ impl Drafter<'_> {
         if prefers_scripts {
             first.reverse();
         }
-        let bolder = [Strategy::Repaired]
-            .into_iter()
-            .chain(is_conversion.then_some(Strategy::Swept));
+        let bolder = [Strategy::Repaired, Strategy::Swept].into_iter();
         Ok(first
             .into_iter()
-            .chain(bolder.map(|strategy| (strategy, self.draft(strategy)))))
+            .chain(bolder.map(|strategy| (strategy, self.generate(strategy)))))
     }
 
     /// The test with other prefixes in its RUN lines, or `None` if they are already as `goal` wants them.

@@ -55,7 +55,7 @@ pub(crate) struct CheckLine<'a> {
 impl<'a> CheckLine<'a> {
     /// Reads a comment of the shape that LLVM's scripts take for a check line, whatever its prefix.
     pub(crate) fn parse(line: &'a [u8]) -> Option<Self> {
-        let (name, padded_pattern) = comment_text(line)?.trim_ascii_start().split_once_str(":")?;
+        let (name, padded_pattern) = comment_text(line)?.trim_start().split_once_str(":")?;
         let (prefix, directive) = Directive::split(name);
         (!name.is_empty()).then_some(Self {
             prefix,
@@ -71,6 +71,11 @@ impl<'a> CheckLine<'a> {
     /// Whether it is there only so that its prefix counts as used.
     pub(crate) fn is_stub(&self) -> bool {
         self.directive == Directive::Plain && self.pattern() == b"{{.*}}"
+    }
+
+    /// Whether its pattern is set off as those in a generated listing are.
+    pub(crate) fn is_padded(&self) -> bool {
+        self.padded_pattern.starts_with(b"  ")
     }
 
     /// The literal pieces of the pattern.
@@ -121,10 +126,7 @@ impl Prefixes<'_> {
             return Some(check);
         }
         // A prefix may itself end like a directive, as `SEL-DAG` does.
-        let name = comment_text(line)?
-            .trim_ascii_start()
-            .split_str(":")
-            .next()?;
+        let name = comment_text(line)?.trim_start().split_str(":").next()?;
         self.contains(name).then_some(CheckLine {
             prefix: name,
             directive: Directive::Plain,
@@ -165,32 +167,60 @@ impl Prefixes<'_> {
         })?;
         let before =
             line[..start].trim_end_with(|c| c.is_whitespace() || matches!(c, ';' | '#' | '/'));
+        // Any language's comment marker may lead a check. A bracket is code, and `/*` must be closed.
+        let is_marker = before.trim().is_all(|byte| b"-%!@*'\"/;#".contains(&byte))
+            && !before.contains_str("/*");
+        let before = if is_marker { b"" } else { before };
         (!before.contains_str("RUN:") && !before.contains_str("COM:")).then_some((before, check))
     }
 }
 
-/// Whether `checks` have exactly the layout of generated blocks. No checks at all have it too.
-pub(crate) fn look_generated<'a>(checks: impl IntoIterator<Item = CheckLine<'a>>) -> bool {
-    let mut label: Option<CheckLine<'_>> = None;
-    let mut lines_after_label = 0;
-    checks.into_iter().all(|check| {
-        let is_padded = |spaces| check.padded_pattern.run_of(|byte| byte == b' ').0.len() >= spaces;
-        let is_mir = label.is_some_and(|label| label.pattern().starts_with(b"name: "));
-        lines_after_label += 1;
+/// Tells, check by check, whether some checks have the layout of generated blocks.
+#[derive(Default)]
+pub(crate) struct BlockShape<'a> {
+    label: Option<CheckLine<'a>>,
+}
+
+impl<'a> BlockShape<'a> {
+    /// Whether the last label has this prefix.
+    pub(crate) fn is_open(&self, prefix: &[u8]) -> bool {
+        self.label.is_some_and(|label| label.prefix == prefix)
+    }
+
+    /// Whether a generator could have written `check` next.
+    pub(crate) fn admits(&mut self, check: CheckLine<'a>) -> bool {
+        let is_mir = self
+            .label
+            .is_some_and(|label| label.pattern().starts_with(b"name: "));
         match check.directive {
             Directive::Label => {
-                (label, lines_after_label) = (Some(check), 0);
+                self.label = Some(check);
                 true
             }
             Directive::Plain if check.pattern().starts_with(b"Function Attrs:") => true,
-            _ if label.is_none_or(|label| label.prefix != check.prefix) => false,
-            Directive::Plain if is_mir => {
-                lines_after_label == 1 || check.pattern().starts_with(b"bb.")
-            }
-            Directive::Next if is_mir => true,
-            Directive::Plain | Directive::Next => is_padded(2),
+            _ if !self.is_open(check.prefix) => false,
+            Directive::Plain | Directive::Next => is_mir || check.is_padded(),
             Directive::Same | Directive::Empty => true,
             Directive::Not | Directive::Dag | Directive::Count => false,
         }
-    })
+    }
+}
+
+/// Whether `checks` have exactly the layout that today's generators write. No checks at all have it too.
+pub(crate) fn look_generated<'a>(checks: impl IntoIterator<Item = CheckLine<'a>>) -> bool {
+    let mut shape = BlockShape::default();
+    let mut follows_label = false;
+    for check in checks {
+        // In MIR, only the first line and each basic block start with a plain check.
+        let is_stray = check.directive == Directive::Plain
+            && shape
+                .label
+                .is_some_and(|label| label.pattern().starts_with(b"name: "))
+            && !(follows_label || check.pattern().starts_with(b"bb."));
+        if is_stray || !shape.admits(check) {
+            return false;
+        }
+        follows_label = check.directive == Directive::Label;
+    }
+    true
 }

@@ -7,17 +7,18 @@ use crate::message::{Diagnostic, Message};
 /// `None` for messages that belong in the plain log.
 pub(super) fn render(message: &Message) -> Option<String> {
     Some(match message {
-        Message::Stale { path } => annotation(
+        // The log shows only the text of an annotation, and a step keeps no more than ten.
+        Message::Stale { path, .. } => annotation(
             "error",
             Some(path),
             None,
-            "The checks are stale. Run recheck on this test.",
+            &format!("The checks of {path} are stale. Run recheck on this test."),
         ),
-        Message::Skipped { path, reason } => annotation(
+        Message::Skipped { path, reason, .. } => annotation(
             "notice",
             Some(path),
             None,
-            &format!("Skipped, as {reason}."),
+            &format!("Skipped {path}, as {reason}."),
         ),
         Message::Warning(diagnostic) => explain("warning", diagnostic),
         Message::Error(diagnostic) => explain("error", diagnostic),
@@ -35,6 +36,9 @@ fn explain(level: &str, diagnostic: &Diagnostic) -> String {
         help,
         ..
     } = diagnostic;
+    let message = &path
+        .as_ref()
+        .map_or(message.clone(), |path| format!("{path}: {message}"));
     annotation(
         level,
         path.as_ref(),

@@ -9,6 +9,9 @@ use super::Rendered;
 use crate::message::{Diagnostic, Message, Summary};
 use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, printable};
 
+/// A list of tests is cut to this many.
+const MAX_LISTED: usize = 20;
+
 /// `is_coloured` is about stdout. Colours on stderr are stripped as it is written, if need be.
 pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
     let on_stdout = |style| if is_coloured { style } else { Style::new() };
@@ -20,17 +23,27 @@ pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
         Message::Updated { path } => {
             Rendered::Out((status(on_stdout(GREEN), "updated", path) + "\n").into())
         }
-        Message::Stale { path } => {
-            Rendered::Out((status(on_stdout(YELLOW), "stale", path) + "\n").into())
+        Message::Stale { path, fails } => {
+            let state = match fails {
+                Some(true) => " (fails)",
+                Some(false) => " (differs, but passes)",
+                None => "",
+            };
+            Rendered::Out((status(on_stdout(YELLOW), "stale", path) + state + "\n").into())
         }
         Message::Unchanged { path } => {
             Rendered::Err(status(Style::new(), "unchanged", path) + "\n")
         }
-        Message::Skipped { path, reason } => Rendered::Err(format!(
-            "{}: {}\n",
-            status(CYAN, "skipped", path),
-            printable(reason)
-        )),
+        Message::Skipped { path, reason, help } => {
+            let help = help.as_ref().map_or(String::new(), |help| {
+                format!("  {BOLD}help{BOLD:#}: {}\n", printable(help))
+            });
+            Rendered::Err(format!(
+                "{}: {}\n{help}",
+                status(CYAN, "skipped", path),
+                printable(reason)
+            ))
+        }
         Message::Diff { patch, .. } => Rendered::Out(if is_coloured {
             coloured(patch)
         } else {
@@ -74,6 +87,7 @@ fn explain(level: Level<'_>, diagnostic: &Diagnostic) -> String {
         output,
         notes,
         help,
+        others,
     } = diagnostic;
     let mut group = Group::with_title(level.primary_title(message));
     match (path, line, source) {
@@ -94,13 +108,32 @@ fn explain(level: Level<'_>, diagnostic: &Diagnostic) -> String {
     let output = output
         .iter()
         .map(|output| Level::NOTE.with_name("output").message(output));
-    let notes = notes.iter().map(|note| Level::NOTE.message(note));
+    let others = (!others.is_empty()).then(|| list(others));
+    let notes = notes
+        .iter()
+        .chain(&others)
+        .map(|note| Level::NOTE.message(note));
     let group = group.elements(
         output
             .chain(notes)
             .chain(help.iter().map(|help| Level::HELP.message(help))),
     );
     Renderer::styled().term_width(200).render(&[group]) + "\n\n"
+}
+
+fn list(tests: &[String]) -> String {
+    let noun = if tests.len() == 1 { "test" } else { "tests" };
+    let paths = tests
+        .iter()
+        .take(MAX_LISTED)
+        .map(|path| printable(path))
+        .join("\n");
+    let rest = if tests.len() > MAX_LISTED {
+        "\n... `--output-format json` lists them all"
+    } else {
+        ""
+    };
+    format!("the same in {} more {noun}:\n{paths}{rest}", tests.len())
 }
 
 fn sum_up(summary: &Summary) -> String {

@@ -9,8 +9,8 @@ use recheck_run::Stamp;
 use crate::ErrorKind;
 use crate::error::MAX_BYTES;
 
-/// Enough to hold the telling part of a header.
-const HEAD_BYTES: u64 = 512;
+/// Enough to hold a licence, and the header below it.
+const HEAD_BYTES: u64 = 8 << 10;
 
 /// A file of which only the start has been read.
 pub(crate) struct Opened {

@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
 use tempfile::TempPath;
+use xattr::FileExt;
 
 use crate::ErrorKind;
 
@@ -13,6 +14,14 @@ use crate::ErrorKind;
 pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), ErrorKind> {
     let failed = || ErrorKind::io("write the test");
     let path = fs::canonicalize(path).map_err(failed())?;
+    // Replacing a file needs no right to write it, so that is asked apart.
+    let is_marked = fs::metadata(&path)
+        .map_err(failed())?
+        .permissions()
+        .readonly();
+    if is_marked || rustix::fs::access(&path, rustix::fs::Access::WRITE_OK).is_err() {
+        return Err(ErrorKind::ReadOnly);
+    }
     let staged = Staged::new(&path, new).map_err(failed())?;
     match fs::read(&path).map_err(failed())? {
         present if present == old => staged
@@ -51,6 +60,7 @@ impl Staged {
         // Only root may give a file away, and the text matters more than the owner.
         let _ = fchown(&staged.file, Some(original.uid()), Some(original.gid()));
         staged.file.set_permissions(original.permissions())?;
+        copy_attributes(path, &staged.file)?;
         if staged.name.is_some() {
             // These are network file systems, which report a full disk only now.
             staged.file.sync_data()?;
@@ -67,6 +77,18 @@ impl Staged {
         self.name
             .map_or_else(|| link().map(|linked| linked.into_temp_path()), Ok)
     }
+}
+
+fn copy_attributes(from: &Path, to: &File) -> io::Result<()> {
+    // A file system without extended attributes refuses to list them.
+    for name in xattr::list(from).into_iter().flatten() {
+        if let Some(value) = xattr::get(from, &name)?
+            && to.get_xattr(&name)?.as_ref() != Some(&value)
+        {
+            to.set_xattr(&name, &value)?;
+        }
+    }
+    Ok(())
 }
 
 fn temporary_names() -> tempfile::Builder<'static, 'static> {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use recheck_checks::{
     AstScanner, Definition, Outputs, Plan, Printed, Shared, Tolerance, ToolError,
 };
-use recheck_run::{Expect, Output, Script, Session, Sink, Stage, Word};
+use recheck_run::{Expect, Output, Script, Session, Sink, Stage, TestFile, Word};
 
 use crate::error::Fault;
 use crate::revision::Revision;
@@ -100,35 +100,60 @@ impl<'a> Commands<'a> {
             .collect())
     }
 
-    /// Whether this revision's tools print what those of `other` did, for the runs that it asked about.
-    pub(crate) fn agree_with(&self, other: &Self) -> Result<bool, Fault> {
-        let (runs, outputs): (Vec<usize>, Vec<Shared>) = lock(&other.captured)
+    /// The runs that have been asked about so far, each with its output.
+    pub(crate) fn captured(&self) -> BTreeMap<usize, Shared> {
+        let captured = lock(&self.captured);
+        captured
             .iter()
-            .map(|(run, it)| (*run, it.stdout.clone()))
-            .unzip();
-        Ok(self.capture(&runs)? == outputs)
+            .map(|(run, output)| (*run, Arc::clone(&output.stdout)))
+            .collect()
     }
 
-    /// Gives the run's output to its FileCheck.
-    pub(crate) fn file_check(
+    /// Whether the same runs print these `outputs` for this text.
+    pub(crate) fn print(&self, outputs: &BTreeMap<usize, Shared>) -> Result<bool, Fault> {
+        let runs = outputs.keys().copied().collect_vec();
+        Ok(self.capture(&runs)?.iter().eq(outputs.values()))
+    }
+
+    /// Runs the RUN line with this index, as lit would.
+    pub(crate) fn try_line(&self, line: usize) -> Result<(), recheck_run::Error> {
+        for (index, step) in self.script.steps.iter().enumerate() {
+            if step.line == line && step.reads_checks_from_test() && !step.dormant {
+                let file = &self.revision.file;
+                let output = self
+                    .session
+                    .capture(file, &self.script, &[index])
+                    .remove(0)?;
+                self.session.file_check(file, step, output.stdout, &[])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What the run's FileCheck says of `output` and the checks in `checks`, but for `--implicit-check-not`.
+    pub(crate) fn ask_checker(
         &self,
         run: usize,
+        checks: &TestFile,
         output: Shared,
         extra_args: &[&str],
-    ) -> Result<(), Fault> {
+    ) -> Result<Output, Fault> {
         let step = &self.script.steps[self.revision.steps[run]];
-        self.session
-            .file_check(&self.revision.file, step, output, extra_args)
-            .map_err(|error| match self.fault(run, error) {
-                Fault {
-                    line,
-                    kind: ErrorKind::Run(recheck_run::Error::Failed(failure)),
-                } => Fault {
-                    line,
-                    kind: ErrorKind::Rejected(failure),
-                },
-                other => other,
-            })
+        let mut stage = step
+            .checker()
+            .cloned()
+            .unwrap_or_else(|| Stage::new("FileCheck", &[]));
+        stage.expect = Expect::AnyStatus;
+        stage.stdin = None;
+        stage.args.retain(|it| {
+            !it.to_string().contains("implicit-check-not=")
+                && !it.to_string().contains("input-file=")
+        });
+        stage
+            .args
+            .extend(extra_args.iter().map(|&arg| Word::from(arg)));
+        let answer = self.session.run(checks, &[stage], Some(output));
+        answer.map_err(|error| self.fault(run, error))
     }
 
     /// What the tools have printed for the user.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
-use recheck_checks::{Choice, Options, PrefixGoal, Target};
+use recheck_checks::{Choice, Declaration, Options, PrefixGoal, Target};
 use recheck_run::{Cache, Cancel, Runner, Starts, ToolOverride};
 
 use super::Regenerator;
@@ -59,6 +59,16 @@ impl Builder {
         self
     }
 
+    /// Declares the generator for tests whose header names `script`, as `[generators]` in `recheck.toml` does.
+    pub fn declare(mut self, script: impl Into<String>, declaration: Declaration) -> Self {
+        self.settings
+            .policy
+            .request
+            .generators
+            .insert(script.into(), declaration);
+        self
+    }
+
     /// Adds a back end whose assembly needs rules of its own.
     pub fn target(mut self, target: Target) -> Self {
         self.settings.policy.request.targets.push(target);
@@ -83,7 +93,7 @@ impl Builder {
         self
     }
 
-    /// Whether to leave a test alone for as long as its old checks pass.
+    /// Whether to regenerate only the functions whose old checks fail.
     pub fn only_failing(mut self, yes: bool) -> Self {
         self.settings.policy.is_for_failing_only = yes;
         self
@@ -95,7 +105,7 @@ impl Builder {
         self
     }
 
-    /// Whether new checks must pass FileCheck. They must by default.
+    /// Whether a new text must pass its RUN lines. It must by default.
     pub fn verify(mut self, yes: bool) -> Self {
         self.settings.policy.skips_verifying = !yes;
         self

@@ -4,23 +4,21 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::data_checks::{self, DataCheck};
 use crate::generate::job::Job;
 use crate::generate::table::Layout;
 use crate::generate::unit;
 use crate::generate::unit::{Found, Reading};
-use crate::settings::options::{Globals, Opt};
+use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::{Directive, comment_text, is_any_separator, look_generated};
 use crate::syntax::outline::{self, Span};
-use crate::syntax::scan::pattern;
 use crate::syntax::source::Line;
 
-/// Freezes and removes lines of `job`. Returns the numbers of the lines that check data.
-pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Vec<usize> {
+/// Freezes and removes lines of `job`. The guards later put back the checks that must not go.
+pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) {
     let layout = job.task.row.layout;
     if layout == Layout::AtEnd {
-        return Vec::new();
+        return;
     }
     if !job.regions.is_empty() || job.options.has(Opt::Disable) {
         let disabled = job
@@ -30,7 +28,7 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Vec<us
         job.frozen = disabled.map(|line| line.number).collect();
     }
     if !layout.has_labels() {
-        return Vec::new();
+        return;
     }
 
     if layout.is_within_functions() && !job.test.is_mir_file() {
@@ -44,20 +42,9 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) -> Vec<us
             .map(|line| line.number),
     );
 
-    let (mut data, mut numbers) = data_checks::find(job, readings, &spans);
-    numbers.extend(data.iter().map(|check| check.line.number));
-    let made_up = data_checks::on_made_up_functions(job, readings, &spans);
-    numbers.extend(&made_up);
-    if job.rules.keeps_hand_written {
-        job.frozen.extend(made_up);
-    }
-    data.retain(|check| job.rules.keeps_hand_written && !is_replaced_by_globals(job, &check.line));
     if job.rules.sweeps_old_checks {
-        job.lines = sweep(job, &spans, &data);
+        job.lines = without_checks(job);
     }
-    job.frozen
-        .extend(data.iter().map(|check| check.line.number));
-    numbers
 }
 
 /// A string of IR may run over several lines, and then their whitespace is part of the program.
@@ -82,18 +69,6 @@ fn freeze_strings(job: &mut Job<'_>) {
         {
             line.text = whole;
         }
-    }
-}
-
-fn is_replaced_by_globals(job: &Job<'_>, line: &Line<'_>) -> bool {
-    match job.options.globals() {
-        _ if !job.task.row.checks_globals => false,
-        Globals::All => pattern!(r":\s*(?:@|!|\[\[|attributes )").is_match(line.text),
-        // A variable ties the node to a function, and such nodes get generated checks.
-        Globals::Smart if job.rules.mends_globals || job.task.is_all_adopted() => {
-            pattern!(r":\s*!?\[\[.*\]\] = (?:distinct )?!").is_match(line.text)
-        }
-        Globals::Smart | Globals::None => false,
     }
 }
 
@@ -173,43 +148,14 @@ fn seen_by_scripts(job: &Job<'_>) -> FxHashSet<Vec<u8>> {
     walked.placed.into_iter().collect()
 }
 
-/// The lines without any old check but those on data. These move to where their text is in the output.
-fn sweep<'a>(job: &Job<'a>, spans: &[Span<'_>], data: &[DataCheck<'a>]) -> Vec<Line<'a>> {
-    let indices: FxHashMap<&[u8], usize> = spans.iter().map(|span| &*span.name).zip(0..).collect();
-    // A check stays if it is in the right gap, and otherwise goes to the nearer end of that.
-    let destination = |check: &DataCheck<'_>| {
-        let gap = check
-            .follows
-            .iter()
-            .rev()
-            .find_map(|name| indices.get(&name[..]))
-            .map_or(0, |index| index + 1);
-        let start = gap
-            .checked_sub(1)
-            .map_or(0, |above| job.lines[spans[above].lines.end - 1].number + 1);
-        let end = spans
-            .get(gap)
-            .map_or(usize::MAX, |below| job.lines[below.lines.start].number);
-        check.line.number.max(start).min(end)
-    };
-    let mut moved = data
-        .iter()
-        .map(|check| (destination(check), check.line))
-        .sorted_by_key(|&(number, _)| number)
-        .peekable();
-    let is_data: FxHashSet<usize> = data.iter().map(|check| check.line.number).collect();
-
+/// The lines without the old checks, wherever those stand.
+fn without_checks<'a>(job: &Job<'a>) -> Vec<Line<'a>> {
     let mut lines = Vec::new();
     let mut was_check = false;
     for line in &job.lines {
-        lines.extend(
-            moved
-                .peeking_take_while(|&(number, _)| number <= line.number)
-                .map(|(_, line)| line),
-        );
         let check = job.managed.find(line.text).filter(|_| !job.is_frozen(line));
         match check {
-            Some((before, _)) if before.is_empty() || is_data.contains(&line.number) => {}
+            Some((b"", _)) => {}
             Some((before, _)) => lines.push(Line {
                 text: before,
                 ..*line
@@ -219,6 +165,5 @@ fn sweep<'a>(job: &Job<'a>, spans: &[Span<'_>], data: &[DataCheck<'a>]) -> Vec<L
         }
         was_check = check.is_some();
     }
-    lines.extend(moved.map(|(_, line)| line));
     lines
 }

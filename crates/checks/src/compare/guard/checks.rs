@@ -1,0 +1,144 @@
+//! The check lines of a text: who wrote each, and which function it is about.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+use crate::generate::task::Task;
+use crate::syntax::check_line::{BlockShape, CheckLine, Directive, Prefixes, comment_text};
+use crate::syntax::label::Names;
+use crate::syntax::scan::pattern;
+use crate::syntax::source::Line;
+
+/// Who wrote a check, as far as its shape and place tell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Author {
+    Generator,
+    /// Perhaps a generator, so it stays only for as long as it matches what nothing else checks.
+    Either,
+    /// A person who copied the generator's layout.
+    Imitator,
+    Person,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Check<'a> {
+    /// The index of its line.
+    pub(super) index: usize,
+    /// Its line, from the comment marker on.
+    pub(super) text: &'a [u8],
+    pub(super) parsed: CheckLine<'a>,
+    pub(super) author: Author,
+    /// The emitted function that it labels.
+    pub(super) labels: Option<&'a [u8]>,
+    /// The emitted function that it stands in, or else under whose label it stands.
+    pub(super) function: Option<&'a [u8]>,
+    /// Whether it stands between `;.` lines, as generated checks on globals do.
+    pub(super) is_among_globals: bool,
+}
+
+impl<'a> Check<'a> {
+    pub(super) fn is_for(&self, prefixes: &[String]) -> bool {
+        prefixes
+            .iter()
+            .any(|it| it.as_bytes() == self.parsed.prefix)
+    }
+
+    /// Whether its pattern reads like something that lies outside the body of a function.
+    pub(super) fn is_about_data(&self) -> bool {
+        let in_listing = pattern!(r"^(?:\.(?:LBB|Ltmp|cfi_|seh_)|bb\.|liveins:|successors:)");
+        let outside = pattern!(
+            r"^(?:[.@!]|(?:declare|define|attributes|target)\b|[a-z][A-Za-z]+: )|\b(?:global|constant|alias|comdat) |= (?:type |(?:distinct )?!)"
+        );
+        let pattern = self.parsed.pattern();
+        outside.is_match(pattern) && !in_listing.is_match(pattern)
+    }
+
+    /// The first word of its pattern, if that is literal.
+    pub(super) fn first_word(&self) -> Option<&'a [u8]> {
+        let word = self
+            .parsed
+            .pattern()
+            .split(u8::is_ascii_whitespace)
+            .next()?;
+        let is_literal = !word.is_empty() && !word.contains_str("[[") && !word.contains_str("{{");
+        is_literal.then_some(word)
+    }
+}
+
+/// The checks in `lines`, without the footer's stubs.
+pub(super) fn read<'a>(
+    lines: &[Line<'a>],
+    prefixes: &Prefixes<'_>,
+    task: &Task,
+    emitted: &Names<'a>,
+) -> Vec<Check<'a>> {
+    let spans = task.spans(lines);
+    let mut spans = spans.iter().peekable();
+    let mut checks = Vec::new();
+    let (mut shape, mut is_among_globals) = (BlockShape::default(), false);
+    let mut labelled = None;
+    for (index, line) in lines.iter().enumerate() {
+        while spans.next_if(|span| span.lines.end <= index).is_some() {
+            labelled = None;
+        }
+        let Some((before, parsed)) = prefixes.find(line.text) else {
+            let comment = comment_text(line.text);
+            is_among_globals = matches!(comment, Some(b"."));
+            if comment.is_none() && !line.text.is_empty() {
+                shape = BlockShape::default();
+            }
+            continue;
+        };
+        if parsed.is_stub() {
+            continue;
+        }
+        let labels = emitted.labelled_by(&parsed);
+        if labels.is_some() || parsed.directive == Directive::Label {
+            labelled = labels;
+        }
+        let span = spans.peek().filter(|span| span.lines.start <= index);
+        let enclosing = span.and_then(|span| emitted.0.get(&*span.name).copied());
+        let mut check = Check {
+            index,
+            text: line.text[before.len()..].trim_ascii_start(),
+            parsed,
+            author: Author::Person,
+            labels,
+            function: enclosing.or(labelled),
+            is_among_globals,
+        };
+        if before.is_empty() {
+            check.author = author(&check, &mut shape, task);
+        }
+        checks.push(check);
+    }
+    checks
+}
+
+fn author<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, task: &Task) -> Author {
+    let parsed = check.parsed;
+    let is_global = || parsed.directive == Directive::Plain && parsed.pattern().contains_str(" = ");
+    match parsed.directive {
+        Directive::Not | Directive::Dag | Directive::Count => Author::Person,
+        _ if !task.row.layout.has_labels() => Author::Generator,
+        _ if check.is_among_globals && is_global() => Author::Generator,
+        _ if shape.admits(parsed) => Author::Generator,
+        // People mend a generated line by hand, and seldom pad it.
+        Directive::Next if shape.is_open(parsed.prefix) && !check.is_about_data() => Author::Either,
+        // Checks on globals may also stand without `;.` lines, and then use the generator's variables.
+        _ if is_global()
+            && pattern!(r"^(?:attributes #|!)?\[\[[A-Z_0-9]+[\]:]").is_match(parsed.pattern()) =>
+        {
+            Author::Either
+        }
+        _ => Author::Person,
+    }
+}
+
+/// The functions that generated blocks among `checks` list.
+pub(super) fn listed<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
+    let generated = checks
+        .iter()
+        .filter(|check| check.author == Author::Generator);
+    generated.filter_map(|check| check.labels).collect()
+}

@@ -1,0 +1,290 @@
+//! A hand-written check may go only if generated checks now cover the lines of output that it matched, or
+//! the range that it guarded. Any other stays.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::checks::{self, Author, Check};
+use super::claims::{Claim, Comparison, Cover};
+use super::restore::{self, Site};
+use super::trace::{Checker, trace};
+use super::{Guard, doubt};
+use crate::syntax::check_line::{Directive, Prefixes};
+use crate::syntax::label::Names;
+use crate::syntax::source::{self, Line};
+use crate::{Draft, Outputs, ToolError};
+
+/// A `-NOT` that spanned functions is repeated between their listings, up to this many times.
+const MAX_COPIES: usize = 4;
+
+/// A draft's text with the checks that must stay.
+#[derive(Default)]
+pub(super) struct Kept {
+    /// `None` if nothing had to be put back.
+    pub(super) text: Option<Vec<u8>>,
+    /// The indices of the old checks that cannot stay.
+    pub(super) lost: Vec<usize>,
+    /// Those of the checks that were put back.
+    pub(super) restored: Vec<usize>,
+    /// Those among them that did not pass before.
+    pub(super) failing: Vec<usize>,
+}
+
+pub(super) struct Keeper<'k> {
+    pub(super) guard: Guard<'k>,
+    pub(super) draft: &'k Draft,
+    pub(super) emitted: &'k Names<'k>,
+    pub(super) outputs: &'k dyn Outputs,
+    pub(super) checker: &'k dyn Checker,
+    /// The indices of the old checks that are given up in advance.
+    pub(super) given_up: &'k [usize],
+}
+
+type Runs<'r> = [(usize, &'r [String])];
+
+impl<'k> Keeper<'k> {
+    pub(super) fn keep(&self) -> Result<Kept, ToolError> {
+        let Guard { test, .. } = self.guard;
+        let prefixes = test.all_prefixes();
+        let new_lines = source::lines(&self.draft.text);
+        let new = self.read(&new_lines, &prefixes);
+        let old = self.old_checks(&new, &prefixes)?;
+        let runs = self.runs_at_stake(&old, &new);
+        let mut kept = Kept::default();
+        if runs.is_empty() {
+            return Ok(kept);
+        }
+
+        let covers = self.covers(&self.draft.text, &new, &runs)?;
+        let mut claims = self.claims(&old, &new, &covers, &runs)?;
+        let functions = if test.is_mir_file() {
+            Vec::new()
+        } else {
+            self.guard.task.spans(&new_lines)
+        };
+        let functions = functions.into_iter().map(|span| span.lines).collect();
+        let site = Site::new([&test.lines, &new_lines], &old, &prefixes, functions);
+        loop {
+            let unmet = claims
+                .iter()
+                .filter(|claim| !covers[claim.run].meets(claim))
+                .collect_vec();
+            let is_failing =
+                |claim: &&&Claim<'_>| claim.lines.is_none() && claim.check.author == Author::Person;
+            kept.failing = unmet
+                .iter()
+                .filter(is_failing)
+                .map(|claim| claim.check.index)
+                .collect();
+            kept.restored = unmet.iter().map(|claim| claim.check.index).collect();
+            if unmet.is_empty() {
+                kept.text = None;
+                break;
+            }
+            let text = restore::insert(&self.draft.text, self.place(&unmet, &covers, &site));
+            let lines = source::lines(&text);
+            let now = self.covers(&text, &self.read(&lines, &prefixes), &runs)?;
+            let is_lost = |claim: &&Claim<'_>| !now[claim.run].meets(claim);
+            let lost = claims
+                .iter()
+                .filter(is_lost)
+                .map(|claim| claim.check)
+                .collect_vec();
+            drop(now);
+            kept.text = Some(text);
+            if lost.is_empty() {
+                break;
+            }
+            // An imitation that matched nothing before was worth a try, and no more.
+            let matched: FxHashSet<usize> = claims
+                .iter()
+                .filter(|it| it.lines.is_some())
+                .map(|it| it.check.index)
+                .collect();
+            let is_missed = |check: &&Check<'_>| {
+                check.author == Author::Person || matched.contains(&check.index)
+            };
+            kept.lost
+                .extend(lost.iter().filter(is_missed).map(|check| check.index));
+            let lost: FxHashSet<usize> = lost.iter().map(|check| check.index).collect();
+            claims.retain(|claim| !lost.contains(&claim.check.index));
+        }
+
+        Ok(kept)
+    }
+
+    fn read<'a>(&self, lines: &[Line<'a>], prefixes: &Prefixes<'_>) -> Vec<Check<'a>>
+    where
+        'k: 'a,
+    {
+        checks::read(lines, prefixes, self.guard.task, self.emitted)
+    }
+
+    fn old_checks(
+        &self,
+        new: &[Check<'_>],
+        prefixes: &Prefixes<'_>,
+    ) -> Result<Vec<Check<'k>>, ToolError> {
+        let mut old = self.read(&self.guard.test.lines, prefixes);
+        if self.guard.test.is_conversion() {
+            doubt::in_conversion(&mut old);
+            return Ok(old);
+        }
+        let Guard { test, task } = self.guard;
+        let listed = checks::listed(new);
+        // A function of the test's own goes unlisted only where RUN lines disagree, which another guard tells.
+        let may_be_own = |label: &Check<'_>, name: &[u8]| {
+            if task.row.layout.is_within_functions() {
+                test.functions.iter().any(|span| *span.name == *name)
+            } else {
+                test.prefixes.iter().filter(|it| label.is_for(it)).count() > 1
+            }
+        };
+        doubt::on_blocks(&mut old, |label, name| {
+            !listed.contains(name) && !may_be_own(label, name)
+        });
+        // A new filter is meant to drop generated lines that are still printed.
+        if !self.draft.has_filter_gaps {
+            let outputs = self.outputs.outputs(&self.draft.runs().collect_vec())?;
+            doubt::on_lines(&mut old, new, &outputs);
+        }
+        Ok(old)
+    }
+
+    /// The runs that have hand-written checks, and whose checks change.
+    fn runs_at_stake(&self, old: &[Check<'_>], new: &[Check<'_>]) -> Vec<(usize, &'k [String])> {
+        let hand_written = old
+            .iter()
+            .filter(|it| it.author != Author::Generator)
+            .collect_vec();
+        let mut runs = Vec::new();
+        for (run, prefixes) in self.guard.test.prefixes.iter().enumerate() {
+            let [before, after] = [old, new].map(|checks| {
+                checks
+                    .iter()
+                    .filter(|it| it.is_for(prefixes))
+                    .map(|it| it.text)
+            });
+            if hand_written.iter().any(|check| check.is_for(prefixes)) && !before.eq(after) {
+                runs.push((run, prefixes.as_slice()));
+            }
+        }
+        runs
+    }
+
+    fn covers<'a>(
+        &self,
+        text: &[u8],
+        checks: &[Check<'a>],
+        runs: &Runs<'_>,
+    ) -> Result<Vec<Cover<'a>>, ToolError> {
+        let traces = trace(self.checker, text, checks, runs)?;
+        Ok(traces
+            .iter()
+            .map(|trace| Cover::new(checks, trace))
+            .collect())
+    }
+
+    /// In the order of the old text.
+    fn claims<'a>(
+        &self,
+        old: &[Check<'a>],
+        new: &[Check<'a>],
+        covers: &[Cover<'a>],
+        runs: &Runs<'_>,
+    ) -> Result<Vec<Claim<'a>>, ToolError> {
+        let test = self.guard.test;
+        let traces = trace(self.checker, test.text, old, runs)?;
+        let listed = checks::listed(new);
+        let mut claims = Vec::new();
+        for (at, &(run, prefixes)) in runs.iter().enumerate() {
+            let outputs = if traces[at].reach.is_empty() {
+                Vec::new()
+            } else {
+                self.outputs.outputs(&[run])?
+            };
+            let comparison = Comparison {
+                run: at,
+                output: outputs.iter().flat_map(|output| output.lines()).collect(),
+                old: &traces[at],
+                new: &covers[at],
+                listed: &listed,
+                is_conversion: test.is_conversion(),
+                has_filter_gaps: self.draft.has_filter_gaps,
+            };
+            for check in old {
+                if check.author != Author::Generator
+                    && check.is_for(prefixes)
+                    && !self.given_up.contains(&check.index)
+                {
+                    claims.extend(comparison.claims(check));
+                }
+            }
+        }
+        claims.sort_by_key(|claim| claim.check.index);
+        Ok(claims)
+    }
+
+    /// The lines to insert, each with its place. A check for which there is no place is left out.
+    fn place(
+        &self,
+        unmet: &[&Claim<'_>],
+        covers: &[Cover<'_>],
+        site: &Site<'_, '_>,
+    ) -> Vec<(usize, Vec<u8>)> {
+        let mut lines = Vec::new();
+        // For each run, the place of the last check that was put back.
+        let mut floors = vec![0; covers.len()];
+        for claims in unmet.chunk_by(|one, next| one.check.index == next.check.index) {
+            let check = &claims[0].check;
+            let is_not = check.parsed.directive == Directive::Not;
+            let mut windows: Vec<std::ops::RangeInclusive<usize>> = Vec::new();
+            for claim in claims {
+                let window = site.window(claim, &covers[claim.run]);
+                let shared = windows
+                    .iter_mut()
+                    .find(|other| !is_not || !restore::overlap(other, &window).is_empty());
+                match shared {
+                    Some(other) => *other = restore::overlap(other, &window),
+                    None => windows.push(window),
+                }
+            }
+            if windows.len() > MAX_COPIES {
+                continue;
+            }
+            let floor = claims
+                .iter()
+                .map(|claim| floors[claim.run])
+                .max()
+                .unwrap_or(0);
+            for window in windows {
+                let in_order = restore::overlap(&window, &(floor..=usize::MAX));
+                let Some(place) = site
+                    .choose(check, in_order)
+                    .or_else(|| site.choose(check, window))
+                else {
+                    continue;
+                };
+                lines.push((
+                    place,
+                    self.spell(site.line_for(check, &self.guard.task.marker), check),
+                ));
+                if !is_not {
+                    claims.iter().for_each(|claim| floors[claim.run] = place);
+                }
+            }
+        }
+        lines
+    }
+
+    /// Beside filtered listings, only its padding would tell a check from a generated one next time.
+    fn spell(&self, mut line: Vec<u8>, check: &Check<'_>) -> Vec<u8> {
+        if self.draft.has_filter_gaps && check.parsed.is_padded() {
+            line.truncate(line.len() - check.parsed.padded_pattern.len());
+            line.push(b' ');
+            line.extend(check.parsed.pattern());
+        }
+        line
+    }
+}
