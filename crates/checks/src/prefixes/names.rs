@@ -286,10 +286,7 @@ mod tests {
             ["RV32I", "RV32ZBB", "RV32IFD", "RV32I-PIC"]
         );
         let x86 = ["", "-mattr=+avx", "-mcpu=x86-64-v3", "-mattr=+avx512bw"];
-        assert_eq!(
-            own_names("x86_64", &x86),
-            ["SSE2", "AVX1", "AVX2", "AVX512"]
-        );
+        assert_eq!(own_names("x86_64", &x86), ["SSE", "AVX1", "AVX2", "AVX512"]);
         let amdgpu = ["-mcpu=fiji", "-mcpu=gfx1100", "-mcpu=gfx1100 -global-isel"];
         assert_eq!(
             own_names("amdgcn", &amdgpu),

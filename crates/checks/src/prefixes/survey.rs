@@ -70,7 +70,7 @@ impl<'a> Survey<'a> {
             .map(String::as_bytes)
             .collect();
 
-        let is_partial = job.options.has(Opt::Function) || job.task.function.is_some();
+        let is_partial = job.options.has(Opt::Function) || !job.task.functions.is_empty();
         let checks = job.lines.iter().map(|it| (it, job.managed.find(it.text)));
         let checks = checks.collect_vec();
         for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
@@ -152,7 +152,9 @@ fn functions<'a>(
         .filter(|span| job.selects(&job.lines[span.lines.start], &span.name))
         .map(|span| &*span.name)
         .collect();
-    let takes_all = spans.is_empty() || job.options.has(Opt::IncludeGeneratedFuncs);
+    let takes_all = spans.is_empty()
+        || !job.task.row.layout.is_within_functions()
+        || job.options.has(Opt::IncludeGeneratedFuncs);
 
     let mut functions: IndexMap<&[u8], Vec<Variant<'_>>> = IndexMap::new();
     for (run, reading) in readings.iter().enumerate() {

@@ -37,6 +37,10 @@ pub(super) struct Habits {
     pub(super) always: &'static [Kind],
     /// What is said unless all runs have it in common.
     pub(super) whenever_varied: &'static [Kind],
+    /// What goes without saying if most runs have it, and the name has another word.
+    pub(super) tacit: &'static [Kind],
+    /// For a word that is true of some run, the other words that such a test prefers.
+    pub(super) dialects: Table,
     /// What goes to the front of a name.
     pub(super) leading: &'static [Kind],
     /// What follows the architecture without a hyphen.
@@ -52,7 +56,7 @@ pub(super) struct Habits {
 impl Habits {
     pub(super) fn of(triple: &str) -> &'static Self {
         let mut targets = [
-            &X86, &RISCV, &LOONGARCH, &AMDGPU, &AARCH64, &ARM, &POWERPC, &MIPS,
+            &X86, &RISCV, &LOONGARCH, &AMDGPU, &AARCH64, &ARM, &POWERPC, &MIPS, &SPARC,
         ]
         .into_iter();
         targets
@@ -126,6 +130,8 @@ const USUAL: Habits = Habits {
     ],
     always: &[],
     whenever_varied: &[],
+    tacit: &[],
+    dialects: &[],
     leading: &[],
     glued: &[],
     fillers: &[],
@@ -133,7 +139,7 @@ const USUAL: Habits = Habits {
     says_check: false,
 };
 
-const SSE2: &[&str] = &["SSE2", "SSE"];
+const SSE2: &[&str] = &["SSE", "SSE2"];
 const SSE42: &[&str] = &["SSE", "SSE42", "SSE4"];
 const AVX1: &[&str] = &["AVX", "AVX1"];
 const AVX2: &[&str] = &["AVX2", "AVX"];
@@ -187,6 +193,7 @@ const X86: Habits = Habits {
         Setting,
     ],
     whenever_varied: &[Architecture, Generation],
+    tacit: &[Architecture],
     leading: &[Selector],
     ..USUAL
 };
@@ -267,7 +274,7 @@ const AMDGPU: Habits = Habits {
         ("cypress", &["EG"]),
         ("cayman", &["CM"]),
     ],
-    baselines: &[("amdgcn*", &["SI", "GFX6"])],
+    baselines: &[("amdgcn*", &["SI", "GFX6", "SOUTHERNISLANDS"])],
     nicknames: &[
         ("+real-true16", &["TRUE16"]),
         ("-real-true16", &["FAKE16"]),
@@ -284,6 +291,11 @@ const AMDGPU: Habits = Habits {
         Setting,
     ],
     always: &[Generation],
+    // Older tests, which turn off `flat-for-global` or name no processor, use the code names.
+    dialects: &[
+        ("NOFLATFORGLOBAL", &["SI", "CI", "VI"]),
+        ("SOUTHERNISLANDS", &["SI", "CI", "VI"]),
+    ],
     ..USUAL
 };
 
@@ -341,6 +353,8 @@ const ARM: Habits = Habits {
 
 const POWERPC: Habits = Habits {
     architectures: &[
+        ("powerpc-ibm-aix*", &["AIX32", "PPC32", "BE"]),
+        ("powerpc64-ibm-aix*", &["AIX64", "PPC64", "BE"]),
         ("powerpc64le*", &["LE", "PPC64LE", "PPC64"]),
         ("ppc64le*", &["LE", "PPC64LE", "PPC64"]),
         ("powerpc64*", &["BE", "PPC64"]),
@@ -355,6 +369,7 @@ const POWERPC: Habits = Habits {
         ("pwr9", &["P9", "PWR9"]),
         ("pwr10", &["P10", "PWR10"]),
     ],
+    tacit: &[Architecture],
     says_check: true,
     ..USUAL
 };
@@ -368,5 +383,10 @@ const MIPS: Habits = Habits {
         ("mips", &["MIPS32", "BE"]),
     ],
     nicknames: &[("+micromips", &["MM"])],
+    ..USUAL
+};
+
+const SPARC: Habits = Habits {
+    architectures: &[("sparcv9*", &["SPARC64", "V9"])],
     ..USUAL
 };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::habits::{Habits, Kind};
+use super::habits::{Habits, Kind, look_up};
 use super::traits::{Trait, Traits};
 use crate::prefixes::runs::Runs;
 
@@ -17,7 +17,7 @@ pub(super) struct Vocabulary {
     traits: Vec<Traits>,
     /// The runs that each word is true of.
     extents: IndexMap<String, Runs>,
-    /// The words that the test's own names have.
+    /// The words that the test's own names have, or that such a test would use.
     familiar: Vec<String>,
 }
 
@@ -54,11 +54,19 @@ impl Vocabulary {
                 *extents.entry(it.word.clone()).or_default() |= Runs::only(run);
             }
         }
-        let familiar = names.iter().flat_map(|name| name.split(['-', '_']));
+        let mut familiar = names
+            .iter()
+            .flat_map(|name| name.split(['-', '_']))
+            .collect_vec();
+        let words = extents.keys().map(String::as_str).collect_vec();
+        let dialect = traits
+            .iter()
+            .find_map(|run| look_up(run.habits.dialects, &words));
+        familiar.extend(dialect.unwrap_or_default());
         Self {
             traits,
             extents,
-            familiar: familiar.map(str::to_ascii_uppercase).collect(),
+            familiar: familiar.into_iter().map(str::to_ascii_uppercase).collect(),
         }
     }
 
@@ -126,6 +134,12 @@ impl Vocabulary {
                 description.words.push(best);
                 description.rivals = description.rivals & extent;
             }
+        }
+        if manner == Manner::Usual && description.words.len() > 1 {
+            let is_of_most = |it: &Trait| 3 * self.extent(&it.word).len() > 2 * self.traits.len();
+            description
+                .words
+                .retain(|it| !(habits.tacit.contains(&it.kind) && is_of_most(it)));
         }
         description
     }
