@@ -23,11 +23,9 @@ use assignment::Assignment;
 use source::Source;
 
 /// What is asked of the tests of a project, but for the release.
-pub(crate) fn request(policy: &Policy, _project: &Project) -> Request {
+pub(crate) fn request(policy: &Policy, project: &Project) -> Request {
     let mut request = policy.request.clone();
-    for (script, declaration) in
-        &std::collections::BTreeMap::<String, recheck_checks::Declaration>::new()
-    {
+    for (script, declaration) in &project.generators {
         request
             .generators
             .entry(script.clone())
@@ -79,9 +77,14 @@ fn explained(
     findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
     use recheck_checks::Error::{NoRunLine, Skipped};
-    let fault = match regenerate(bench, request, original, findings) {
-        Err(fault) => fault,
-        verdict => return verdict,
+    if let Some(reason) = bench.reason_to_skip(&original.file, &original.script) {
+        return Ok(Verdict::Skipped(reason));
+    }
+    let verdict = regenerate(bench, request, original, findings);
+    let fault = match (verdict, bench.reason_to_distrust()) {
+        (Ok(Verdict::Stale(_)) | Err(_), Some(reason)) => return Ok(Verdict::Skipped(reason)),
+        (Err(fault), None) => fault,
+        (verdict, _) => return verdict,
     };
     let has_byte_order_mark = original.file.text().starts_with("\u{feff}".as_bytes());
     let skip = match &fault.kind {
@@ -95,7 +98,7 @@ fn explained(
                 ErrorKind::ByteOrderMark(failure.program.clone()),
             ));
         }
-        _ => original.excuse_for(&bench, &fault),
+        _ => None,
     };
     skip.map(Verdict::Skipped).ok_or(fault)
 }
@@ -108,22 +111,14 @@ fn regenerate(
 ) -> Result<Verdict, Fault> {
     let (major, origin) = {
         let plan = original.plan(&request)?;
-        findings.tool = bench.find_tool(&plan, &original.file)?;
-        if let Some(reason) = original.reason_to_skip(&bench)? {
-            return Ok(Verdict::Skipped(reason));
-        }
+        findings.tool = bench.find_tool(&plan, &original.script)?;
         let stated = [
             (bench.policy().llvm_release, "as asked"),
             (bench.project.llvm_release, "as recheck.toml says"),
             (bench.project.llvm_version, "as the checkout says"),
         ];
         let stated = stated.into_iter().find(|(major, _)| major.is_some());
-        stated.unwrap_or_else(|| {
-            (
-                bench.llvm_version_of_tool(&plan, &original.file),
-                "as the tool says",
-            )
-        })
+        stated.unwrap_or_else(|| (bench.llvm_version_of_tool(), "as the tool says"))
     };
     request.release = major.map(Release::serving).unwrap_or_default();
     if bench.settings().keeps_commands {

@@ -21,10 +21,7 @@ pub(crate) struct Revision {
 
 impl Revision {
     pub(crate) fn new(bench: &Workbench<'_>, file: TestFile) -> Self {
-        let features = bench.features(&file);
-        let script = Script::parse(file.text(), &bench.project.substitutions, &|feature| {
-            features.has(feature)
-        });
+        let script = bench.parse(&file);
         let steps = script
             .steps
             .iter()
@@ -47,37 +44,9 @@ impl Revision {
         )
     }
 
-    /// Why lit would not run the test, as far as can be told before any of its commands has run.
-    pub(crate) fn reason_to_skip(
-        &self,
-        _bench: &Workbench<'_>,
-    ) -> Result<Option<SkipReason>, Fault> {
-        Ok(None)
-    }
-
-    /// The same, given that regenerating it has come to `fault`.
-    pub(crate) fn excuse_for(&self, bench: &Workbench<'_>, fault: &Fault) -> Option<SkipReason> {
-        let is_failure = matches!(
-            fault.kind,
-            ErrorKind::Run(recheck_run::Error::Failed(_))
-                | ErrorKind::Rejected(_)
-                | ErrorKind::Loss(_)
-        );
-        let features = bench.features(&self.file);
-        let unmet = || {
-            self.script
-                .unmet_requirement(&|feature| features.has(feature))
-        };
-        is_failure
-            .then(unmet)
-            .flatten()
-            .map(SkipReason::Unsupported)
-    }
-
     pub(crate) fn is_expected_to_fail(&self, bench: &Workbench<'_>) -> bool {
-        let features = bench.features(&self.file);
         self.script
-            .is_expected_to_fail(&|feature| features.has(feature))
+            .is_expected_to_fail(&|feature| bench.features().has(feature))
     }
 
     pub(crate) fn plan<'a>(
@@ -139,7 +108,7 @@ impl Revision {
     }
 }
 
-fn describe(script: &Script, index: usize) -> Run {
+pub(crate) fn describe(script: &Script, index: usize) -> Run {
     let words = |words: &[Word]| words.iter().map(Word::to_string).collect();
     let (step, line) = (
         &script.steps[index],

@@ -1,7 +1,7 @@
 //! Finds the generated tests in a folder.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use crate::project::Projects;
 use crate::workbench::Workshop;
 use crate::{Error, ErrorKind};
 
-/// lit does not take the files in a folder of this name for tests.
+/// By custom, the files in a folder of this name are no tests.
 const INPUTS: &str = "Inputs";
 
 /// The tests below `dir` that have a generated header, in order.
@@ -19,16 +19,15 @@ pub(crate) fn find_tests(workshop: &Workshop, dir: &Path) -> Result<Vec<PathBuf>
     let projects = Arc::clone(&workshop.projects);
     let is_wanted = move |entry: &ignore::DirEntry| {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !(is_dir && (entry.file_name() == INPUTS || is_excluded(&projects, entry.path(), true)))
+        !(is_dir
+            && (entry.file_name() == INPUTS || is_excluded_by_user(&projects, entry.path(), true)))
     };
     let mut walk = ignore::WalkBuilder::new(dir);
-    let mut files = Vec::new();
-    for entry in walk
-        .require_git(false)
+    walk.require_git(false)
         .sort_by_file_name(Ord::cmp)
-        .filter_entry(is_wanted)
-        .build()
-    {
+        .filter_entry(is_wanted);
+    let mut files = Vec::new();
+    for entry in walk.build() {
         let failed = |error| {
             Error::new(
                 dir,
@@ -37,45 +36,75 @@ pub(crate) fn find_tests(workshop: &Workshop, dir: &Path) -> Result<Vec<PathBuf>
             )
         };
         let entry = entry.map_err(failed)?;
-        files.extend(
-            entry
-                .file_type()
-                .is_some_and(|kind| kind.is_file())
-                .then(|| entry.into_path()),
-        );
+        if entry.file_type().is_some_and(|kind| kind.is_file()) {
+            files.push((entry.depth(), entry.into_path()));
+        }
     }
-    // A file that cannot be read is kept, so that it is reported.
-    let is_test = |path: &PathBuf| {
-        Opened::new(path)
-            .ok()
-            .is_none_or(|file| recheck_checks::is_generated(file.head()))
-            && !is_excluded(&workshop.projects, path, false)
+    // lit is asked last, and so only about the folders that have generated tests.
+    let projects = &workshop.projects;
+    let is_test = |(depth, path): &(usize, PathBuf)| {
+        is_generated(path)
+            && !is_excluded_by_user(projects, path, false)
+            && !is_excluded_by_lit(projects, path, *depth)
     };
-    Ok(files.into_par_iter().filter(is_test).collect())
+    Ok(files
+        .into_par_iter()
+        .filter(is_test)
+        .map(|(_, path)| path)
+        .collect())
+}
+
+/// Whether a file has a generated header. One that cannot be read counts, so that it is reported.
+pub fn is_generated(path: &Path) -> bool {
+    Opened::new(path)
+        .ok()
+        .is_none_or(|file| recheck_checks::is_generated(file.head()))
 }
 
 /// Whether `path`, as given, lies where no tests are sought.
 pub(crate) fn excludes(workshop: &Workshop, path: &Path) -> bool {
     path.parent()
         .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
-        || is_excluded(&workshop.projects, path, false)
+        || is_excluded_by_user(&workshop.projects, path, false)
+        || is_generated(path) && is_excluded_by_lit(&workshop.projects, path, usize::MAX)
 }
 
-fn is_excluded(projects: &Projects, path: &Path, is_dir: bool) -> bool {
+fn is_excluded_by_user(projects: &Projects, path: &Path, is_dir: bool) -> bool {
     let check = || {
-        let absolute = std::path::absolute(path).ok()?;
-        let project =
-            Some(projects.of(absolute.parent()?).ok()?).filter(|project| project.has_excludes())?;
+        let path = path::absolute(path).ok()?;
         Some(
-            project.excludes(
-                &absolute
-                    .parent()?
-                    .canonicalize()
-                    .ok()?
-                    .join(absolute.file_name()?),
-                is_dir,
-            ),
+            projects
+                .of(path.parent()?)
+                .ok()?
+                .excludes(path.file_name()?, is_dir),
         )
     };
     check().unwrap_or(false)
+}
+
+/// Whether lit's configuration excludes any of the last `depth` components of `path`.
+fn is_excluded_by_lit(projects: &Projects, path: &Path, depth: usize) -> bool {
+    let Ok(path) = path::absolute(path) else {
+        return false;
+    };
+    for entry in path.ancestors().take(depth) {
+        let (Some(folder), Some(name)) = (entry.parent(), entry.file_name()) else {
+            break;
+        };
+        if !projects
+            .of(folder)
+            .is_ok_and(|project| project.has_lit_config())
+        {
+            break;
+        }
+        // An error is reported with the test.
+        let config = projects
+            .setup(folder)
+            .ok()
+            .and_then(|setup| setup.config.clone());
+        if config.is_some_and(|config| config.excludes.iter().any(|it| name == it.as_str())) {
+            return true;
+        }
+    }
+    false
 }

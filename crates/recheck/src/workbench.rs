@@ -4,20 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use recheck_checks::Plan;
-use recheck_run::{Cache, Context, Features, Key, Session, Stage, Stamp, TestFile, Toolbox};
+use recheck_run::{Cache, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Fault;
-use crate::project::{Project, Projects};
+use crate::project::{Project, Projects, Setup};
 use crate::settings::{Policy, Settings};
-use crate::{ErrorKind, lock};
+use crate::{ErrorKind, SkipReason};
 
 /// What all tests share.
 pub(crate) struct Workshop {
     pub(crate) settings: Settings,
     pub(crate) projects: Arc<Projects>,
-    cache: Option<Cache>,
     /// This build and these settings, if an unchanged test may be remembered for them.
     identity: Option<Key>,
 }
@@ -30,9 +29,8 @@ impl Workshop {
             .filter(|_| cache.is_some() && !settings.keeps_commands)
             .map(|build| Key::of(&(build, &settings.policy)));
         Self {
+            projects: Arc::new(Projects::new(settings.clone(), cache)),
             settings,
-            projects: Arc::default(),
-            cache,
             identity,
         }
     }
@@ -48,19 +46,28 @@ impl Workshop {
         path: &Path,
         work: impl FnOnce(Workbench<'_>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        let project = self.project(path)?;
-        let tools = self.projects.toolbox(&project, &self.settings)?;
-        let session = Session::new(Context {
-            tools: &tools,
-            cache: self.cache.as_ref(),
-            limits: self.settings.limits,
-            cancel: &self.settings.cancel,
-        });
-        work(Workbench {
+        let setup = self.projects.setup(path.parent().unwrap_or(path))?;
+        let session = Session::new(self.projects.context(&setup.tools))
+            .with_lit_folder(setup.lit_folder.as_deref());
+        let bench = Workbench {
             workshop: self,
-            project: &project,
-            tools: &tools,
+            setup: &setup,
+            project: &setup.project,
+            tools: &setup.tools,
             session: &session,
+        };
+        work(bench).map_err(|fault| match fault.kind {
+            ErrorKind::Run(recheck_run::Error::WrongVersion {
+                tool,
+                found,
+                wanted,
+            }) => ErrorKind::WrongVersion {
+                tool,
+                found,
+                wanted,
+            }
+            .into(),
+            _ => fault,
         })
     }
 }
@@ -68,6 +75,7 @@ impl Workshop {
 #[derive(Clone, Copy)]
 pub(crate) struct Workbench<'a> {
     workshop: &'a Workshop,
+    setup: &'a Setup,
     pub(crate) project: &'a Project,
     pub(crate) tools: &'a Toolbox,
     pub(crate) session: &'a Session<'a>,
@@ -82,19 +90,65 @@ impl<'a> Workbench<'a> {
         &self.settings().policy
     }
 
-    pub(crate) fn features<'v>(&'v self, test: &'v TestFile) -> Features<'v> {
-        Features::new(self.session, test, &self.project.features)
+    pub(crate) fn features(&self) -> Features<'a> {
+        match self.setup.suite() {
+            Some(_) => Features::exactly(&self.setup.features),
+            None => Features::with_built_in(&self.setup.features, self.session),
+        }
+    }
+
+    /// Reads a test's directives as lit would here.
+    pub(crate) fn parse(&self, test: &TestFile) -> Script {
+        Script::parse(test.text(), &self.setup.substitutions, &|it| {
+            self.features().has(it)
+        })
+    }
+
+    /// Why lit would not run a test.
+    pub(crate) fn reason_to_skip(&self, test: &TestFile, script: &Script) -> Option<SkipReason> {
+        let unmet = || {
+            script
+                .unmet_requirement(&|it| self.features().has(it))
+                .map(SkipReason::Unsupported)
+        };
+        let Some(config) = &self.setup.config else {
+            return unmet();
+        };
+        let suffix = test
+            .path()
+            .extension()
+            .map_or(String::new(), |it| format!(".{}", it.display()));
+        let is_outside_limits = || {
+            let limits = &config.limit_to_features;
+            let others = self.setup.features.iter().filter(|it| !limits.contains(it));
+            !limits.is_empty() && script.has_requirements_met(&|it| it.is_among(others.clone()))
+        };
+        if config.is_unsupported {
+            Some(SkipReason::UnsupportedFolder)
+        } else if config.suite.is_some()
+            && !config.suffixes.is_empty()
+            && !config.suffixes.contains(&suffix)
+        {
+            Some(SkipReason::Suffix(suffix))
+        } else {
+            unmet().or_else(|| {
+                is_outside_limits().then(|| SkipReason::Limited(config.limit_to_features.clone()))
+            })
+        }
+    }
+
+    /// Why what the test's commands have printed so far is not to be trusted.
+    pub(crate) fn reason_to_distrust(&self) -> Option<SkipReason> {
+        self.session
+            .missing_target()
+            .map(|name| SkipReason::MissingTarget(name.into()))
     }
 
     /// Covers all that decides a test's outcome, but for what its commands read.
     fn key(&self, test: &TestFile) -> Option<Key> {
-        let project = self.project;
         Some(Key::of(&(
             self.workshop.identity?,
-            &project.substitutions,
-            &project.features,
-            (project.llvm_version, project.llvm_release),
-            project.chosen_folders(self.settings()),
+            self.setup.key,
             test.path(),
             test.text(),
         )))
@@ -113,64 +167,42 @@ impl<'a> Workbench<'a> {
 
     /// How the test's suite and tools were found, for a user who asks.
     pub(crate) fn notes(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn tool_under_test<'p>(&self, plan: &'p Plan<'_>) -> &'p str {
-        if self.tools.overrides(plan.usual_tool()) {
-            plan.usual_tool()
-        } else {
-            plan.tool()
-        }
+        self.setup.note.iter().cloned().collect()
     }
 
     /// Settles on the program whose output is checked.
     pub(crate) fn find_tool(
         &self,
         plan: &Plan<'_>,
-        test: &TestFile,
+        script: &Script,
     ) -> Result<Option<PathBuf>, Fault> {
-        let name = self.tool_under_test(plan);
-        self.session.set_main_tool(name);
-        let tool = self.session.tool(name).map_err(ErrorKind::Run)?;
-        let Some(path) = tool.path() else {
-            return Ok(None);
+        let name = if self.tools.overrides(plan.usual_tool()) {
+            plan.usual_tool()
+        } else {
+            plan.tool()
         };
-
-        let folders = self.project.chosen_folders(self.settings());
-        let is_chosen = self.tools.overrides(name)
-            || folders.iter().any(|folder| path.parent() == Some(folder));
-        if let Some(wanted) = self.project.llvm_version
-            && !is_chosen
-            && name == plan.usual_tool()
-            && let Some(found) = self.llvm_version_of_tool(plan, test)
-            && found != wanted
-        {
-            let tool = path.into();
-            return Err(ErrorKind::WrongVersion {
-                tool,
-                found,
-                wanted,
+        let mut stages = script.steps.iter().flat_map(|step| &step.stages);
+        let program = stages
+            .find(|stage| stage.program.is(name))
+            .map(|stage| stage.spelled_program());
+        let program = match program {
+            // Only a run can tell the path of a program that lies beside the test, or that it makes.
+            Some(word) if word.literal().is_none() && !self.tools.overrides(name) => {
+                return Ok(None);
             }
-            .into());
-        }
-        Ok(Some(path.into()))
+            Some(word) if !self.tools.overrides(name) => word.to_string(),
+            _ => name.into(),
+        };
+        let tool = self
+            .session
+            .choose_main_tool(&program)
+            .map_err(ErrorKind::Run)?;
+        Ok(tool.path().map(PathBuf::from))
     }
 
     /// The major version of LLVM that the tool under test reports.
-    pub(crate) fn llvm_version_of_tool(&self, plan: &Plan<'_>, test: &TestFile) -> Option<u32> {
-        let name = self.tool_under_test(plan);
-        let tool = self.session.tool(name).ok()?;
-        let ask = || {
-            let stages = [Stage::new(name, &["--version"])];
-            let output = self.session.run(test, &stages, None).ok()?;
-            let (_, number) = str::from_utf8(&output.stdout)
-                .ok()?
-                .split_once(" version ")?;
-            number.split('.').next()?.parse().ok()
-        };
-        *lock(&self.workshop.projects.tool_versions)
-            .entry(tool.path()?.into())
-            .or_insert_with(ask)
+    pub(crate) fn llvm_version_of_tool(&self) -> Option<u32> {
+        let tool = self.session.tool(&self.session.main_tool()).ok()?;
+        self.session.llvm_version(&tool)
     }
 }

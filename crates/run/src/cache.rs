@@ -1,41 +1,39 @@
 //! A store on disk whose entries are named by all that went into them.
 
-mod comments;
-mod inputs;
+mod observation;
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use comments::Digests;
-pub(crate) use inputs::{Inputs, fingerprint};
+pub(crate) use observation::Observation;
 
-/// The part of this build that decides what a key covers. Whatever else a build changes, a tool prints
-/// the same, so programs that embed the library keep their cache when they are rebuilt.
-const KEY_RULES: [&str; 3] = [
+use crate::system;
+
+/// The part of this build that decides what a key covers and an entry holds. Whatever else a build
+/// changes, a tool prints the same, so programs that embed the library keep their cache when rebuilt.
+const KEY_RULES: [&str; 8] = [
     env!("CARGO_PKG_VERSION"),
-    include_str!("cache/inputs.rs"),
-    include_str!("cache/comments.rs"),
+    include_str!("cache/observation.rs"),
+    include_str!("session/clang.rs"),
+    include_str!("session/comments.rs"),
+    include_str!("session/inputs.rs"),
+    include_str!("session/reuse.rs"),
+    include_str!("suite/answer.rs"),
+    include_str!("tools/executable.rs"),
 ];
+
+/// Tells backup programs to pass over a folder. The signature is from <https://bford.info/cachedir/>.
+const TAG: &str =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# This folder is a cache of recheck.\n";
 
 /// Each shard keeps to its share of the capacity, so no writer ever lists the whole cache.
 const SHARDS: u64 = 256;
-
-/// Starts of the names of variables that differ between terminals or hook runs, and that no tool reads.
-#[rustfmt::skip]
-const IRRELEVANT_VARIABLES: &[&str] = &[
-    "_", "CARGO", "CI_", "COLORTERM", "COLUMNS", "DBUS_", "DISPLAY", "GITHUB_", "GIT_", "HYPERFINE_", "INVOCATION_ID",
-    "JOURNAL_STREAM", "LINES", "LS_COLORS", "NO_COLOR", "OLDPWD", "PRE_COMMIT", "PWD", "PYENV_", "PYTEST_", "PYTHON",
-    "RECHECK_", "RUNNER_", "SHLVL", "SSH_", "STY", "TERM", "TMUX", "VIRTUAL_ENV", "VSCODE_", "WINDOW", "XDG_SESSION_",
-];
 
 /// A collision-resistant digest of some values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +55,13 @@ impl Key {
         value.hash(&mut hasher);
         Self(hasher.0.finalize().into())
     }
+
+    /// The digest of a file's bytes, however large it is.
+    pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(File::open(path)?)?;
+        Ok(Self(hasher.finalize().into()))
+    }
 }
 
 /// A bounded store that any number of processes can share. A damaged entry is a miss.
@@ -64,7 +69,7 @@ impl Key {
 pub struct Cache {
     entries: PathBuf,
     capacity: u64,
-    /// What every entry depends on: this build, this machine, and the environment.
+    /// What every entry depends on: this build and this machine.
     salt: Key,
 }
 
@@ -74,18 +79,8 @@ impl Cache {
 
     /// A cache of about `capacity` bytes in `dir`, which is created on the first write.
     pub fn new(dir: &Path, capacity: u64) -> Self {
-        let mut environment: Vec<_> = std::env::vars_os().collect();
-        environment.retain(|(name, _)| {
-            !IRRELEVANT_VARIABLES
-                .iter()
-                .any(|start| name.as_bytes().starts_with_str(start))
-        });
-        // PATH only selects tools, and every key names the tool that it selected.
-        environment.retain(|(name, _)| name != "PATH");
-        environment.sort();
         // The host's processor is the default of some tools, and a home folder can be shared.
-        let host = rustix::system::uname();
-        let salt = Key::of(&(KEY_RULES, host.nodename(), environment));
+        let salt = Key::of(&(KEY_RULES, system::machine()));
         Self {
             entries: dir.join("recheck-entries"),
             capacity,
@@ -157,13 +152,7 @@ impl Cache {
         }
 
         let create = || tempfile::NamedTempFile::new_in(shard);
-        let mut file = create().or_else(|_| {
-            DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(shard)
-                .and(create())
-        })?;
+        let mut file = create().or_else(|_| self.create_shard(shard).and_then(|()| create()))?;
         file.write_all(&[blake3::keyed_hash(&name, &packed).as_bytes(), &packed[..]].concat())?;
         file.persist(&path)?;
 
@@ -173,6 +162,17 @@ impl Cache {
             trim(shard, share)
         } else {
             Ok(())
+        }
+    }
+
+    /// The tag stands with the entries, as the folder above them may hold files of the user's.
+    fn create_shard(&self, shard: &Path) -> io::Result<()> {
+        system::create_private_folders(shard)?;
+        let tag = self.entries.join("CACHEDIR.TAG");
+        if tag.exists() {
+            Ok(())
+        } else {
+            fs::write(tag, TAG)
         }
     }
 }

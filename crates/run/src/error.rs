@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
+
+use crate::lit::SyntaxError;
 
 /// Why a command gave no output.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -13,6 +16,38 @@ pub enum Error {
     /// No program has this name.
     #[error("cannot find `{0}`")]
     MissingTool(String),
+    /// The folder of tools that the user named lacks the tool under test.
+    #[error("{} has no `{name}`", folder.display())]
+    NotInFolder {
+        /// The tool's name.
+        name: String,
+        /// The folder.
+        folder: PathBuf,
+    },
+    /// A tool that nobody asked for belongs to another release than the checkout.
+    #[error("{} is from LLVM {found}, but this checkout is LLVM {wanted}", tool.display())]
+    WrongVersion {
+        /// The tool.
+        tool: PathBuf,
+        /// Its major version.
+        found: u32,
+        /// That of the checkout.
+        wanted: u32,
+    },
+    /// The RUN line cannot be understood.
+    #[error("cannot understand this RUN line, as {0}")]
+    Syntax(#[source] SyntaxError),
+    /// A command would change a file outside the test's private folder, so it was not run.
+    #[error("`{program}` would change {}, which is not a temporary file", path.display())]
+    WritesUserFile {
+        /// The program's name.
+        program: String,
+        /// The file.
+        path: PathBuf,
+    },
+    /// The program with this name would write its result beside its input, and not to the pipe.
+    #[error("`{0}` would write a file beside its input and print nothing, as it lacks `-o -`")]
+    OutputNotPiped(String),
     /// A command did not end as its RUN line expects.
     #[error("{0}")]
     Failed(Arc<Failure>),
@@ -41,6 +76,7 @@ pub enum Error {
         /// What was tried, such as "start llc".
         action: String,
         /// The system's answer.
+        #[source]
         cause: Arc<io::Error>,
     },
 }

@@ -1,30 +1,38 @@
 //! Reads the RUN lines of a lit test and runs them. It knows nothing of check lines.
 //!
-//! [`Script::parse`] turns a test's text into [`Step`]s, as lit's internal shell would. A [`Session`]
-//! runs them one process at a time, each through its [`Tool`]'s [`Runner`], and skips any process whose
-//! result it already has, in memory or in the [`Cache`].
+//! In the order that data meets them:
+//!
+//! 1. [`Suites`] asks the real lit for the [`FolderConfig`] of a test's folder: its features, its
+//!    [`Substitutions`] and its [`Environment`].
+//! 2. [`Script::parse`] reads the test as lit's internal shell would. Each [`RunLine`] becomes
+//!    [`Step`]s, which are pipelines of [`Stage`]s, which are made of [`Word`]s.
+//! 3. A [`Session`] runs steps for a [`TestFile`], whose text need not be on disk. It runs one process
+//!    at a time, and none whose [`Output`] it already has, in memory or in the [`Cache`].
+//! 4. The [`Toolbox`] finds the [`Tool`] of each stage, whose [`Runner`] runs the [`Command`].
+//!
+//! Each module uses only those before it in this list: `system`, `cache`, `lit` (the syntax), `error`,
+//! `runner`, `tools`, `suite`, `session`.
 
 mod cache;
 mod error;
-mod executable;
-mod features;
 mod lit;
-mod pipeline;
 mod runner;
 mod session;
-mod test_file;
+mod suite;
+mod system;
 mod tools;
 
 pub use cache::{Cache, Key};
 pub use error::{Error, Failure};
-pub use features::Features;
 pub use lit::{
-    Expect, Feature, Part, RunLine, Script, Sink, Stage, Step, Substitutions, SyntaxError, Word,
+    Expect, Feature, PathForm, Restriction, RunLine, Script, Segment, Sink, Stage, Step,
+    Substitutions, SyntaxError, Word,
 };
-pub use runner::{Cancel, Command, Exit, Limits, Runner, Stderr};
-pub use session::{Bytes, Context, Output, Session};
-pub use test_file::{Stamp, TestFile};
-pub use tools::{Starts, Tool, ToolOverride, Toolbox};
+pub use runner::{Cancel, Command, Environment, Exit, Limits, Runner, Stderr};
+pub use session::{BuildFacts, Bytes, Context, Features, ImplicitNots, Output, Session, TestFile};
+pub use suite::{ConfigError, FolderConfig, Lit, Root, Suite, Suites};
+pub use system::Stamp;
+pub use tools::{Search, Starts, Tool, ToolOverride, Toolbox};
 
 /// A regular expression over bytes, compiled on first use.
 macro_rules! pattern {

@@ -1,16 +1,23 @@
 //! lit's syntax: directives, substitutions, conditions and its small shell.
 
 mod condition;
+mod directive;
+mod name;
+mod pattern;
 mod script;
 mod shell;
 mod step;
 mod substitute;
 mod word;
 
-pub use script::{RunLine, Script};
-pub use step::{Expect, Sink, Stage, Step};
+pub use condition::Feature;
+pub use directive::RunLine;
+pub(crate) use name::{is_part_of_llvm, tool_name};
+pub use script::Script;
+pub(crate) use step::{Builtin, Joint};
+pub use step::{Expect, Restriction, Sink, Stage, Step};
 pub use substitute::Substitutions;
-pub use word::{Part, Word};
+pub use word::{PathForm, Segment, Word};
 
 /// Why a RUN line cannot be understood.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,9 +32,15 @@ pub enum SyntaxError {
     /// Shell syntax whose effect is not modelled.
     #[error("`{0}` is not supported in a RUN line")]
     Unsupported(String),
-    /// A command that begins with a substitution that nothing defines.
+    /// A substitution that nothing defines.
     #[error("the substitution `{0}` is not defined")]
     UnknownSubstitution(String),
+    /// A pattern among lit's substitutions that only Python can read.
+    #[error("the pattern `{0}` in lit's configuration is not supported")]
+    Pattern(String),
+    /// Substitutions that go on past `recursiveExpansionLimit`.
+    #[error("its substitutions do not come to an end")]
+    Endless,
     /// A call of FileCheck whose input cannot be had.
     #[error("FileCheck does not end a pipeline of its own")]
     HiddenChecker,
@@ -44,4 +57,3 @@ const MAX_NESTING: usize = 64;
 
 /// Tells whether a lit feature is available.
 pub(crate) type HasFeature<'a> = &'a dyn Fn(condition::Feature<'_>) -> bool;
-pub use condition::Feature;

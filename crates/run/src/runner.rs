@@ -1,7 +1,7 @@
 //! The one interface through which every command runs.
 
+mod environment;
 mod process;
-mod warm;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -11,10 +11,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-pub(crate) use process::Process;
-pub(crate) use warm::Warm;
+pub use environment::Environment;
+pub(crate) use environment::PER_TERMINAL;
+pub(crate) use process::{Child, Pipes, Process, TICK, supervise};
 
-use crate::Error;
+use crate::error::Error;
+use crate::lit::Restriction;
 
 /// Runs the commands of one tool: as processes, as forks of a warm one, or in any way that a caller likes.
 pub trait Runner: Send + Sync {
@@ -34,8 +36,12 @@ pub struct Command<'a> {
     pub name: &'a str,
     /// Its arguments.
     pub args: &'a [OsString],
+    /// The variables that it starts from.
+    pub base_env: &'a Environment,
     /// Variables to set or, with `None`, to unset.
     pub env: &'a [(String, Option<OsString>)],
+    /// What `umask` and `ulimit` have set.
+    pub restrictions: &'a [Restriction],
     /// Its working directory.
     pub dir: &'a Path,
     /// Its input.

@@ -1,15 +1,28 @@
 //! Finds the program behind each name in a RUN line, once.
 
+mod executable;
+mod linkage;
+mod tool;
+mod warm;
+
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::executable::Executable;
-use crate::runner::{Process, Warm};
-use crate::{Error, Key, Runner, lock};
+use executable::Executable;
+pub use tool::Tool;
+use warm::Warm;
+
+use crate::cache::Cache;
+use crate::error::Error;
+use crate::lit::{is_part_of_llvm, tool_name};
+use crate::lock;
+use crate::runner::{Environment, Process, Runner};
+
+/// The tools that can speak for a build, from the one that tells most.
+const REPORTERS: [&str; 5] = ["llc", "llvm-mca", "opt", "clang", "llvm-mc"];
 
 /// How LLVM's tools are started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,116 +52,65 @@ impl fmt::Debug for ToolOverride {
     }
 }
 
-/// A name in RUN lines, and what runs for it.
-pub struct Tool {
-    pub(crate) name: String,
-    pub(crate) leading_args: Vec<OsString>,
-    pub(crate) runner: Arc<dyn Runner>,
-    executable: Option<Arc<Executable>>,
-    headers: Mutex<Option<OsString>>,
+/// Where tools are sought, in the order of the fields, and what they run with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Search {
+    /// The folders that the user named. They also win over a path that a command gives.
+    pub named: Vec<PathBuf>,
+    /// The folders that lit's configuration names.
+    pub of_suite: Vec<PathBuf>,
+    /// The folder of a build that was found.
+    pub found: Option<PathBuf>,
+    /// The tools' variables, among them `PATH`.
+    pub environment: Environment,
+    /// The major version that one of LLVM's tools must have if nobody chose it.
+    pub llvm_version: Option<u32>,
 }
 
-impl Tool {
-    fn new(
-        name: &str,
-        args: Vec<OsString>,
-        runner: Arc<dyn Runner>,
-        executable: Option<Arc<Executable>>,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            name: name.into(),
-            leading_args: args,
-            runner,
-            executable,
-            headers: Mutex::default(),
-        })
-    }
-
-    /// The folder of the tool's own headers, which `ask` finds the first time.
-    pub(crate) fn headers(
-        &self,
-        ask: impl FnOnce() -> Result<OsString, Error>,
-    ) -> Result<OsString, Error> {
-        let mut headers = lock(&self.headers);
-        let folder = headers.take().map_or_else(ask, Ok)?;
-        Ok(headers.insert(folder).clone())
-    }
-
-    /// The program, unless a caller's runner stands in for it.
-    pub fn path(&self) -> Option<&Path> {
-        self.executable.as_deref().map(Executable::path)
-    }
-
-    /// Changes whenever the tool may behave differently. `None` if that cannot be known.
-    pub(crate) fn identity(&self) -> Option<Key> {
-        let build = self.executable.as_ref()?.inspect()?;
-        // A system utility such as sed can start programs too, but is only cached when told not to.
-        (!build.may_be_wrapper || !is_part_of_llvm(&self.name))
-            .then(|| Key::of(&(build.key, &self.leading_args)))
-    }
-
-    fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = self
-            .path()
-            .into_iter()
-            .flat_map(|path| [Some(path.into()), fs::canonicalize(path).ok()]);
-        paths
-            .flatten()
-            .filter_map(|path: PathBuf| path.parent().map(Path::to_path_buf))
-    }
+/// A tool as it was found for some name.
+#[derive(Clone)]
+pub(crate) struct Finding {
+    pub(crate) tool: Arc<Tool>,
+    /// Whether the user, lit or the command chose this very program.
+    pub(crate) is_chosen: bool,
 }
 
-fn is_part_of_llvm(name: &str) -> bool {
-    name.starts_with("llvm-")
-        || ["llc", "opt", "clang", "FileCheck", "split-file", "count"].contains(&name)
-}
-
-/// The name of a tool, and that of the main tool.
+/// A program as a command spells it, and the main tool.
 type Query = (String, String);
 
 /// The tools of one build of LLVM.
 #[derive(Default)]
 pub struct Toolbox {
     overrides: Vec<(String, ToolOverride)>,
-    folders: Vec<PathBuf>,
+    search: Search,
     starts: Starts,
-    by_name: Mutex<HashMap<Query, Option<Arc<Tool>>>>,
+    cache: Option<Cache>,
+    by_query: Mutex<HashMap<Query, Option<Finding>>>,
     by_path: Mutex<HashMap<(String, PathBuf), Arc<Tool>>>,
 }
 
 impl Toolbox {
-    /// Tools come from `overrides`, of which the last for a name wins, then from `folders`, then `PATH`.
+    /// Tools come from `overrides`, of which the last for a name wins, and then as `search` says.
+    /// What is learnt about their files is kept in `cache`.
     pub fn new(
         overrides: Vec<(String, ToolOverride)>,
-        folders: Vec<PathBuf>,
+        search: Search,
         starts: Starts,
+        cache: Option<Cache>,
     ) -> Self {
         Self {
             overrides,
-            folders,
+            search,
             starts,
-            ..Self::default()
+            cache,
+            by_query: Mutex::default(),
+            by_path: Mutex::default(),
         }
     }
 
-    /// Finds `name`. LLVM's other tools are first sought beside the one named `main`.
-    ///
-    /// # Errors
-    ///
-    /// Fails with [`Error::MissingTool`].
-    pub fn find(&self, name: &str, main: &str) -> Result<Arc<Tool>, Error> {
-        let key = (name.to_owned(), main.to_owned());
-        let known = lock(&self.by_name).get(&key).cloned();
-        let tool = known.unwrap_or_else(|| {
-            let tool = self.search(name, main);
-            lock(&self.by_name).entry(key).or_insert(tool).clone()
-        });
-        tool.ok_or_else(|| match self.override_for(name) {
-            Some(ToolOverride::Program(program)) => {
-                Error::MissingTool(program.to_string_lossy().into_owned())
-            }
-            _ => Error::MissingTool(name.into()),
-        })
+    /// Where tools are sought.
+    pub fn search(&self) -> &Search {
+        &self.search
     }
 
     /// Whether the caller chose what runs for `name`.
@@ -156,50 +118,138 @@ impl Toolbox {
         self.override_for(name).is_some()
     }
 
+    /// Finds a `program` by its name or path. LLVM's other tools are first sought beside `main`.
+    pub(crate) fn find(&self, program: &str, main: &str) -> Result<Finding, Error> {
+        let query = (program.to_owned(), main.to_owned());
+        let known = lock(&self.by_query).get(&query).cloned();
+        let finding = known.unwrap_or_else(|| {
+            let finding = self.look_for(program, main);
+            // A test may yet make the program that a path names.
+            if finding.is_some() || !program.contains('/') {
+                lock(&self.by_query).insert(query, finding.clone());
+            }
+            finding
+        });
+        finding.ok_or_else(|| match self.override_for(tool_name(program)) {
+            Some(ToolOverride::Program(other)) => {
+                Error::MissingTool(other.to_string_lossy().into_owned())
+            }
+            _ => Error::MissingTool(program.into()),
+        })
+    }
+
+    /// Fails if the user named folders of tools, and the LLVM tool `program` would come from elsewhere.
+    pub(crate) fn require_in_named_folder(&self, program: &str) -> Result<(), Error> {
+        let name = tool_name(program);
+        let is_exempt = !is_part_of_llvm(name) || self.overrides(name);
+        match self.search.named.first() {
+            Some(folder) if !is_exempt && self.in_named_folder(program).is_none() => {
+                Err(Error::NotInFolder {
+                    name: name.into(),
+                    folder: folder.clone(),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The program to ask about the build under test. Only if there is no build is it one on `PATH`.
+    pub(crate) fn reporter(&self) -> Option<String> {
+        let programs = || {
+            REPORTERS
+                .iter()
+                .filter(|name| !matches!(self.override_for(name), Some(ToolOverride::Runner(_))))
+        };
+        if let Some(name) = programs().find(|name| self.overrides(name)) {
+            let beside = self.find(name, name).ok()?.tool.folders();
+            let llc = first_in(&beside, "llc").filter(|_| !self.overrides("llc"));
+            return Some(llc.map_or(name.to_string(), |path| path.to_string_lossy().into_owned()));
+        }
+        let mut homes = self.search.named.iter().chain(&self.search.found);
+        let at_home = homes.find_map(|home| programs().find_map(|name| first_in([home], name)));
+        let path = at_home.or_else(|| programs().find_map(|name| self.on_path(name)))?;
+        Some(path.to_string_lossy().into_owned())
+    }
+
+    /// A program that comes with the build under test, or else is on `PATH`.
+    pub fn companion(&self, name: &str) -> Option<PathBuf> {
+        let reporter = self.reporter().and_then(|it| self.find(&it, &it).ok());
+        let beside = reporter.map(|it| it.tool.folders()).unwrap_or_default();
+        first_in(self.search.named.iter().chain(&beside), name).or_else(|| self.on_path(name))
+    }
+
     fn override_for(&self, name: &str) -> Option<&ToolOverride> {
-        self.overrides
-            .iter()
-            .rev()
+        let mut latest_first = self.overrides.iter().rev();
+        latest_first
             .find(|(overridden, _)| overridden == name)
             .map(|(_, with)| with)
     }
 
-    fn search(&self, name: &str, main: &str) -> Option<Arc<Tool>> {
-        let (path, leading_args) = match self.override_for(name) {
+    fn look_for(&self, program: &str, main: &str) -> Option<Finding> {
+        let name = tool_name(program);
+        let (tool, is_chosen) = match self.override_for(name) {
             Some(ToolOverride::Runner(runner)) => {
-                return Some(Tool::new(name, Vec::new(), Arc::clone(runner), None));
+                (Tool::new(name, Vec::new(), Arc::clone(runner), None), true)
             }
-            Some(ToolOverride::Program(program)) => match which::which(program) {
-                Ok(path) => (path, Vec::new()),
-                Err(_) => {
-                    let mut words = shlex::split(program.to_str()?)?
-                        .into_iter()
-                        .map(OsString::from);
-                    (which::which(words.next()?).ok()?, words.collect())
-                }
-            },
+            Some(ToolOverride::Program(command)) => {
+                let (path, leading_args) = split_command(command)?;
+                (self.tool_at(name, &path, leading_args)?, true)
+            }
             None => {
-                let main = (name != main && is_part_of_llvm(name))
-                    .then(|| self.find(main, main).ok())
-                    .flatten();
-                let folders = main
-                    .iter()
-                    .flat_map(|main| main.folders())
-                    .chain(self.folders.iter().cloned());
-                let mut candidates = folders.map(|folder| folder.join(name)).chain([name.into()]);
-                (
-                    candidates.find_map(|candidate| which::which(candidate).ok())?,
-                    Vec::new(),
-                )
+                let (path, is_chosen) = self.locate(program, main)?;
+                (self.tool_at(name, &path, Vec::new())?, is_chosen)
             }
         };
+        Some(Finding { tool, is_chosen })
+    }
 
+    /// The path of a program, and whether somebody chose it.
+    fn locate(&self, program: &str, main: &str) -> Option<(PathBuf, bool)> {
+        let is_llvm = is_part_of_llvm(tool_name(program));
+        if program.contains('/') {
+            let named = is_llvm.then(|| self.in_named_folder(program)).flatten();
+            return Some((named.or_else(|| which::which(program).ok())?, true));
+        }
+        if is_llvm
+            && program != main
+            && let Ok(main) = self.find(main, main)
+            && let Some(path) = first_in(&main.tool.folders(), program)
+        {
+            return Some((path, main.is_chosen));
+        }
+        match self
+            .in_named_folder(program)
+            .or_else(|| first_in(&self.search.of_suite, program))
+        {
+            Some(chosen) => Some((chosen, true)),
+            None => Some((
+                first_in(&self.search.found, program).or_else(|| self.on_path(program))?,
+                false,
+            )),
+        }
+    }
+
+    fn in_named_folder(&self, program: &str) -> Option<PathBuf> {
+        let file = Path::new(program).file_name()?.to_str()?;
+        first_in(&self.search.named, file).or_else(|| first_in(&self.search.named, tool_name(file)))
+    }
+
+    fn on_path(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, self.search.environment.get("PATH"), ".").ok()
+    }
+
+    fn tool_at(&self, name: &str, path: &Path, leading_args: Vec<OsString>) -> Option<Arc<Tool>> {
         let path = path::absolute(path).ok()?;
         let mut by_path = lock(&self.by_path);
         let tool = by_path
             .entry((name.into(), path.clone()))
             .or_insert_with(|| {
-                let executable = Arc::new(Executable::new(path.clone()));
+                let environment = Arc::new(self.search.environment.clone());
+                let executable = Arc::new(Executable::new(
+                    path.clone(),
+                    environment,
+                    self.cache.clone(),
+                ));
                 let runner: Arc<dyn Runner> =
                     if self.starts == Starts::Warm && is_part_of_llvm(name) {
                         Arc::new(Warm::new(Arc::clone(&executable)))
@@ -210,4 +260,21 @@ impl Toolbox {
             });
         Some(Arc::clone(tool))
     }
+}
+
+fn first_in<'f>(folders: impl IntoIterator<Item = &'f PathBuf>, name: &str) -> Option<PathBuf> {
+    folders
+        .into_iter()
+        .find_map(|folder| which::which(folder.join(name)).ok())
+}
+
+/// The program that a user names, and any arguments after it.
+fn split_command(command: &OsStr) -> Option<(PathBuf, Vec<OsString>)> {
+    if let Ok(path) = which::which(command) {
+        return Some((path, Vec::new()));
+    }
+    let mut words = shlex::split(command.to_str()?)?
+        .into_iter()
+        .map(OsString::from);
+    Some((which::which(words.next()?).ok()?, words.collect()))
 }

@@ -24,6 +24,16 @@ const SCRIPTS: &[&str] = &[
     "mkdir -p %t.d/x && cd %t.d && touch x/a x/b && ls x/* | wc -l",
     "true\n; DEFINE: %{b} = 1\n; DEFINE: %{a} = [%{b} \\\n; DEFINE: x]\n; REDEFINE: %{b} = 2\n; RUN: printf '[%%s]' %{a}",
     "printf '[%%s]' %if on && !(off || {{x.*}}) %{ a %if off %{b%} %else %{c%} %} %else %{ d %} %if o{{n|x}} %{e%}",
+    "printf '[%%s]' %(line) \\\n; REQUIRES: on\n; RUN: %(line+1) %(line - 1)",
+    "true\n; DEFINE: %{a} = x   \\\n; DEFINE:%(line)\n; RUN: printf '[%%s]' '%{a}'",
+    "printf '[%%s]' %:s %:S %{fs-src-root} %{fs-tmp-root} %{fs-sep} %{t:stem} %{S:real} %{/s:regex_replacement}",
+    "printf 'a b' >%t\n; RUN: printf '[%%s]' x%{readfile:%t}y",
+    "! sh -c 'kill -9 $$' && ! ! true && echo a",
+    "false && echo a >%t || echo b >%t; true || echo c >%t; false; cat %t",
+    "export A=1\n; RUN: env B=2 env -i C=3 /bin/sh -c 'echo $A.$B.$C'",
+    "mkdir -p %t/a && cd %t && pushd a && touch in && popd && touch out && ls . a",
+    "umask 027\n; RUN: ulimit -n 77\n; RUN: ulimit -f 1024\n; RUN: sh -c 'umask; ulimit -n; ulimit -f'",
+    "cat beside.txt - <beside.txt",
 ];
 
 fn has(feature: recheck_run::Feature<'_>) -> bool {
@@ -40,6 +50,7 @@ fn commands_print_what_they_print_under_lit() {
     let config = "import lit.formats\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\n\
                   config.available_features.add('on')\nconfig.substitutions.append(('FileCheck', 'tee %s.seen'))\n";
     fs::write(dir.join("lit.cfg"), config).unwrap();
+    fs::write(dir.join("beside.txt"), "beside").unwrap();
     let paths: Vec<PathBuf> = (0..SCRIPTS.len())
         .map(|index| dir.join(format!("{index}.ll")))
         .collect();
@@ -94,9 +105,14 @@ fn what_cannot_be_understood_says_why() {
     };
     assert_eq!(problem("RUN: a 'b"), Some(SyntaxError::Unclosed("a quote")));
     assert_eq!(
-        problem("RUN: a || b"),
-        Some(SyntaxError::Unsupported("||".into()))
+        problem("RUN: a & b"),
+        Some(SyntaxError::Unsupported("&".into()))
     );
+    for name in ["%shlib_dir", "%target_triple", "%my_flags", "%{flags}"] {
+        let unknown = SyntaxError::UnknownSubstitution(name.into());
+        assert_eq!(problem(&format!("RUN: a -x={name}")), Some(unknown));
+    }
+    assert_eq!(problem("RUN: a %tout %t_1 %s.x %eax | grep %a_b"), None);
     assert_eq!(
         problem("RUN: a | | b"),
         Some(SyntaxError::Missing("a command"))
@@ -119,7 +135,7 @@ proptest! {
 
     #[test]
     fn the_parser_never_panics(
-        text in r#"((RUN:|DEFINE:|REQUIRES:)(%if |%else|%\{|%\}|%[st%]|not |env |FileCheck|-o |2>&1|[-a=|&;<>'"\\ !(){}*é\x00]){0,14}\n){1,3}"#,
+        text in r#"((RUN:|DEFINE:|REQUIRES:)(%if |%else|%\{|%\}|%[st%]|%\{readfile:|%\(line\)|umask |not |env |FileCheck|-o |2>&1|[-a=|&;<>'"\\ !(){}*é\x00]){0,14}\n){1,3}"#,
     ) {
         let script = Script::parse(text.as_bytes(), &Substitutions::default(), &has);
         script.unmet_requirement(&has);

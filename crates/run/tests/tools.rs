@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use recheck_run::{
-    Cache, Cancel, Context, Error, Limits, Script, Session, Starts, Substitutions, TestFile,
-    Toolbox,
+    Cache, Cancel, Context, Error, Limits, Script, Search, Session, Starts, Substitutions,
+    TestFile, Toolbox,
 };
 
 const TOOL: &str = r#"
@@ -50,7 +50,15 @@ impl Bench {
         let dir = tempfile::tempdir().unwrap();
         let cache = capacity.map(|capacity| Cache::new(&dir.path().join("cache"), capacity));
         let bench = Self {
-            tools: Toolbox::new(Vec::new(), vec![dir.path().into()], starts),
+            tools: Toolbox::new(
+                Vec::new(),
+                Search {
+                    named: vec![dir.path().into()],
+                    ..Search::default()
+                },
+                starts,
+                cache.clone(),
+            ),
             dir,
             cache,
         };

@@ -1,6 +1,6 @@
 //! The caller's side: starts a server, and asks it for forks.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IoSlice, Write};
 use std::mem::MaybeUninit;
@@ -49,17 +49,22 @@ pub struct Fork<'s> {
 }
 
 impl Server {
-    /// Starts `program` in the caller's environment.
+    /// Starts `program` with exactly these `variables`.
     ///
     /// # Errors
     ///
     /// Fails where a fork might not behave as a new process does: if the program does not load the
     /// library, if it starts threads before `main`, or if the environment already steers the loader.
-    pub fn start(program: &Path, preparation: Preparation) -> io::Result<Self> {
+    pub fn start<'v>(
+        program: &Path,
+        variables: impl IntoIterator<Item = (&'v OsStr, &'v OsStr)>,
+        preparation: Preparation,
+    ) -> io::Result<Self> {
         let [preload, tunables] = protocol::VARIABLES.map(|name| name.to_str().unwrap_or_default());
-        if [preload, tunables]
+        let variables: Vec<_> = variables.into_iter().collect();
+        if variables
             .iter()
-            .any(|name| std::env::var_os(name).is_some())
+            .any(|&(name, _)| name == preload || name == tunables)
         {
             return Err(io::ErrorKind::Unsupported.into());
         }
@@ -67,6 +72,8 @@ impl Server {
         // The library and the socket travel as standard descriptors, which every fork replaces.
         let process = Command::new(program)
             .arg("--version") // Harmless, should the library not load.
+            .env_clear()
+            .envs(variables)
             .env(preload, "/proc/self/fd/1")
             .env(tunables, MALLOC_TUNING)
             .stdin(theirs)

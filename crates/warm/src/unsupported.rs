@@ -1,6 +1,6 @@
 //! The client on systems without the preloaded library: no server ever starts.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
@@ -17,7 +17,11 @@ pub struct Fork<'s>(&'s Server);
 
 impl Server {
     /// Fails, as this system is not supported.
-    pub fn start(_: &Path, _: Preparation) -> io::Result<Self> {
+    pub fn start<'v>(
+        _: &Path,
+        _: impl IntoIterator<Item = (&'v OsStr, &'v OsStr)>,
+        _: Preparation,
+    ) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

@@ -13,8 +13,19 @@ pub(super) fn advise(kind: &ErrorKind) -> Option<Advice> {
             format!("{CHOOSE_TOOLS}; `--no-verify` does without FileCheck"),
         )
         .general(),
-        ErrorKind::Run(run::Error::MissingTool(_)) | ErrorKind::SeveralBuilds(_) => {
-            Advice::help(CHOOSE_TOOLS).general()
+        ErrorKind::Run(run::Error::MissingTool(_)) => Advice::help(CHOOSE_TOOLS).general(),
+        ErrorKind::SeveralBuilds(_) => Advice::help(
+            "run recheck in one of them, or name its `bin` folder with `--llvm-bin DIR`, RECHECK_LLVM_BIN or recheck.toml",
+        )
+        .general(),
+        ErrorKind::Run(run::Error::NotInFolder { name, .. }) => {
+            Advice::help(format!("build `{name}`, or name a folder that has it")).general()
+        }
+        ErrorKind::Run(run::Error::WritesUserFile { .. }) => {
+            Advice::help("let the RUN line write to `%t`, or print with `-o -`")
+        }
+        ErrorKind::Run(run::Error::OutputNotPiped(_)) => {
+            Advice::help("add `-o -` to the RUN line, or give the test as `< %s`")
         }
         ErrorKind::WrongVersion { .. } => Advice::help(CHOOSE_TOOLS)
             .note("it would rewrite nearly every check")
@@ -23,7 +34,7 @@ pub(super) fn advise(kind: &ErrorKind) -> Option<Advice> {
             Advice::help("`--timeout SECONDS` changes the limit")
         }
         ErrorKind::Syntax(run::SyntaxError::UnknownSubstitution(_)) => {
-            Advice::help("define it under `[substitutions]` in a recheck.toml above the test")
+            Advice::help("name the build whose lit defines it, or define it under `[substitutions]` in recheck.toml")
         }
         ErrorKind::Config { .. } => Advice::default().general(),
         _ => return None,

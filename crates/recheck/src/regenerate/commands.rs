@@ -9,7 +9,7 @@ use itertools::Itertools;
 use recheck_checks::{
     AstScanner, Definition, Outputs, Plan, Printed, Shared, Tolerance, ToolError,
 };
-use recheck_run::{Expect, Output, Script, Session, Sink, Stage, TestFile, Word};
+use recheck_run::{Expect, ImplicitNots, Output, Script, Session, Sink, Stage, TestFile, Word};
 
 use crate::error::Fault;
 use crate::revision::Revision;
@@ -117,17 +117,8 @@ impl<'a> Commands<'a> {
 
     /// Runs the RUN line with this index, as lit would.
     pub(crate) fn try_line(&self, line: usize) -> Result<(), recheck_run::Error> {
-        for (index, step) in self.script.steps.iter().enumerate() {
-            if step.line == line && step.reads_checks_from_test() && !step.dormant {
-                let file = &self.revision.file;
-                let output = self
-                    .session
-                    .capture(file, &self.script, &[index])
-                    .remove(0)?;
-                self.session.file_check(file, step, output.stdout, &[])?;
-            }
-        }
-        Ok(())
+        self.session
+            .try_line(&self.revision.file, &self.script, line)
     }
 
     /// What the run's FileCheck says of `output` and the checks in `checks`, but for `--implicit-check-not`.
@@ -139,20 +130,9 @@ impl<'a> Commands<'a> {
         extra_args: &[&str],
     ) -> Result<Output, Fault> {
         let step = &self.script.steps[self.revision.steps[run]];
-        let mut stage = step
-            .checker()
-            .cloned()
-            .unwrap_or_else(|| Stage::new("FileCheck", &[]));
-        stage.expect = Expect::AnyStatus;
-        stage.stdin = None;
-        stage.args.retain(|it| {
-            !it.to_string().contains("implicit-check-not=")
-                && !it.to_string().contains("input-file=")
-        });
-        stage
-            .args
-            .extend(extra_args.iter().map(|&arg| Word::from(arg)));
-        let answer = self.session.run(checks, &[stage], Some(output));
+        let answer =
+            self.session
+                .ask_checker(checks, step, output, extra_args, ImplicitNots::Dropped);
         answer.map_err(|error| self.fault(run, error))
     }
 

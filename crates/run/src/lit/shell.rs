@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Expect, Part, Sink, Stage, SyntaxError, Word};
+use super::{Expect, Joint, Restriction, Segment, Sink, Stage, SyntaxError, Word};
 
 /// Longer operators come before those that they start with.
 const OPERATORS: &[&str] = &[
@@ -15,19 +15,84 @@ enum Token {
     Operator(&'static str),
 }
 
+/// Programs in whose arguments a `%` is commonly text.
+const TEXT_TOOLS: &[&str] = &["FileCheck", "awk", "echo", "grep", "printf", "sed"];
+
+pub(super) struct Pipeline {
+    pub(super) joint: Joint,
+    pub(super) stages: Vec<Stage>,
+}
+
+/// What `export`, `umask` and `ulimit` have set for the rest of a script.
+#[derive(Default)]
+pub(super) struct Inheritance {
+    env: Vec<(String, Option<Word>)>,
+    restrictions: Vec<Restriction>,
+}
+
+impl Inheritance {
+    /// Gives `stage` what has been set so far, and takes up what it sets.
+    pub(super) fn pass_through(&mut self, stage: &mut Stage) -> Result<(), SyntaxError> {
+        if !stage.clears_env {
+            stage.env.splice(..0, self.env.iter().cloned());
+        }
+        stage.restrictions.clone_from(&self.restrictions);
+        if stage.program.is("export") {
+            let assignments = stage.args.iter().filter_map(assignment);
+            self.env
+                .extend(assignments.map(|(name, value)| (name, Some(value))));
+        } else if stage.program.is("umask") || stage.program.is("ulimit") {
+            let args: Vec<String> = stage.args.iter().map(Word::to_string).collect();
+            let unsupported =
+                || SyntaxError::Unsupported(format!("{} {}", stage.program, args.join(" ")));
+            self.restrictions
+                .push(restriction(&stage.program, &args).ok_or_else(unsupported)?);
+        }
+        Ok(())
+    }
+}
+
+fn restriction(program: &Word, args: &[String]) -> Option<Restriction> {
+    match args {
+        [mask] if program.is("umask") => u32::from_str_radix(mask, 8).ok().map(Restriction::Umask),
+        [option, value] if program.is("ulimit") => {
+            // lit counts the size of a file in bytes, and a shell in blocks.
+            let (letter, unit) = match option.as_str() {
+                "-v" => ('v', 1),
+                "-n" => ('n', 1),
+                "-s" => ('s', 1),
+                "-f" => ('f', 512),
+                _ => return None,
+            };
+            let limit = match value.as_str() {
+                "unlimited" => None,
+                number => Some(number.parse::<u64>().ok()?.div_ceil(unit)),
+            };
+            Some(Restriction::Ulimit(letter, limit))
+        }
+        _ => None,
+    }
+}
+
 /// The pipelines of one RUN line, in order.
-pub(super) fn parse(command: &[u8]) -> Result<Vec<Vec<Stage>>, SyntaxError> {
+pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
+    let joint_of = |token: &Token| match token {
+        Token::Operator(";") => Some(Joint::Always),
+        Token::Operator("&&") => Some(Joint::OnSuccess),
+        Token::Operator("||") => Some(Joint::OnFailure),
+        _ => None,
+    };
     let tokens = tokenize(command)?;
-    tokens
-        .split(|token| matches!(token, Token::Operator("&&" | ";")))
-        .filter(|pipeline| !pipeline.is_empty())
-        .map(|pipeline| {
-            pipeline
-                .split(|token| matches!(token, Token::Operator("|")))
-                .map(stage)
-                .collect()
-        })
-        .collect()
+    let joints = std::iter::once(Joint::Always).chain(tokens.iter().filter_map(joint_of));
+    let mut pipelines = Vec::new();
+    for (joint, tokens) in joints.zip(tokens.split(|token| joint_of(token).is_some())) {
+        if !tokens.is_empty() {
+            let commands = tokens.split(|token| matches!(token, Token::Operator("|")));
+            let stages = commands.map(stage).collect::<Result<_, _>>()?;
+            pipelines.push(Pipeline { joint, stages });
+        }
+    }
+    Ok(pipelines)
 }
 
 fn tokenize(mut rest: &[u8]) -> Result<Vec<Token>, SyntaxError> {
@@ -70,12 +135,12 @@ fn word(rest: &mut &[u8]) -> Result<Word, SyntaxError> {
                 after
             }
             (None, [wildcard @ (b'*' | b'?'), after @ ..]) => {
-                word.push(Part::Wildcard(*wildcard));
+                word.push(Segment::Wildcard(*wildcard));
                 after
             }
-            (None, [b'\\', escaped @ ..]) => word.push_next(escaped),
-            (Some(b'"'), [b'\\', b'"' | b'\\', ..]) => word.push_next(&rest[1..]),
-            _ => word.push_next(rest),
+            (None, [b'\\', escaped @ ..]) => word.push_next(escaped)?,
+            (Some(b'"'), [b'\\', b'"' | b'\\', ..]) => word.push_next(&rest[1..])?,
+            _ => word.push_next(rest)?,
         };
     }
 }
@@ -87,7 +152,7 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
     while let Some(token) = tokens.next() {
         match *token {
             Token::Word(ref word) => words.push(word.clone()),
-            Token::Operator(operator @ ("||" | "&" | "<<" | "<&")) => {
+            Token::Operator(operator @ ("&" | "<<" | "<&")) => {
                 return Err(SyntaxError::Unsupported(operator.into()));
             }
             Token::Operator(operator) => match tokens.next() {
@@ -100,17 +165,18 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
     let (program, args) = strip_wrappers(&mut stage, &words)
         .split_first()
         .ok_or(SyntaxError::Missing("a command"))?;
-    // lit would read `%toy` as `%t` and `oy`, but no such program exists.
-    let is_unknown = match program.parts() {
-        [Part::Text(name), ..] => name.starts_with(b"%"),
-        [_, Part::Text(rest), ..] => rest.first().is_some_and(u8::is_ascii_alphabetic),
-        _ => false,
-    };
-    if is_unknown {
-        return Err(SyntaxError::UnknownSubstitution(program.to_string()));
+    let name = program.tool_name();
+    let takes_text = TEXT_TOOLS.iter().any(|tool| name.is(tool));
+    let mut checked_args = args.iter().filter(|_| !takes_text);
+    let unknown = program
+        .leftover_in_program()
+        .or_else(|| checked_args.find_map(Word::leftover_in_argument));
+    if let Some(unknown) = unknown {
+        return Err(SyntaxError::UnknownSubstitution(unknown));
     }
     Ok(Stage {
-        program: program.clone(),
+        spelling: (name != *program).then(|| program.clone()),
+        program: name,
         args: args.to_vec(),
         ..stage
     })
@@ -134,25 +200,30 @@ fn redirect(stage: &mut Stage, operator: &str, target: &Word) -> Result<(), Synt
     Ok(())
 }
 
-/// Folds leading `not` and `env` commands into `stage`, and returns the command that they wrap.
+/// Folds leading `not`, `!` and `env` commands into `stage`, and returns the command that they wrap.
 fn strip_wrappers<'w>(stage: &mut Stage, mut words: &'w [Word]) -> &'w [Word] {
     let mut in_env = false;
     loop {
         words = match words {
-            [not, crash, rest @ ..] if not.is("not") && crash.is("--crash") => {
+            [not, crash, rest @ ..] if not.tool_name().is("not") && crash.is("--crash") => {
                 stage.expect = Expect::Crash;
                 rest
             }
-            [not, rest @ ..] if not.is("not") => {
-                stage.expect = if stage.expect == Expect::Success {
-                    Expect::Failure
-                } else {
-                    Expect::Success
+            [not, rest @ ..] if not.tool_name().is("not") || not.is("!") => {
+                stage.expect = match stage.expect {
+                    Expect::Success if not.is("!") => Expect::FailureOrCrash,
+                    Expect::Success => Expect::Failure,
+                    _ => Expect::Success,
                 };
                 rest
             }
-            [env, rest @ ..] if env.is("env") && !rest.is_empty() => {
+            [env, rest @ ..] if env.tool_name().is("env") && !rest.is_empty() => {
                 in_env = true;
+                rest
+            }
+            [ignore, rest @ ..] if in_env && ignore.is("-i") => {
+                stage.clears_env = true;
+                stage.env.clear();
                 rest
             }
             [unset, name, rest @ ..] if in_env && unset.is("-u") => {
@@ -169,8 +240,8 @@ fn strip_wrappers<'w>(stage: &mut Stage, mut words: &'w [Word]) -> &'w [Word] {
 }
 
 /// The two sides of `NAME=value`.
-pub(super) fn assignment(word: &Word) -> Option<(String, Word)> {
-    let Part::Text(text) = word.parts().first()? else {
+fn assignment(word: &Word) -> Option<(String, Word)> {
+    let Segment::Text(text) = word.segments().first()? else {
         return None;
     };
     let equals = text.find_byte(b'=')?;

@@ -3,10 +3,11 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use super::{Part, Word};
+use super::{Segment, Word};
 
 /// How a stage must end for its RUN line to go on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Expect {
     /// With status 0.
     #[default]
@@ -15,6 +16,8 @@ pub enum Expect {
     Failure,
     /// By a signal, as under `not --crash`.
     Crash,
+    /// In any way but with status 0, as under `!`.
+    FailureOrCrash,
     /// With any status, but not by a signal.
     AnyStatus,
 }
@@ -26,6 +29,7 @@ impl Expect {
             Self::Success => status.success(),
             Self::Failure => status.code().is_some_and(|code| code != 0),
             Self::Crash => status.signal().is_some(),
+            Self::FailureOrCrash => !status.success(),
             Self::AnyStatus => status.code().is_some(),
         }
     }
@@ -47,7 +51,7 @@ pub enum Sink {
 }
 
 impl Sink {
-    fn file(&self) -> Option<&Word> {
+    pub(crate) fn file(&self) -> Option<&Word> {
         match self {
             Self::Replace(file) | Self::Append(file) => Some(file),
             _ => None,
@@ -55,15 +59,31 @@ impl Sink {
     }
 }
 
+/// A bound that `umask` or `ulimit` has put on the commands after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Restriction {
+    /// The permissions that new files do not get.
+    Umask(u32),
+    /// The letter of an option of `ulimit`, and its value in a shell's units. `None` lifts the limit.
+    Ulimit(char, Option<u64>),
+}
+
 /// One process of a pipeline, with any `not` and `env` around it folded in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stage {
-    /// The program.
+    /// The name of its tool: `llc`, also for `/usr/bin/llc-22`.
     pub program: Word,
+    /// How the command names the program, if that is more than the name.
+    pub spelling: Option<Word>,
     /// Its arguments.
     pub args: Vec<Word>,
+    /// Whether it starts with no variables, as under `env -i`.
+    pub clears_env: bool,
     /// Variables to set or, with `None`, to unset.
     pub env: Vec<(String, Option<Word>)>,
+    /// The bounds that it runs under.
+    pub restrictions: Vec<Restriction>,
     /// The file that it reads in place of the previous stage's output.
     pub stdin: Option<Word>,
     /// Where its output goes.
@@ -76,15 +96,17 @@ pub struct Stage {
 
 impl Default for Stage {
     fn default() -> Self {
-        let (program, args, env, stdin, expect) = Default::default();
         Self {
-            program,
-            args,
-            env,
-            stdin,
+            program: Word::default(),
+            spelling: None,
+            args: Vec::new(),
+            clears_env: false,
+            env: Vec::new(),
+            restrictions: Vec::new(),
+            stdin: None,
             stdout: Sink::Pipe,
             stderr: Sink::Log,
-            expect,
+            expect: Expect::Success,
         }
     }
 }
@@ -97,6 +119,22 @@ impl Stage {
             args: args.iter().map(|&arg| arg.into()).collect(),
             ..Self::default()
         }
+    }
+
+    /// The program as the command names it.
+    pub fn spelled_program(&self) -> &Word {
+        self.spelling.as_ref().unwrap_or(&self.program)
+    }
+
+    /// Removes every use of an option that takes a value, such as `input-file`.
+    pub(crate) fn remove_option(&mut self, name: &str) {
+        while let Some((args, _)) = self.option(name) {
+            self.args.drain(args);
+        }
+    }
+
+    pub(crate) fn mentions_temp(&self) -> bool {
+        self.words().any(Word::mentions_temp)
     }
 
     pub(super) fn is_checker(&self) -> bool {
@@ -128,7 +166,7 @@ impl Stage {
             .into_iter()
             .flatten();
         let values = self.env.iter().filter_map(|(_, value)| value.as_ref());
-        [&self.program]
+        [self.spelled_program()]
             .into_iter()
             .chain(&self.args)
             .chain(files)
@@ -136,8 +174,62 @@ impl Stage {
     }
 }
 
+/// When a step runs, given how its RUN line has fared so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Joint {
+    /// At the start of a line, or after `;`.
+    Always,
+    /// After `&&`.
+    OnSuccess,
+    /// After `||`.
+    OnFailure,
+}
+
+impl Joint {
+    pub(crate) fn admits(self, has_succeeded: bool) -> bool {
+        match self {
+            Self::Always => true,
+            Self::OnSuccess => has_succeeded,
+            Self::OnFailure => !has_succeeded,
+        }
+    }
+}
+
+/// A step that the shell carries out itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Builtin<'a> {
+    /// `cd`
+    Enter(&'a Word),
+    /// `pushd`
+    Push(&'a Word),
+    /// `popd`
+    Pop,
+    /// `:`, or a command such as `export`, whose effect the later stages already carry.
+    Nothing,
+}
+
+impl Builtin<'_> {
+    /// Changes a stack of folders whose top is the working one. `resolve` gives the folder for a word.
+    pub(crate) fn apply<T, E>(
+        self,
+        folders: &mut Vec<T>,
+        resolve: impl FnOnce(&Word, &[T]) -> Result<T, E>,
+    ) -> Result<(), E> {
+        match self {
+            Self::Enter(word) | Self::Push(word) => {
+                let folder = resolve(word, folders)?;
+                folders.pop_if(|_| matches!(self, Self::Enter(_)));
+                folders.push(folder);
+            }
+            Self::Pop if folders.len() > 1 => drop(folders.pop()),
+            Self::Pop | Self::Nothing => {}
+        }
+        Ok(())
+    }
+}
+
 /// One pipeline of a RUN line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 #[non_exhaustive]
 pub struct Step {
     /// Its index in [`Script::lines`](super::Script::lines).
@@ -146,6 +238,11 @@ pub struct Step {
     pub stages: Vec<Stage>,
     /// Whether it stands in a `%if` whose condition does not hold here, so that lit would not run it.
     pub dormant: bool,
+    pub(crate) joint: Joint,
+    /// Whether it may read what an earlier step wrote, or write what a later one reads.
+    pub(crate) shares_files: bool,
+    /// Where `cd` and its like have led, if anywhere.
+    pub(super) folder: Word,
 }
 
 impl Step {
@@ -157,10 +254,23 @@ impl Step {
     /// Whether it calls FileCheck, with its checks in the test or in a part cut from that.
     pub fn reads_checks_from_test(&self) -> bool {
         let is_beside_test =
-            |arg: &Word| matches!(arg.parts(), [Part::TestDir | Part::TestParent, ..]);
+            |arg: &Word| matches!(arg.segments(), [Segment::TestDir | Segment::TestParent, ..]);
         self.piped_checker().is_some_and(|it| {
             it.args.iter().any(Word::is_test) || !it.args.iter().any(is_beside_test)
         })
+    }
+
+    pub(crate) fn builtin(&self) -> Option<Builtin<'_>> {
+        let [stage] = &self.stages[..] else {
+            return None;
+        };
+        match (stage.spelled_program().literal()?, &stage.args[..]) {
+            (b"cd", [folder]) => Some(Builtin::Enter(folder)),
+            (b"pushd", [folder]) => Some(Builtin::Push(folder)),
+            (b"popd", []) => Some(Builtin::Pop),
+            (b":" | b"export" | b"ulimit" | b"umask", _) => Some(Builtin::Nothing),
+            _ => None,
+        }
     }
 
     /// The stages before FileCheck.
@@ -184,16 +294,19 @@ impl Step {
             stdin: None,
             ..self.checker()?.clone()
         };
-        if let Some((args, _)) = checker.option("input-file") {
-            checker.args.drain(args);
-        }
+        checker.remove_option("input-file");
         Some(checker)
     }
 
-    /// The stages up to the one that writes `file`.
-    pub(crate) fn writers_of(&self, file: &Word) -> Option<&[Stage]> {
+    /// The stages up to the one that writes `file`, whose path is as seen from the start.
+    pub(super) fn writers_of(&self, file: &Word) -> Option<&[Stage]> {
+        let is_file = |word: &Word| word.below(&self.folder) == *file;
         let writes = |stage: &Stage| {
-            stage.output_file().as_ref() == Some(file) || stage.stderr.file() == Some(file)
+            stage
+                .output_file()
+                .iter()
+                .chain(stage.stderr.file())
+                .any(is_file)
         };
         self.stages
             .iter()
@@ -201,24 +314,33 @@ impl Step {
             .map(|last| &self.stages[..=last])
     }
 
-    pub(crate) fn mentions_temp(&self) -> bool {
-        self.stages
-            .iter()
-            .flat_map(Stage::words)
-            .any(Word::mentions_temp)
+    pub(super) fn mentions_temp(&self) -> bool {
+        self.stages.iter().any(Stage::mentions_temp)
     }
 
-    /// Whether running it may change what a later step sees.
-    pub(crate) fn has_effects(&self) -> bool {
+    /// Whether it may change what a later step sees even if that step does not name `%t`.
+    pub(super) fn affects_all(&self) -> bool {
         const READERS: &[&str] = &[
-            "llc", "opt", "clang", "llvm-mc", "llvm-mca", "grep", "count", "diff", "true", ":",
+            "llc",
+            "opt",
+            "clang",
+            "llvm-mc",
+            "llvm-mca",
+            "FileCheck",
+            "grep",
+            "count",
+            "diff",
+            "true",
+            "false",
         ];
-        let is_reader = |stage: &Stage| READERS.iter().any(|name| stage.program.is(name));
-        self.mentions_temp()
-            || self
-                .stages
-                .iter()
-                .any(|stage| stage.output_file().is_some())
-            || self.stages.len() == 1 && !self.feeders().iter().all(is_reader)
+        if let Some(builtin) = self.builtin() {
+            return !matches!(builtin, Builtin::Nothing);
+        }
+        let mut outputs = self.stages.iter().filter_map(Stage::output_file);
+        let may_write_unnamed_files = match &self.stages[..] {
+            [only] => !only.mentions_temp() && !READERS.iter().any(|name| only.program.is(name)),
+            _ => false,
+        };
+        may_write_unnamed_files || outputs.any(|file| !file.mentions_temp())
     }
 }

@@ -1,7 +1,11 @@
 //! The substitutions that yield text: `DEFINE`, those of lit's configuration, and `%if`.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use bstr::{BString, ByteSlice};
 
+use super::pattern::Pattern;
 use super::{MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError};
 
 /// Tells whether the condition of a `%if` holds.
@@ -19,60 +23,126 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("%llc_dwarf", "llc"),
     ("%python", "python3"),
     ("%extract-encodings", "sed -n 's/.*encoding://p'"),
+    ("%shlibext", std::env::consts::DLL_SUFFIX),
+    ("%pluginext", std::env::consts::DLL_SUFFIX),
+    ("%exeext", ""),
     ("%{pathsep}", ":"),
     ("%{fs-sep}", "/"),
     ("%{fs-src-root}", "/"),
+    ("%{fs-tmp-root}", "/"),
 ];
 
-/// Names and their replacements, applied in order and ahead of the built-in ones.
+/// Patterns and their replacements, applied in order and ahead of the built-in ones.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Substitutions(Vec<(BString, BString)>);
+pub struct Substitutions {
+    rules: Vec<Arc<(Pattern, BString)>>,
+    /// How many more times they are applied to their own result.
+    recursion_limit: Option<u32>,
+}
 
+/// Collects plain names, with their values.
 impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        Self(
-            pairs
-                .into_iter()
-                .map(|(name, value)| (name.into(), value.into()))
-                .collect(),
-        )
+        let rule = |(name, value): (N, V)| Arc::new((Pattern::Text(name.into()), value.into()));
+        Self {
+            rules: pairs.into_iter().map(rule).collect(),
+            recursion_limit: None,
+        }
     }
 }
 
 impl Substitutions {
+    /// Those of a lit configuration, whose patterns are Python's regular expressions.
+    pub(crate) fn of_lit(pairs: &[(String, String)], recursion_limit: Option<u32>) -> Self {
+        let rule = |(pattern, value): &(String, String)| {
+            Arc::new((Pattern::of_python(pattern), value.as_str().into()))
+        };
+        Self {
+            rules: pairs.iter().map(rule).collect(),
+            recursion_limit,
+        }
+    }
+
+    /// These, and then `others`.
+    #[must_use]
+    pub fn before(&self, others: &Self) -> Self {
+        Self {
+            rules: [&self.rules[..], &others.rules].concat(),
+            recursion_limit: self.recursion_limit.or(others.recursion_limit),
+        }
+    }
+
     /// A new name goes first, so that its value may use earlier ones. A known name keeps its place.
     pub(super) fn define(&mut self, name: &[u8], value: &[u8]) {
-        match self.0.iter_mut().find(|(known, _)| known == name) {
-            Some((_, old)) => *old = value.into(),
-            None => self.0.insert(0, (name.into(), value.into())),
+        let rule = Arc::new((Pattern::Text(name.into()), value.into()));
+        match self.rules.iter_mut().find(|known| known.0.is(name)) {
+            Some(known) => *known = rule,
+            None => self.rules.insert(0, rule),
         }
     }
 
     pub(super) fn apply(&self, command: &[u8], decide: Decide<'_>) -> Result<Vec<u8>, SyntaxError> {
-        // NUL hides `%%` from the replacements; no command can hold one.
-        let hidden = command.replace("%%", "\0");
-        let mut text = Vec::new();
-        choose_branches(&hidden, decide, 0, &mut text)?;
+        let mut text = self.apply_once(command, decide)?;
+        let Some(limit) = self.recursion_limit else {
+            return Ok(text);
+        };
+        for _ in 0..=limit {
+            let again = self.apply_once(&text, decide)?;
+            if again == text {
+                return Ok(text);
+            }
+            text = again;
+        }
+        Err(SyntaxError::Endless)
+    }
 
-        let ours = self
-            .0
-            .iter()
-            .map(|(name, value)| (name.as_slice(), value.as_slice()));
-        for (name, value) in ours.chain(
-            BUILT_IN
-                .iter()
-                .map(|(name, value)| (name.as_bytes(), value.as_bytes())),
-        ) {
-            let uses = text.find_iter(name).count();
-            if text.len() + uses * value.len() > MAX_COMMAND_BYTES {
-                return Err(SyntaxError::TooLarge);
-            }
-            if uses > 0 {
-                text = text.replace(name, value);
-            }
+    fn apply_once(&self, command: &[u8], decide: Decide<'_>) -> Result<Vec<u8>, SyntaxError> {
+        let mut text = Vec::new();
+        choose_branches(&hide_percents(command), decide, 0, &mut text)?;
+        for rule in &self.rules {
+            let (pattern, value) = &**rule;
+            text = replace(&text, pattern.find_all(&text)?, value)?.unwrap_or(text);
+        }
+        for (name, value) in BUILT_IN {
+            let uses = text.find_iter(name).map(|start| start..start + name.len());
+            text = replace(&text, uses.collect(), value.as_bytes())?.unwrap_or(text);
+        }
+        if text.len() > MAX_COMMAND_BYTES {
+            return Err(SyntaxError::TooLarge);
         }
         Ok(text.replace("\0", "%%"))
     }
+}
+
+/// NUL hides `%%` from the patterns; no command can hold one.
+fn hide_percents(text: &[u8]) -> Cow<'_, [u8]> {
+    if text.contains_str("%%") {
+        text.replace("%%", "\0").into()
+    } else {
+        text.into()
+    }
+}
+
+/// `text` with `value` in place of each of the `uses`, if there are any.
+fn replace(
+    text: &[u8],
+    uses: Vec<std::ops::Range<usize>>,
+    value: &[u8],
+) -> Result<Option<Vec<u8>>, SyntaxError> {
+    if uses.is_empty() {
+        return Ok(None);
+    } else if text.len() + uses.len() * value.len() > MAX_COMMAND_BYTES {
+        return Err(SyntaxError::TooLarge);
+    }
+    let value = hide_percents(value);
+    let (mut replaced, mut copied) = (Vec::new(), 0);
+    for found in uses {
+        replaced.extend_from_slice(&text[copied..found.start]);
+        replaced.extend_from_slice(&value);
+        copied = found.end;
+    }
+    replaced.extend_from_slice(&text[copied..]);
+    Ok(Some(replaced))
 }
 
 /// Copies `text` to `out`, each `%if` replaced by its branch. Within a branch, stops after the closing `%}`.

@@ -1,5 +1,7 @@
 //! Runs a command as a process, and watches over any process while it runs.
 
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -8,48 +10,72 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
 
 use super::{Command, Exit, Runner, Stderr};
-use crate::Error;
+use crate::error::Error;
+use crate::lit::Restriction;
+use crate::system;
 
 /// How often a silent process is checked against its deadline and for cancellation.
-const TICK: Duration = Duration::from_millis(20);
+pub(crate) const TICK: Duration = Duration::from_millis(20);
 
 /// Starts the program at an absolute path anew for each command.
 pub(crate) struct Process(pub(crate) PathBuf);
 
+impl Process {
+    /// The program and its arguments, behind a shell if only that can set them up.
+    fn invocation(&self, command: &Command<'_>) -> duct::Expression {
+        if command.restrictions.is_empty() {
+            return duct::cmd(&self.0, command.args);
+        }
+        let setting = |restriction: &Restriction| match *restriction {
+            Restriction::Umask(mask) => format!("umask {mask:o} && "),
+            Restriction::Ulimit(letter, Some(limit)) => format!("ulimit -S -{letter} {limit} && "),
+            Restriction::Ulimit(letter, None) => format!("ulimit -S -{letter} unlimited && "),
+        };
+        let script =
+            command.restrictions.iter().map(setting).collect::<String>() + r#"exec "$0" "$@""#;
+        let start: [OsString; 3] = ["-c".into(), script.into(), self.0.clone().into()];
+        duct::cmd("/bin/sh", start.iter().chain(command.args))
+    }
+
+    fn start(&self, command: &Command<'_>) -> io::Result<(Pipes, duct::Handle)> {
+        let mut variables: HashMap<_, _> = command.base_env.iter().collect();
+        for (name, value) in command.env {
+            match value {
+                Some(value) => variables.insert(name.as_ref(), value),
+                None => variables.remove(OsStr::new(name)),
+            };
+        }
+        let _spawning = system::exclusive_spawning();
+        let (pipes, [stdin, stdout, stderr]) = Pipes::new(command.stderr)?;
+        let process = self
+            .invocation(command)
+            .dir(command.dir)
+            .full_env(variables)
+            .unchecked()
+            .stdin_file(stdin)
+            .stdout_file(stdout)
+            .stderr_file(stderr)
+            .before_spawn(|process| {
+                process.process_group(0);
+                Ok(())
+            });
+        Ok((pipes, process.start()?))
+    }
+}
+
 impl Runner for Process {
     fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
-        let start = || {
-            let (pipes, [stdin, stdout, stderr]) = Pipes::new(command.stderr)?;
-            let mut process = duct::cmd(&self.0, command.args)
-                .dir(command.dir)
-                .unchecked();
-            for (name, value) in command.env {
-                process = value.as_ref().map_or_else(
-                    || process.env_remove(name),
-                    |value| process.env(name, value),
-                );
-            }
-            let process = process
-                .stdin_file(stdin)
-                .stdout_file(stdout)
-                .stderr_file(stderr)
-                .before_spawn(|process| {
-                    process.process_group(0);
-                    Ok(())
-                });
-            Ok((pipes, process.start()?))
-        };
+        let started = self.start(command);
         let (pipes, child) =
-            start().map_err(Error::io(format_args!("start {}", self.0.display())))?;
+            started.map_err(Error::io(format_args!("start {}", self.0.display())))?;
         supervise(child, pipes, command, stdout)
     }
 }
 
 /// A running process that leads a process group.
-pub(super) trait Child {
+pub(crate) trait Child {
     fn id(&self) -> u32;
 
     /// Waits for about `timeout` at most.
@@ -73,14 +99,14 @@ impl Child for duct::Handle {
 }
 
 /// Our ends of a process's standard streams. Each is dropped when it is done.
-pub(super) struct Pipes {
+pub(crate) struct Pipes {
     stdin: Option<PipeWriter>,
     outputs: [Option<PipeReader>; 2],
 }
 
 impl Pipes {
     /// Also returns the process's ends.
-    pub(super) fn new(stderr: Stderr) -> io::Result<(Self, [OwnedFd; 3])> {
+    pub(crate) fn new(stderr: Stderr) -> io::Result<(Self, [OwnedFd; 3])> {
         let ((their_stdin, stdin), (stdout, their_stdout)) = (io::pipe()?, io::pipe()?);
         let (stderr, their_stderr) = match stderr {
             Stderr::Separate => io::pipe().map(|(ours, theirs)| (Some(ours), theirs))?,
@@ -151,7 +177,7 @@ impl Pipes {
 }
 
 /// Feeds and drains a process until it ends. On any error its whole group is killed.
-pub(super) fn supervise(
+pub(crate) fn supervise(
     mut child: impl Child,
     mut pipes: Pipes,
     command: &Command<'_>,
@@ -184,9 +210,7 @@ pub(super) fn supervise(
             _ => continue,
         };
     };
-    if let Some(group) = i32::try_from(child.id()).ok().and_then(Pid::from_raw) {
-        let _ = rustix::process::kill_process_group(group, Signal::KILL);
-    }
+    system::kill_group(child.id());
     let _ = child.wait(Duration::from_secs(1));
     Err(error)
 }

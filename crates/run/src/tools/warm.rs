@@ -8,16 +8,17 @@ use std::time::Duration;
 
 use recheck_warm::{Fork, Preparation, Server};
 
-use super::process::{Child, Pipes, supervise};
-use super::{Command, Exit, Process, Runner};
-use crate::executable::Executable;
-use crate::{Error, Key, lock};
+use super::executable::Executable;
+use crate::cache::Key;
+use crate::error::Error;
+use crate::lock;
+use crate::runner::{Child, Command, Exit, Pipes, Process, Runner, supervise};
 
 /// After how many commands each kind of server starts. By then, not having it has cost about as much
 /// as starting it does.
 const UPGRADES: [(usize, Preparation); 2] = [(3, Preparation::Light), (24, Preparation::Thorough)];
 
-pub(crate) struct Warm {
+pub(super) struct Warm {
     executable: Arc<Executable>,
     plain: Process,
     state: Mutex<State>,
@@ -31,7 +32,7 @@ struct State {
 }
 
 impl Warm {
-    pub(crate) fn new(executable: Arc<Executable>) -> Self {
+    pub(super) fn new(executable: Arc<Executable>) -> Self {
         Self {
             plain: Process(executable.path().into()),
             executable,
@@ -49,16 +50,23 @@ impl Warm {
             let build = self
                 .executable
                 .inspect()
-                .filter(|build| build.is_forkable)?;
-            let server = Arc::new(Server::start(self.executable.path(), preparation).ok()?);
+                .filter(|build| build.nature.is_forkable)?;
+            let server = Arc::new(
+                Server::start(
+                    self.executable.path(),
+                    self.executable.environment().iter(),
+                    preparation,
+                )
+                .ok()?,
+            );
             state = lock(&self.state);
-            state.server = Some((server, build.key));
+            state.server = Some((server, build.stamps));
         }
         let (server, key) = state.server.clone()?;
         if self
             .executable
             .inspect()
-            .is_none_or(|build| build.key != key)
+            .is_none_or(|build| build.stamps != key)
         {
             *state = State::default();
             return None;
@@ -71,6 +79,8 @@ impl Runner for Warm {
     fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
         // Constructors read the environment, so a command that changes it needs a new process.
         if command.env.is_empty()
+            && command.restrictions.is_empty()
+            && command.base_env == self.executable.environment()
             && let Some(server) = self.server()
             && let Ok((pipes, theirs)) = Pipes::new(command.stderr)
             && let Ok(fork) = server.fork(

@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use crate::{Key, pattern};
+use crate::cache::Key;
+use crate::pattern;
 
 /// How a tool reads its main input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub(super) enum Syntax {
     /// Every byte may matter.
     Opaque,
     Ir,
@@ -32,10 +33,10 @@ impl Syntax {
 
 /// The digests of one text, each computed once.
 #[derive(Debug, Default)]
-pub(crate) struct Digests([OnceLock<Key>; 4]);
+pub(super) struct Digests([OnceLock<Key>; 4]);
 
 impl Digests {
-    pub(crate) fn get(&self, syntax: Syntax, text: &[u8]) -> Key {
+    pub(super) fn get(&self, syntax: Syntax, text: &[u8]) -> Key {
         *self.0[syntax as usize].get_or_init(|| syntax.digest(text))
     }
 }

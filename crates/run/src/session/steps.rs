@@ -1,0 +1,236 @@
+//! What a session can be asked to run.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::comments::Syntax;
+use super::replay::run_line;
+use super::shell::{Ending, Shell};
+use super::{Bytes, Output, Session, TestFile};
+use crate::cache::Key;
+use crate::error::Error;
+use crate::lit::{Expect, Script, Sink, Stage, Step};
+use crate::lock;
+
+/// What becomes of a call's `--implicit-check-not` options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImplicitNots {
+    /// They stay.
+    Kept,
+    /// They are left out.
+    Dropped,
+}
+
+impl Session<'_> {
+    /// What FileCheck would be given in each of the steps with these indices.
+    ///
+    /// Steps that stand alone run in parallel, and equal ones once. Those that share files run in order,
+    /// with the others of their kind before them.
+    pub fn capture(
+        &self,
+        test: &TestFile,
+        script: &Script,
+        checks: &[usize],
+    ) -> Vec<Result<Output, Error>> {
+        let steps = &script.steps;
+        let (sharing, alone): (Vec<usize>, Vec<usize>) =
+            checks.iter().partition(|&&index| steps[index].shares_files);
+        let in_order = |&index: &usize| {
+            let output = self.with_replay(test, script, |player| {
+                player.advance(steps[index].line + 1);
+                player.failure_before(index)?;
+                player.result(index)
+            });
+            (index, output)
+        };
+        let command = |index: usize| (steps[index].feeders(), steps[index].checked_file());
+        let distinct = alone.into_iter().unique_by(|&it| command(it)).collect_vec();
+        let by_itself = |&index: &usize| (command(index), self.feed_alone(test, &steps[index]));
+
+        let (by_index, by_command): (HashMap<_, _>, HashMap<_, _>) = rayon::join(
+            || sharing.iter().map(in_order).collect(),
+            || distinct.par_iter().with_max_len(1).map(by_itself).collect(),
+        );
+        let result = |index: &usize| {
+            by_index
+                .get(index)
+                .unwrap_or_else(|| &by_command[&command(*index)])
+        };
+        checks.iter().map(result).cloned().collect()
+    }
+
+    /// Runs the RUN line with this index as lit would, FileCheck included.
+    ///
+    /// The earlier lines that it shares files with run first. It has its turn even if they fail.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Error::Failed`] if lit would fail the line, and otherwise if it cannot be run.
+    pub fn try_line(&self, test: &TestFile, script: &Script, line: usize) -> Result<(), Error> {
+        if let Some(problem) = &script.lines[line].problem {
+            return Err(Error::Syntax(problem.clone()));
+        }
+        run_line(script, line, |index, step| {
+            if step.shares_files {
+                self.with_replay(test, script, |player| {
+                    player.advance(line + 1);
+                    let input = player.result(index)?.stdout;
+                    match step.piped_checker() {
+                        // Its checks are in a file that a later line may have replaced.
+                        Some(checker)
+                            if !checker.args.iter().any(|arg| arg.is_test())
+                                || checker.mentions_temp() =>
+                        {
+                            let _ = player.stand_at(index);
+                            player
+                                .shell()
+                                .run(&[checker], input, Ending::Dropped)
+                                .map(drop)
+                        }
+                        _ => self.file_check(test, step, input, &[]),
+                    }
+                })
+            } else if step.builtin().is_some() {
+                Ok(())
+            } else {
+                self.file_check(test, step, self.feed_alone(test, step)?.stdout, &[])
+            }
+        })
+    }
+
+    fn feed_alone(&self, test: &TestFile, step: &Step) -> Result<Output, Error> {
+        let text = test.digest(Syntax::Opaque);
+        let key = Key::of(&(
+            text,
+            step.feeders(),
+            step.checker().is_some(),
+            step.checked_file(),
+        ));
+        if let Some(known) = lock(&self.lone_outputs).get(&key) {
+            return Ok(known.clone());
+        }
+        let output = Shell {
+            session: self,
+            test,
+            dir: None,
+        }
+        .feed(step)?;
+        lock(&self.lone_outputs).insert(key, output.clone());
+        Ok(output)
+    }
+
+    /// Puts in place the files that the step with this index may read, so that its stages can be run.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an earlier step does.
+    pub fn prepare(&self, test: &TestFile, script: &Script, index: usize) -> Result<(), Error> {
+        if script.steps[index].shares_files {
+            self.with_replay(test, script, |player| player.stand_at(index))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs a pipeline that needs no earlier step.
+    ///
+    /// # Errors
+    ///
+    /// Fails at the first stage that does not end as expected.
+    pub fn run(
+        &self,
+        test: &TestFile,
+        stages: &[Stage],
+        stdin: Option<Bytes>,
+    ) -> Result<Output, Error> {
+        self.shell_for(test, stages)?
+            .run(stages, stdin.unwrap_or_default(), Ending::Read)
+    }
+
+    /// Runs one stage, and hands its output to `stdout` as it comes, without a limit or a copy.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the stage does not end as expected.
+    pub fn run_streaming(
+        &self,
+        test: &TestFile,
+        stage: &Stage,
+        stdout: &mut dyn Write,
+    ) -> Result<(), Error> {
+        let stages = std::slice::from_ref(stage);
+        let shell = self.shell_for(test, stages)?;
+        shell
+            .run_by(stages, Bytes::default(), Ending::Read, &mut |call| {
+                self.stream(call, stdout)
+            })
+            .map(drop)
+    }
+
+    fn shell_for<'s>(&'s self, test: &'s TestFile, stages: &[Stage]) -> Result<Shell<'s>, Error> {
+        let uses_temp = stages.iter().any(Stage::mentions_temp);
+        let dir = uses_temp.then(|| test.scratch()).transpose()?;
+        Ok(Shell {
+            session: self,
+            test,
+            dir,
+        })
+    }
+
+    /// Gives `input` to the FileCheck of `step`, if it has one, with `extra_args` after its own.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`Error::Failed`] if FileCheck rejects it.
+    pub fn file_check(
+        &self,
+        test: &TestFile,
+        step: &Step,
+        input: Bytes,
+        extra_args: &[&str],
+    ) -> Result<(), Error> {
+        match checker(step, extra_args) {
+            Some(checker) => self.run(test, &[checker], Some(input)).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// The same, for what FileCheck says, whether or not it accepts the input.
+    ///
+    /// # Errors
+    ///
+    /// Fails if FileCheck cannot be run to its end.
+    pub fn ask_checker(
+        &self,
+        test: &TestFile,
+        step: &Step,
+        input: Bytes,
+        extra_args: &[&str],
+        implicit_nots: ImplicitNots,
+    ) -> Result<Output, Error> {
+        let Some(checker) = checker(step, extra_args) else {
+            return Ok(Output::default());
+        };
+        let mut checker = Stage {
+            stdout: Sink::Pipe,
+            stderr: Sink::Log,
+            expect: Expect::AnyStatus,
+            ..checker
+        };
+        if implicit_nots == ImplicitNots::Dropped {
+            checker.remove_option("implicit-check-not");
+        }
+        self.run(test, &[checker], Some(input))
+    }
+}
+
+fn checker(step: &Step, extra_args: &[&str]) -> Option<Stage> {
+    let mut checker = step.piped_checker()?;
+    checker
+        .args
+        .extend(extra_args.iter().map(|&arg| arg.into()));
+    Some(checker)
+}

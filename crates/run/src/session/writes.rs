@@ -1,0 +1,218 @@
+//! What a command says that it will write. Only the test's private folder may be written.
+
+use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::call::{Argument, Call};
+use crate::error::Error;
+use crate::session::TestFile;
+
+/// Which of its arguments a program writes.
+#[derive(Clone, Copy, PartialEq)]
+enum Writes {
+    Nothing,
+    /// Those that [`OUTPUT_OPTIONS`] name.
+    Options,
+    /// The same, but it may write others too.
+    Unknown,
+    Operands,
+    LastOperand,
+    /// The files among its operands, given `-i`.
+    InPlace,
+}
+
+const PROGRAMS: &[(Writes, &[&str])] = &[
+    (
+        Writes::Nothing,
+        &[
+            "FileCheck",
+            "cat",
+            "cmp",
+            "count",
+            "diff",
+            "echo",
+            "grep",
+            "head",
+            "ls",
+            "printf",
+            "tail",
+            "test",
+            "wc",
+        ],
+    ),
+    (
+        Writes::Options,
+        &["clang", "llc", "llvm-mc", "llvm-mca", "opt"],
+    ),
+    (
+        Writes::Operands,
+        &[
+            "chmod", "mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate", "unlink",
+        ],
+    ),
+    (Writes::LastOperand, &["cp", "install", "ln", "split-file"]),
+    (Writes::InPlace, &["sed"]),
+];
+
+/// These change a link itself, and not the file that it leads to.
+const LINK_CHANGERS: [&str; 4] = ["ln", "mv", "rm", "unlink"];
+
+const OUTPUT_OPTIONS: &[&str] = &[
+    "MF",
+    "dependency-file",
+    "o",
+    "opt-record-file",
+    "output",
+    "serialize-diagnostic-file",
+    "split-dwarf-output",
+    "stats-file",
+];
+
+impl Call<'_> {
+    fn writes(&self) -> Writes {
+        let row = PROGRAMS
+            .iter()
+            .find(|(_, names)| names.contains(&self.tool.name.as_str()));
+        match row {
+            Some((writes, _)) => *writes,
+            None if self.tool.name.starts_with("llvm-") && self.has_output_option() => {
+                Writes::Options
+            }
+            None => Writes::Unknown,
+        }
+    }
+
+    /// Whether [`Self::outputs`] are all that it writes, so that it can be shown the user's files.
+    pub(super) fn declares_outputs(&self) -> bool {
+        self.writes() != Writes::Unknown
+    }
+
+    fn has_output_option(&self) -> bool {
+        self.arguments()
+            .any(|arg| arg.option() == b"o" || arg.text.starts_with(b"-o/"))
+    }
+
+    pub(super) fn outputs(&self) -> Vec<&Path> {
+        // `touch -r` only reads the file after it.
+        let is_operand = |arg: &Argument<'_>| {
+            !arg.is_option() && (self.tool.name != "touch" || arg.previous != b"-r")
+        };
+        let operands = self.arguments().filter(is_operand).map(Argument::path);
+        let is_in_place =
+            |arg: Argument<'_>| arg.text.starts_with(b"-i") || arg.text.starts_with(b"--in-place");
+        match self.writes() {
+            Writes::Options | Writes::Unknown => self.arguments().filter_map(output_of).collect(),
+            Writes::Operands => operands.collect(),
+            Writes::LastOperand => operands.last().into_iter().collect(),
+            Writes::InPlace if self.arguments().any(is_in_place) => {
+                operands.filter(|it| it.is_file()).collect()
+            }
+            Writes::InPlace | Writes::Nothing => Vec::new(),
+        }
+    }
+
+    /// Fails if it would write outside the private folder.
+    pub(super) fn check_outputs(&self) -> Result<(), Error> {
+        let name = &self.tool.name;
+        for output in self.outputs() {
+            let path = self
+                .used_dir
+                .map_or_else(|| self.test.scratch(), Ok)?
+                .join(output);
+            let changed = match (path.parent(), path.file_name()) {
+                (Some(folder), Some(file))
+                    if LINK_CHANGERS.contains(&name.as_str())
+                        && !output.as_os_str().as_encoded_bytes().ends_with(b"/") =>
+                {
+                    resolve(folder).join(file)
+                }
+                _ => resolve(&path),
+            };
+            require_private(self.test, name, &path, &changed)?;
+        }
+        Ok(())
+    }
+
+    /// Whether it is given an input of the user's and no output, so that it would write beside that.
+    pub(super) fn writes_beside_input(&self) -> bool {
+        let is_input = |arg: Argument<'_>| {
+            let path = arg.path();
+            !arg.is_option()
+                && (arg.is_path(self.test.path())
+                    || self.stdin.is_empty()
+                        && path.is_absolute()
+                        && !self.test.is_in_scratch(path)
+                        && path.is_file())
+        };
+        let has_result = match self.tool.name.as_str() {
+            "llc" => !self
+                .arguments()
+                .any(|arg| arg.option() == b"filetype" && arg.value() == b"null"),
+            "clang" => {
+                ["-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj"]
+                    .iter()
+                    .any(|it| self.has_argument(it))
+                    && self.has_argument("-cc1")
+                    && !self.has_argument("-fsyntax-only")
+            }
+            _ => false,
+        };
+        has_result && !self.has_output_option() && self.arguments().any(is_input)
+    }
+}
+
+/// Fails unless a redirection of `program` may write `path`.
+pub(super) fn check_redirection(test: &TestFile, program: &str, path: &Path) -> Result<(), Error> {
+    require_private(test, program, path, &resolve(path))
+}
+
+fn require_private(
+    test: &TestFile,
+    program: &str,
+    path: &Path,
+    resolved: &Path,
+) -> Result<(), Error> {
+    const DEVICES: [&str; 4] = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/full"];
+    if test.is_in_scratch(resolved) || DEVICES.iter().any(|device| path == Path::new(device)) {
+        Ok(())
+    } else {
+        Err(Error::WritesUserFile {
+            program: program.into(),
+            path: resolved.into(),
+        })
+    }
+}
+
+fn output_of(arg: Argument<'_>) -> Option<&Path> {
+    if arg.text.starts_with(b"-o/") {
+        return arg.text[2..].to_path().ok();
+    }
+    // A flag such as `-disable-output` has no value, so only `=` shows that an unknown option has one.
+    let option = arg.option();
+    let is_output = OUTPUT_OPTIONS.iter().any(|name| option == name.as_bytes())
+        || arg.joined().is_some()
+            && ["-output", "output-file", "-out"]
+                .iter()
+                .any(|end| option.ends_with_str(end));
+    (is_output && !arg.value().starts_with(b"-")).then(|| arg.path())
+}
+
+/// `path` without links or `..`, though it need not exist.
+fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+            continue;
+        }
+        resolved.push(component);
+        if let Ok(target) = resolved.read_link() {
+            // A link to nothing still leads a writer to its target.
+            resolved = resolved
+                .canonicalize()
+                .unwrap_or_else(|_| resolved.with_file_name(target));
+        }
+    }
+    resolved
+}

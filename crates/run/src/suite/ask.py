@@ -1,0 +1,218 @@
+"""Loads a lit configuration, and prints it as JSON for each chain of local ones on stdin.
+
+The argument is JSON too: lit's launcher, the folder of its package, and the root to start from.
+Each reply also names what was looked at on the way, so that it can be remembered.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import copy
+import importlib
+import inspect
+import io
+import json
+import os
+import runpy
+import shutil
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+# Nothing below these changes what a configuration says. The last is this program's own folder.
+UNWATCHED = ("/dev/", "/proc/", "/sys/", os.path.dirname(os.__file__) + "/", os.getcwd())
+seen: dict[str, set[str]] = {"files": set(), "probes": set(), "variables": {"PYTHONPATH"}}
+
+
+def note(kind: str, path: object) -> None:
+    if isinstance(path, (str, os.PathLike)):
+        name = os.fsdecode(path)
+        if os.path.isabs(name) and not name.startswith(UNWATCHED) and "__pycache__" not in name:
+            seen[kind].add(name)
+
+
+def audit(event: str, args: tuple[Any, ...]) -> None:
+    if event == "open" and args[2] & os.O_ACCMODE == os.O_RDONLY:
+        note("files", args[0])
+    elif event in ("os.listdir", "os.scandir") and args[0] not in sys.path:
+        # The import system lists every package, whose modules are noted one by one.
+        if "importlib" not in sys._getframe(1).f_code.co_filename:
+            note("files", args[0])
+    elif event == "subprocess.Popen":
+        note("files", shutil.which(args[0]))
+
+
+def probing(function: Callable[..., Any]) -> Callable[..., Any]:
+    def probe(path: object, *args: Any, **options: Any) -> Any:
+        note("probes", path)
+        return function(path, *args, **options)
+
+    return probe
+
+
+def start_watching() -> None:
+    environ: Any = type(os.environ)
+    get_variable = environ.__getitem__
+
+    def get_noted_variable(self: object, name: str) -> Any:
+        seen["variables"].add(os.fsdecode(name))
+        return get_variable(self, name)
+
+    environ.__getitem__ = get_noted_variable
+    os.stat, os.access = probing(os.stat), probing(os.access)
+    sys.addaudithook(audit)
+
+
+class StandIn:
+    """A configuration in which every setting that only CMake knows is empty."""
+
+    def __init__(self, targets: list[str], triple: str | None, features: list[str]) -> None:
+        self.root = self
+        self.targets, self.targets_to_build = set(targets), " ".join(targets)
+        self.target_triple = self.host_triple = triple or ""
+        self.available_features = set(features)
+        self.substitutions: list[tuple[str, str]] = []
+        self.environment: dict[str, str] = {}
+        self.excludes: set[str] = set()
+        self.suffixes: set[str] = set()
+
+    def __getattr__(self, name: str) -> str:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return ""
+
+    def load_from_path(self, path: str, lit_config: object) -> None:
+        with open(path, "rb") as file:
+            statements = ast.parse(file.read(), path).body
+        names = {"config": self, "lit_config": lit_config, "__file__": path, "os": os, "sys": sys}
+        for statement in statements:
+            try:
+                exec(compile(ast.Module([statement], []), path, "exec"), names)
+            except SystemExit:
+                return
+            except Exception:
+                continue
+
+
+class Unavailable(Exception):
+    """Holds the verdict for a suite that is sound, but cannot be loaded here."""
+
+
+def new_lit_config(parameters: dict[str, Any]) -> Any:
+    """The arguments differ between releases. Those that are not given here are off."""
+    lit_config = importlib.import_module("lit.LitConfig").LitConfig
+    given = {"progname": "lit", "path": [], "diagnostic_level": "note", "valgrindArgs": []}
+    given["params"] = parameters  # type: ignore[assignment]
+    arguments = inspect.signature(lit_config).parameters.values()
+    needed = [it.name for it in arguments if it.default is it.empty]
+    return lit_config(**{name: given.get(name, False) for name in needed})
+
+
+def load_suite(file: str, site: str | None, parameters: dict[str, Any]) -> tuple[Any, Any, Any]:
+    """Returns the configuration, lit's own, and the suite."""
+    try:
+        lit_config = new_lit_config(parameters)
+    except ImportError:
+        raise Unavailable("lacks_lit") from None
+    mapped = parameters.get("config_map", {}).items()
+    site = next((to for source, to in mapped if os.path.realpath(source) == file), site)
+    folder = os.path.dirname(file)
+    is_source = site is None and not os.path.basename(file).startswith("lit.site.")
+    if is_source and os.path.exists(os.path.join(folder, "lit.site.cfg.py.in")):
+        raise Unavailable({"lacks_site": file})
+
+    config = importlib.import_module("lit.TestingConfig").TestingConfig.fromdefaults(lit_config)
+    try:
+        config.load_from_path(site or file, lit_config)
+    except SystemExit as error:
+        # A site configuration adds settings, and initializes `lit.llvm.llvm_config`.
+        cause = error.__context__
+        lacks_setting = str(cause).startswith(("'TestingConfig' object", "'NoneType' object"))
+        if is_source and isinstance(cause, AttributeError) and lacks_setting:
+            raise Unavailable({"lacks_site": file}) from None
+        raise
+    suite = {
+        "name": config.name,
+        "source_root": os.path.realpath(config.test_source_root or folder),
+        "exec_root": os.path.realpath(config.test_exec_root or folder),
+    }
+    return config, lit_config, suite
+
+
+def describe(config: Any, suite: object) -> dict[str, object]:
+    extra = getattr(config.test_format, "extra_substitutions", [])
+    return {
+        "suite": suite,
+        "unsupported": bool(config.unsupported),
+        "features": sorted(map(str, config.available_features)),
+        "limit_to_features": sorted(map(str, config.limit_to_features)),
+        "substitutions": [(str(a), str(b)) for a, b in [*extra, *config.substitutions]],
+        "recursion_limit": getattr(config, "recursiveExpansionLimit", None) or None,
+        "environment": {str(name): str(value) for name, value in config.environment.items()},
+        "excludes": sorted(map(str, config.excludes)),
+        "suffixes": sorted(map(str, config.suffixes)),
+    }
+
+
+class Root:
+    """The root configuration, which is loaded for the first request."""
+
+    def __init__(self, launcher: str | None, package: str | None, kind: dict[str, Any]) -> None:
+        self.launcher, self.package, self.kind = launcher, package, kind
+        self.parameters: dict[str, Any] = {}
+        self.loaded: tuple[Any, Any, Any] | None = None
+
+    def load(self) -> tuple[Any, Any, Any]:
+        if self.package:
+            sys.path.insert(0, self.package)
+        if self.launcher:
+            with contextlib.suppress(ImportError):
+                self.parameters = runpy.run_path(self.launcher).get("builtin_parameters", {})
+        if "suite" in self.kind:
+            return load_suite(**self.kind["suite"], parameters=self.parameters)
+        return StandIn(**self.kind["stand_in"]), None, None
+
+    def verdict(self, local_files: list[str]) -> object:
+        said = io.StringIO()
+        try:
+            with contextlib.redirect_stderr(said):
+                self.loaded = self.loaded or self.load()
+                config, lit_config, suite = self.loaded
+                config = copy.deepcopy(config) if local_files else config
+                for file in local_files:
+                    config.load_from_path(file, lit_config)
+                return {"loaded": describe(config, suite)}
+        except Unavailable as error:
+            return error.args[0]
+        except SystemExit as error:
+            # lit has printed its reason, after any notes.
+            reason = said.getvalue().rpartition("fatal: ")[2]
+            return {"failed": reason or f"it exits with {error.code}"}
+        except Exception:
+            return {"failed": traceback.format_exc()}
+
+
+def main() -> None:
+    # A configuration, and what it starts, must not share the two streams.
+    requests = open(os.dup(0), encoding="utf-8")
+    replies = open(os.dup(1), "w", encoding="utf-8", errors="replace")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    root = Root(*json.loads(sys.argv.pop()))
+    start_watching()
+    for request in requests:
+        verdict = root.verdict(json.loads(request))
+        for module in list(sys.modules.values()):
+            note("files", getattr(module, "__file__", None))
+        reply = {kind: sorted(names) for kind, names in seen.items()}
+        mapped = sorted(root.parameters.get("config_map", {}))
+        line = json.dumps({"verdict": verdict, "mapped": mapped, **reply}, ensure_ascii=False)
+        print(line, file=replies, flush=True)
+        for names in seen.values():
+            names.clear()
+
+
+main()
