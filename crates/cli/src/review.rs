@@ -1,12 +1,146 @@
 //! `recheck review`, and `--stat`.
 
+// Each module uses only those above it.
+
+mod digest;
+
+mod excerpt;
+
+mod html;
+mod json;
+mod markdown;
+mod text;
+
 pub(crate) mod stat;
 
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use anyhow::{Context, bail};
+use recheck::review::{Change, Figure, Report, Review};
 
-pub(crate) fn run(_args: &Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("reviews are not available yet")
+use crate::style::{is_stdout_coloured, printable};
+use crate::{FAILED, report};
+use digest::{Digest, count};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit status: 0 if all went well, 1 if --fail-on found something, 2 on any error."
+)]
+pub(crate) struct Args {
+    /// REV or REV..REV, as for `git diff` [default: HEAD]
+    #[arg(value_name = "REV", num_args = ..=2)]
+    revisions: Vec<OsString>,
+    /// Review only these tests or folders
+    #[arg(value_name = "PATH", last = true)]
+    paths: Vec<OsString>,
+    /// Show every change of the group with this number or, for 0, of those in no group
+    #[arg(short, long, value_name = "N")]
+    group: Option<usize>,
+    /// Cut no list short
+    #[arg(short, long, conflicts_with = "group")]
+    all: bool,
+    /// Exit with 1 on lost coverage, or if a figure grows in any function
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    fail_on: Vec<Gate>,
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Html,
+    Json,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Gate {
+    LostCoverage,
+    Instructions,
+    Spills,
+    Cost,
+}
+
+impl Gate {
+    /// Why the report does not pass, if it does not.
+    fn objection(self, report: &Report<'_>) -> Option<String> {
+        let grown = |figures: &[Figure]| {
+            let has_grown =
+                |change: &Change| figures.iter().any(|&figure| change.growth(figure) > 0);
+            report
+                .entries
+                .iter()
+                .filter(|entry| has_grown(entry.change))
+                .count()
+        };
+        let (what, offending) = match self {
+            Self::LostCoverage => (
+                "lost coverage",
+                report.tests.iter().flat_map(|test| test.losses()).count(),
+            ),
+            Self::Instructions => ("more instructions", grown(&[Figure::Instructions])),
+            Self::Spills => ("more spills", grown(&[Figure::Spills])),
+            Self::Cost => (
+                "a higher cost",
+                grown(&[Figure::Cost, Figure::InvalidCosts]),
+            ),
+        };
+        (offending > 0).then(|| format!("{what} in {}", count(offending, "change")))
+    }
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    if args.group.is_some() && args.output_format != Format::Text {
+        bail!("--group is for text; the other formats hold their groups already");
+    }
+    let names_a_path = args
+        .revisions
+        .iter()
+        .any(|revision| Path::new(revision).exists());
+    let hint = if names_a_path {
+        " (paths go after `--`)"
+    } else {
+        ""
+    };
+    let review = Review::of_repository(".", &args.revisions, &args.paths)
+        .with_context(|| format!("cannot tell what has changed{hint}"))?;
+    let report = Report::new(&review.tests);
+    let digest = Digest::new(&report, &review.unreadable);
+    let styled = |page| text::coloured_if(is_stdout_coloured(), page);
+    let page = match (args.output_format, args.group) {
+        (Format::Text, Some(number)) => styled(text::group(&digest, number)?),
+        (Format::Text, None) => styled(text::report(&digest, args.all)),
+        (Format::Markdown, _) => markdown::report(&digest),
+        (Format::Html, _) => html::report(&digest)?,
+        (Format::Json, _) => json::report(&digest)?,
+    };
+    match io::stdout().write_all(page.as_bytes()) {
+        // A reader that has seen enough must not turn a failing gate into a passing one.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        written => written.context("cannot print the report")?,
+    }
+
+    let objections: Vec<String> = args
+        .fail_on
+        .iter()
+        .filter_map(|gate| gate.objection(&report))
+        .collect();
+    for message in digest
+        .errors
+        .iter()
+        .map(|error| &error.message)
+        .chain(&objections)
+    {
+        report::fatal(&printable(message));
+    }
+    Ok(match (&review.unreadable[..], &objections[..]) {
+        ([], []) => ExitCode::SUCCESS,
+        ([], _) => ExitCode::FAILURE,
+        _ => ExitCode::from(FAILED),
+    })
 }

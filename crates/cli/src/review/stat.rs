@@ -1,65 +1,76 @@
-//! `--stat`: what the new texts of this run change.
+//! `--stat`: the summary of a review, for the new texts of this run.
 
 use std::cmp::Reverse;
 
 use recheck::Outcome;
-use serde::Serialize;
+use recheck::review::{self, Comparison, Figure, Kind, Report};
+use serde::{Serialize, Serializer};
 
-use crate::style::printable;
+use super::digest::Digest;
+use super::text;
 
 /// The changes in one test.
-#[derive(Default)]
-pub(crate) struct TestStat(Vec<Row>);
+pub(crate) struct TestStat(Comparison);
 
 impl TestStat {
     pub(crate) fn of(outcome: &Outcome) -> Self {
-        let row = |it: recheck::Change| Row {
-            path: outcome.path().display().to_string(),
-            function: it.function,
-            prefix: it.prefix,
-            before: it.before,
-            after: it.after,
-        };
-        Self(outcome.changes().into_iter().map(row).collect())
+        let compare =
+            |new| review::compare(outcome.path().to_string_lossy(), outcome.old_text(), new);
+        Self(outcome.new_text().map(compare).unwrap_or_default())
     }
 }
 
-#[derive(Serialize)]
-struct Row {
-    path: String,
-    function: String,
-    prefix: String,
-    before: usize,
-    after: usize,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Stat {
-    functions: Vec<Row>,
-    before: usize,
-    after: usize,
-}
+pub(crate) struct Stat(Vec<Comparison>);
 
 impl Stat {
     pub(crate) fn new(tests: Vec<TestStat>) -> Self {
-        let mut functions: Vec<Row> = tests.into_iter().flat_map(|test| test.0).collect();
-        functions.sort_by_key(|row| Reverse(row.after as i128 - row.before as i128));
-        Self {
-            before: functions.iter().map(|row| row.before).sum(),
-            after: functions.iter().map(|row| row.after).sum(),
-            functions,
-        }
+        Self(tests.into_iter().map(|test| test.0).collect())
     }
 
-    pub(crate) fn render(&self, _is_coloured: bool) -> String {
-        let line = |row: &Row| {
-            format!(
-                "{:6}  {:6}  {}\n",
-                row.before,
-                row.after,
-                printable(&row.function)
-            )
+    pub(crate) fn render(&self, is_coloured: bool) -> String {
+        let summary = text::summary(&Digest::new(&Report::new(&self.0), &[]));
+        text::coloured_if(is_coloured, summary)
+    }
+}
+
+/// The instructions of one block of checks.
+#[derive(Serialize)]
+struct BlockRecord<'a> {
+    path: &'a str,
+    function: &'a str,
+    prefix: &'a str,
+    kind: Kind,
+    before: i64,
+    after: i64,
+}
+
+#[derive(Serialize)]
+struct StatRecord<'a> {
+    functions: Vec<BlockRecord<'a>>,
+    before: i64,
+    after: i64,
+}
+
+impl Serialize for Stat {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut entries = Report::new(&self.0).entries;
+        entries.sort_by_key(|entry| Reverse(entry.change.growth(Figure::Instructions)));
+        let mut functions = Vec::new();
+        for entry in entries {
+            functions.extend(entry.change.prefixes.iter().map(|prefix| BlockRecord {
+                path: &entry.test.path,
+                function: &entry.change.function,
+                prefix,
+                kind: entry.change.kind,
+                before: entry.change.before.instructions,
+                after: entry.change.after.instructions,
+            }));
+        }
+        let record = StatRecord {
+            before: functions.iter().map(|block| block.before).sum(),
+            after: functions.iter().map(|block| block.after).sum(),
+            functions,
         };
-        self.functions.iter().map(line).collect()
+        record.serialize(serializer)
     }
 }

@@ -1,7 +1,10 @@
 //! How each back end's assembly marks a function, as one table.
 
+pub(crate) mod idiom;
+
 use End::*;
 use Preamble::*;
+use idiom::Idiom;
 
 use crate::settings::release::Conventions;
 use crate::syntax::scan::{Scan, is_word};
@@ -141,6 +144,7 @@ pub struct Target {
     pub(super) trailers: &'static [&'static str],
     pub(super) tail: Tail,
     pub(super) scrub: Scrub,
+    idiom: Idiom,
 }
 
 impl Target {
@@ -158,6 +162,7 @@ impl Target {
             trailers: &[],
             tail: Tail::DropAll,
             scrub: Scrub::Nothing,
+            idiom: idiom::COMMON,
         }
     }
 
@@ -179,6 +184,15 @@ impl Target {
         }
     }
 
+    /// Names its physical registers, for [reviews](crate::review). `#` stands for a number, as in `r#`.
+    #[must_use]
+    pub const fn with_registers(self, patterns: &'static [&'static str]) -> Self {
+        Self {
+            idiom: idiom::with_registers(patterns),
+            ..self
+        }
+    }
+
     /// Whether its rule finds at most one function, and often the wrong one.
     pub(super) fn finds_one_function(&self) -> bool {
         matches!(self.start, Start::NamedOp)
@@ -190,10 +204,23 @@ impl Target {
         extra: &'t [Self],
         release: &Conventions,
     ) -> Option<&'t Self> {
+        Self::best_match(triple, extra, |row| (row.when)(release))
+    }
+
+    /// How the target's instructions are spelled, which no release changes.
+    pub(crate) fn idiom_for(triple: &str, extra: &[Self]) -> Idiom {
+        Self::best_match(triple, extra, |_| true).map_or(idiom::COMMON, |row| row.idiom)
+    }
+
+    fn best_match<'t>(
+        triple: &str,
+        extra: &'t [Self],
+        applies: impl Fn(&Self) -> bool,
+    ) -> Option<&'t Self> {
         let longest = |rows: &'t [Self]| {
             let starts = rows
                 .iter()
-                .filter(|row| (row.when)(release))
+                .filter(|row| applies(row))
                 .flat_map(|row| row.triples.iter().map(move |start| (start, row)));
             starts
                 .filter(|(start, _)| triple.starts_with(**start))
@@ -210,10 +237,12 @@ const fn row(
     comment: &'static str,
     skips: &'static [Preamble],
     tail: Tail,
+    idiom: Idiom,
 ) -> Target {
     Target {
         skips,
         tail,
+        idiom,
         ..Target::new(triples, comment)
     }
 }
@@ -224,7 +253,7 @@ const fn apple_arm(triples: &'static [&'static str], ends: &'static [End], tail:
         start: Start::BareUnderscored("@"),
         ends,
         scrub: Scrub::Kill,
-        ..row(triples, "@", &[], tail)
+        ..row(triples, "@", &[], tail, idiom::ARM)
     }
 }
 
@@ -257,6 +286,7 @@ const AARCH64: Target = Target {
         "//",
         &[Cfi],
         Tail::DropAll,
+        idiom::AARCH64,
     )
 };
 const THUMB_MACHO: Target = Target {
@@ -270,10 +300,12 @@ const THUMB_MACHO: Target = Target {
 const AMDGCN: Target = Target {
     start: Start::Typed,
     ends: &[Closing, Starting(".section")],
+    idiom: idiom::AMDGPU,
     ..Target::new(&["amdgcn", "r600"], ";")
 };
 const WASM: Target = Target {
     ends: &[Closing, Starting("end_function")],
+    idiom: idiom::WASM,
     ..Target::new(&["wasm32", "wasm64"], "#")
 };
 
@@ -294,6 +326,7 @@ const TARGETS: &[Target] = &[
             "#",
             &[Begin, Local, Any(X86_FRAME), AtBlock("#")],
             Tail::DropAll,
+            idiom::X86,
         )
     },
     AARCH64,
@@ -307,7 +340,13 @@ const TARGETS: &[Target] = &[
         ends: &[Marker],
         trailers: &[".cfi_endproc"],
         scrub: Scrub::Kill,
-        ..row(DARWIN_ARM64, ";", &[CfiAndIndent], Tail::Keep)
+        ..row(
+            DARWIN_ARM64,
+            ";",
+            &[CfiAndIndent],
+            Tail::Keep,
+            idiom::AARCH64,
+        )
     },
     Target {
         start: Start::BareLabel("@", NameRule::Plain),
@@ -317,6 +356,7 @@ const TARGETS: &[Target] = &[
             "@",
             &[Local, Required(".fnstart")],
             Tail::Keep,
+            idiom::ARM,
         )
     },
     Target {
@@ -354,21 +394,28 @@ const TARGETS: &[Target] = &[
         when: |release| release.knows_amdgpu_triples,
         ..AMDGCN
     },
-    row(&["avr", "msp430"], ";", &[], Tail::DropOne),
-    row(&["bpf"], "#", &[Cfi], Tail::DropAll),
+    row(&["avr", "msp430"], ";", &[], Tail::DropOne, idiom::AVR),
+    row(&["bpf"], "#", &[Cfi], Tail::DropAll, idiom::BPF),
     Target {
         scrub: Scrub::Kill,
-        ..row(&["csky"], "#", &[Begin, ToBlock], Tail::DropAll)
+        ..row(
+            &["csky"],
+            "#",
+            &[Begin, ToBlock],
+            Tail::DropAll,
+            idiom::CSKY,
+        )
     },
-    row(&["hexagon"], "//", &[], Tail::DropOne),
-    row(&["lanai"], "!", &[Cfi], Tail::DropAll),
+    row(&["hexagon"], "//", &[], Tail::DropOne, idiom::HEXAGON),
+    row(&["lanai"], "!", &[Cfi], Tail::DropAll, idiom::LANAI),
     row(
         &["loongarch32", "loongarch64"],
         "#",
         &[Begin, ToBlock],
         Tail::DropAll,
+        idiom::LOONGARCH,
     ),
-    row(&["m68k"], ";", &[Local], Tail::DropAll),
+    row(&["m68k"], ";", &[Local], Tail::DropAll, idiom::M68K),
     Target {
         ends: &[Starting(".end")],
         trailers: &[".set"],
@@ -377,11 +424,13 @@ const TARGETS: &[Target] = &[
             "#",
             &[Through(&[".frame", ".mask", ".fmask", ".set"])],
             Tail::DropOne,
+            idiom::MIPS,
         )
     },
     Target {
         start: Start::Prototype,
         ends: &[Marker],
+        idiom: idiom::NVPTX,
         ..Target::new(&["nvptx"], "//")
     },
     Target {
@@ -389,13 +438,20 @@ const TARGETS: &[Target] = &[
         ends: &[Closing, Traceback],
         trailers: &[".long", ".quad", ".byte", ".vbyte"],
         scrub: Scrub::LoopComments,
-        ..row(&["powerpc", "ppc"], "#", &[ToComment], Tail::DropOne)
+        ..row(
+            &["powerpc", "ppc"],
+            "#",
+            &[ToComment],
+            Tail::DropOne,
+            idiom::POWERPC,
+        )
     },
     row(
-        &["riscv32", "riscv64", "ve"],
+        &["riscv32", "riscv64"],
         "#",
         &[Local, Begin, ToBlock],
         Tail::DropAll,
+        idiom::RISCV,
     ),
     Target {
         when: |release| release.knows_embedded_macho,
@@ -406,15 +462,30 @@ const TARGETS: &[Target] = &[
             ";",
             &[Cfi, AtBlock(";")],
             Tail::DropAll,
+            idiom::RISCV,
         )
     },
-    row(&["sparc"], "!", &[], Tail::DropAll),
+    row(
+        &["ve"],
+        "#",
+        &[Local, Begin, ToBlock],
+        Tail::DropAll,
+        idiom::VE,
+    ),
+    row(&["sparc"], "!", &[], Tail::DropAll, idiom::SPARC),
     Target {
         start: Start::NamedOp,
         ends: &[PastOpFunction],
+        idiom: idiom::SPIRV,
         ..Target::new(&["spirv"], ";")
     },
-    row(&["s390x", "systemz"], "#", &[Cfi], Tail::DropOne),
+    row(
+        &["s390x", "systemz"],
+        "#",
+        &[Cfi],
+        Tail::DropOne,
+        idiom::SYSTEMZ,
+    ),
     WASM,
     Target {
         when: |release| release.finds_bare_wasm_labels,
@@ -422,5 +493,5 @@ const TARGETS: &[Target] = &[
         skips: &[Expecting(".functype")],
         ..WASM
     },
-    row(&["xtensa"], "#", &[], Tail::DropOne),
+    row(&["xtensa"], "#", &[], Tail::DropOne, idiom::XTENSA),
 ];

@@ -1,0 +1,106 @@
+//! Puts into words what a change does, however often it does it.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::clauses::clauses;
+use super::kind::Kind;
+use super::line::Line;
+use super::wording::{LISTED, exchange, quoted, repeated};
+use crate::syntax::scan::to_string;
+
+/// Changes with equal edits form a group.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Edit {
+    pub(super) title: String,
+    /// All that the title would list, if it had the room.
+    particulars: Vec<String>,
+}
+
+/// By how many each opcode has become more frequent, or less.
+pub(super) type OpcodeGrowth = Vec<(String, i64)>;
+
+impl Edit {
+    /// `unmatched` are the lines of each side whose shape the other lacks.
+    pub(super) fn new(kind: Kind, unmatched: [&[&Line<'_>]; 2], growth: &OpcodeGrowth) -> Self {
+        let title = match kind {
+            Kind::Added => "checks are added",
+            Kind::Removed => "checks are removed",
+            Kind::Names => "only names differ",
+            Kind::Registers => "only registers differ",
+            Kind::Order => "the order differs",
+            Kind::Operands if unmatched.iter().all(|lines| lines.is_empty()) => {
+                "other values or labels are used"
+            }
+            Kind::Operands => return Self::of_operands(unmatched),
+            Kind::Instructions => return Self::of_opcodes(unmatched, growth),
+        };
+        Self {
+            title: title.into(),
+            particulars: Vec::new(),
+        }
+    }
+
+    fn of_opcodes(unmatched: [&[&Line<'_>]; 2], growth: &OpcodeGrowth) -> Self {
+        let (gone, come): (Vec<_>, Vec<_>) = growth.iter().partition(|(_, by)| *by < 0);
+        let mut title = match (&gone[..], &come[..]) {
+            ([(old, fewer)], [(new, more)]) => {
+                let each = gcd(-fewer, *more);
+                format!(
+                    "{} becomes {}",
+                    repeated(old, -fewer / each),
+                    repeated(new, more / each)
+                )
+            }
+            _ => exchange(
+                [&gone, &come].map(|side| side.iter().map(|(opcode, _)| quoted(opcode)).collect()),
+            ),
+        };
+        // Lines that the opcodes do not account for could hide anything, so such changes are kept apart.
+        let accounted: i64 = growth.iter().map(|(_, by)| by.abs()).sum();
+        let instructions = unmatched
+            .into_iter()
+            .flatten()
+            .filter(|line| line.opcode.is_some());
+        if instructions.count() as i64 > accounted {
+            title += ", and operands change";
+        }
+        let particulars = growth
+            .iter()
+            .map(|(opcode, by)| format!("{} {opcode}", by.signum()))
+            .collect();
+        Self { title, particulars }
+    }
+
+    fn of_operands(unmatched: [&[&Line<'_>]; 2]) -> Self {
+        let particulars = clauses(unmatched);
+        let mut title = particulars.iter().take(LISTED).join("; ");
+        if particulars.len() > LISTED {
+            title += &format!("; and {} more", particulars.len() - LISTED);
+        }
+        Self { title, particulars }
+    }
+}
+
+pub(super) fn opcode_growth([gone, come]: [&[&Line<'_>]; 2]) -> OpcodeGrowth {
+    let mut growth: BTreeMap<&[u8], i64> = BTreeMap::new();
+    for (lines, by) in [(gone, -1), (come, 1)] {
+        for operation in lines.iter().filter_map(|line| line.operation()) {
+            *growth.entry(operation).or_default() += by;
+        }
+    }
+    growth.retain(|_, by| *by != 0);
+    growth
+        .into_iter()
+        .map(|(opcode, by)| (to_string(opcode), by))
+        .collect()
+}
+
+fn gcd(one: i64, other: i64) -> i64 {
+    if other == 0 {
+        one
+    } else {
+        gcd(other, one % other)
+    }
+}

@@ -1,0 +1,348 @@
+//! What every format says about a report, in words. Nothing here is escaped yet.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use recheck::review::{Change, Comparison, Entry, Figure, Group, Kind, Report, Unreadable};
+
+use crate::message::Diagnostic;
+
+pub(super) const CAVEAT: &str =
+    "The kinds describe text: other registers or another order can be a miscompile.";
+
+/// How many opcodes the summary names.
+const OPCODES: usize = 7;
+
+pub(super) struct Digest<'a> {
+    pub(super) report: &'a Report<'a>,
+    pub(super) errors: Vec<Diagnostic>,
+    /// The folder that holds every test, with its slash. Paths are shown without it.
+    folder: &'a str,
+}
+
+/// The sums of one figure.
+pub(super) struct Total {
+    pub(super) figure: Figure,
+    pub(super) before: i64,
+    pub(super) after: i64,
+    /// In how many changes it grew and shrank.
+    pub(super) spread: String,
+}
+
+impl Total {
+    pub(super) fn growth(&self) -> i64 {
+        self.after.saturating_sub(self.before)
+    }
+
+    pub(super) fn percentage(&self) -> String {
+        match (self.before, self.growth()) {
+            (0, _) | (_, 0) => String::new(),
+            (before, growth) => format!("{:+.1}%", 100.0 * growth as f64 / before as f64),
+        }
+    }
+}
+
+/// A change that stands out for one figure.
+pub(super) struct Outlier<'a> {
+    pub(super) figure: Figure,
+    pub(super) entry: Entry<'a>,
+}
+
+impl Outlier<'_> {
+    pub(super) fn growth(&self) -> i64 {
+        self.entry.change.growth(self.figure)
+    }
+
+    pub(super) fn course(&self) -> String {
+        let change = self.entry.change;
+        let [before, after] =
+            [change.before, change.after].map(|figures| number(self.figure.of(&figures)));
+        format!("{before} → {after}")
+    }
+}
+
+/// What one test no longer checks.
+pub(super) struct Loss<'a> {
+    pub(super) test: &'a Comparison,
+    pub(super) functions: Vec<&'a str>,
+    pub(super) cause: String,
+    /// Whether functions are still in the test, and only their checks have gone.
+    is_silent: bool,
+}
+
+impl<'a> Loss<'a> {
+    fn of(test: &'a Comparison) -> Option<Self> {
+        let gone: HashSet<&String> = test.removed_functions.iter().collect();
+        let (unchecked, removed): (Vec<&Change>, Vec<&Change>) = test
+            .losses()
+            .partition(|change| !gone.contains(&change.function));
+        let functions = unchecked
+            .iter()
+            .chain(&removed)
+            .map(|change| &*change.function)
+            .dedup()
+            .collect_vec();
+        let lines = |numbers: &[usize]| {
+            format!(
+                "RUN {} {}",
+                noun(numbers.len(), "line"),
+                numbers.iter().dedup().join(", ")
+            )
+        };
+        let cause = match (&test.unchecked_runs[..], &test.removed_runs[..]) {
+            _ if functions.is_empty() => return None,
+            _ if test.is_deleted => "deleted with the test".into(),
+            _ if unchecked.is_empty() => "deleted from the test".into(),
+            ([], []) => format!(
+                "no checks for {}",
+                unchecked
+                    .iter()
+                    .flat_map(|change| &change.prefixes)
+                    .unique()
+                    .join(", ")
+            ),
+            ([], removed) => format!("without the old {}", lines(removed)),
+            (idle, _) => format!("no checks at all for {}", lines(idle)),
+        };
+        let is_silent = !unchecked.is_empty()
+            && (test.removed_runs.is_empty() || !test.unchecked_runs.is_empty());
+        Some(Self {
+            test,
+            functions,
+            cause,
+            is_silent,
+        })
+    }
+}
+
+impl<'a> Digest<'a> {
+    pub(super) fn new(report: &'a Report<'a>, unreadable: &[Unreadable]) -> Self {
+        let mut folder = report
+            .tests
+            .first()
+            .map_or("", |test| folder_of(&test.path));
+        for test in &report.tests {
+            while !test.path.starts_with(folder) {
+                folder = folder_of(&folder[..folder.len() - 1]);
+            }
+        }
+        let error = |test: &Unreadable| Diagnostic {
+            message: format!("{test}: {}", test.source),
+            path: Some(test.path.clone()),
+            ..Diagnostic::default()
+        };
+        Self {
+            report,
+            errors: unreadable.iter().map(error).collect(),
+            folder,
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let (changes, tests) = (self.report.entries.len(), self.report.tests.len());
+        let headline = match (tests, self.folder) {
+            (0, _) => "No checks have changed".into(),
+            (_, "") => format!("{} in {}", count(changes, "change"), count(tests, "test")),
+            (_, folder) => format!(
+                "{} in {} of {folder}",
+                count(changes, "change"),
+                count(tests, "test")
+            ),
+        };
+        match self.errors.len() {
+            0 => headline,
+            unread => format!(
+                "{headline}, not counting {} that cannot be read",
+                count(unread, "test")
+            ),
+        }
+    }
+
+    pub(super) fn path(&self, test: &'a Comparison) -> &'a str {
+        &test.path[self.folder.len()..]
+    }
+
+    pub(super) fn place(&self, entry: Entry<'a>) -> String {
+        format!("{}:{}", self.path(entry.test), entry.change.line)
+    }
+
+    /// The kinds that occur, the most serious first.
+    pub(super) fn kinds(&self) -> impl Iterator<Item = (Kind, usize)> {
+        self.report
+            .kinds
+            .iter()
+            .rev()
+            .map(|(kind, changes)| (*kind, *changes))
+    }
+
+    /// The totals of the figures that apply.
+    pub(super) fn totals(&self) -> Vec<Total> {
+        let total = |&figure: &Figure| {
+            let growths = self
+                .report
+                .entries
+                .iter()
+                .map(|entry| entry.change.growth(figure));
+            let signs = growths.map(i64::signum).counts();
+            let spread = [(1, "up"), (-1, "down")]
+                .into_iter()
+                .filter_map(|(sign, way)| Some(format!("{way} in {}", number(*signs.get(&sign)?))));
+            Total {
+                figure,
+                before: figure.of(&self.report.before),
+                after: figure.of(&self.report.after),
+                spread: spread.collect_vec().join(", "),
+            }
+        };
+        Figure::ALL
+            .iter()
+            .map(total)
+            .filter(|total| total.before != 0 || total.after != 0)
+            .collect()
+    }
+
+    pub(super) fn opcodes(&self) -> Vec<(&'a str, i64)> {
+        self.report
+            .opcode_growth()
+            .into_iter()
+            .take(OPCODES)
+            .collect()
+    }
+
+    /// The worst growth and the best gains, `each` at most for every figure.
+    pub(super) fn outliers(&self, each: usize) -> [(&'static str, Vec<Outlier<'a>>); 2] {
+        let rank = |ranking: fn(&Report<'a>, Figure) -> Vec<Entry<'a>>| {
+            let mut outliers = Vec::new();
+            // Reloads follow spills.
+            for &figure in Figure::ALL
+                .iter()
+                .filter(|&&figure| figure != Figure::Reloads)
+            {
+                // One function would otherwise fill the list with its prefixes.
+                let entries = ranking(self.report, figure).into_iter();
+                let entries = entries.unique_by(|entry| (&entry.test.path, &entry.change.function));
+                outliers.extend(entries.take(each).map(|entry| Outlier { figure, entry }));
+            }
+            outliers
+        };
+        [
+            ("Worst growth", rank(Report::growth)),
+            ("Best gains", rank(Report::gains)),
+        ]
+    }
+
+    /// Tests that have only lost checks come first, since that is the least likely to be meant.
+    pub(super) fn losses(&self) -> Vec<Loss<'a>> {
+        let losses = self.report.tests.iter().filter_map(|test| Loss::of(test));
+        losses
+            .sorted_by_key(|loss| Reverse((loss.is_silent, loss.functions.len())))
+            .collect()
+    }
+
+    /// The tests whose checks may differ for a reason of their own, and that reason.
+    pub(super) fn edited_tests(&self) -> Vec<(&'a str, &'static str)> {
+        let tests = self.report.tests.iter();
+        tests
+            .filter_map(|test| Some((self.path(test), other_edits(test)?)))
+            .collect()
+    }
+}
+
+pub(super) const EDITED_TESTS: &str = "Tests whose code or RUN lines changed too";
+
+pub(super) fn other_edits(test: &Comparison) -> Option<&'static str> {
+    match (test.code_changed, test.runs_changed) {
+        (true, true) => Some("code and RUN lines"),
+        (true, false) => Some("code"),
+        (false, true) => Some("RUN lines"),
+        (false, false) => None,
+    }
+}
+
+pub(super) fn loss_heading(losses: &[Loss<'_>]) -> String {
+    let functions = losses.iter().map(|loss| loss.functions.len()).sum();
+    match losses.len() {
+        0 => "Lost coverage: none".into(),
+        tests => format!(
+            "Lost coverage: {} in {}",
+            count(functions, "function"),
+            count(tests, "test")
+        ),
+    }
+}
+
+/// The counts of a group, and what it comes to.
+pub(super) fn extent(group: &Group<'_>) -> String {
+    let size = format!(
+        "{} in {}",
+        count(group.members.len(), "change"),
+        count(group.tests, "test")
+    );
+    [size]
+        .into_iter()
+        .chain(growths(|figure| group.growth(figure)))
+        .join(", ")
+}
+
+/// Such as `instructions +3`, for each figure that has changed.
+pub(super) fn growths(growth: impl Fn(Figure) -> i64) -> Vec<String> {
+    let changed = Figure::ALL
+        .iter()
+        .map(|&figure| (figure, growth(figure)))
+        .filter(|(_, by)| *by != 0);
+    changed
+        .map(|(figure, by)| format!("{} {}", figure.name(), signed(by)))
+        .collect()
+}
+
+/// The stretches of a title, and whether each is code.
+pub(super) fn title_parts(title: &str) -> impl Iterator<Item = (&str, bool)> {
+    title.split('`').zip([false, true].into_iter().cycle())
+}
+
+fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+pub(super) fn count(how_many: usize, thing: &str) -> String {
+    format!("{} {}", number(how_many), noun(how_many, thing))
+}
+
+fn noun(how_many: usize, thing: &str) -> String {
+    format!("{thing}{}", if how_many == 1 { "" } else { "s" })
+}
+
+/// With commas between the thousands.
+pub(super) fn number(value: impl ToString) -> String {
+    let mut digits = value.to_string();
+    let start = usize::from(digits.starts_with('-'));
+    for at in (start + 1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}
+
+pub(super) fn signed(value: i64) -> String {
+    format!("{}{}", if value > 0 { "+" } else { "" }, number(value))
+}
+
+/// At most `width` characters of the text.
+pub(super) fn clip(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
+        None => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn thousands_are_parted() {
+        let numbers = [0, 999, 1000, -123, -1234, 1_234_567].map(super::signed);
+        assert_eq!(
+            numbers,
+            ["0", "+999", "+1,000", "-123", "-1,234", "+1,234,567"]
+        );
+    }
+}

@@ -1,0 +1,357 @@
+//! The report for a terminal.
+
+use std::fmt::Display;
+
+use anstyle::Style;
+use anyhow::Context;
+use itertools::Itertools;
+use recheck::review::{Difference, Entry, Group, Piece};
+
+use super::digest::{self, Digest, Outlier, clip, count, number, signed};
+use super::excerpt::{self, DiffLine};
+use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, printable};
+
+const DIM: Style = Style::new().dimmed();
+
+/// The summary is made to fit this many lines and, as far as names allow, columns.
+const SCREEN_LINES: usize = 48;
+const SCREEN_COLUMNS: usize = 110;
+const OUTLIER_LINES: usize = 10;
+const EXAMPLE_LINES: usize = 4;
+/// How many rows a list has on the first screen, and below it.
+const FEW: usize = 3;
+const SOME: usize = 15;
+
+/// Pages are made with their styles, which this strips unless they are wanted.
+pub(super) fn coloured_if(is_coloured: bool, page: String) -> String {
+    if is_coloured {
+        page
+    } else {
+        anstream::adapter::strip_str(&page).to_string()
+    }
+}
+
+pub(super) fn report(digest: &Digest<'_>, shows_all: bool) -> String {
+    let [few, some] = [FEW, SOME].map(|rows| if shows_all { usize::MAX } else { rows });
+    let mut page = Page::summary(digest, few);
+    let report = digest.report;
+
+    let mut groups = report.groups.iter().peekable();
+    if groups.peek().is_some() {
+        page.heading("Largest groups", "`--group N` opens one");
+    }
+    let has_room =
+        |page: &Page<'_>| shows_all || page.lines.len() + 2 + EXAMPLE_LINES <= SCREEN_LINES;
+    while let Some(group) = groups.next_if(|group| group.number <= 2 || has_room(&page)) {
+        page.group_heading(group);
+        if group.kind.has_both_sides() {
+            page.example(group.members[0]);
+        }
+    }
+    let groups = groups.collect_vec();
+    if !groups.is_empty() {
+        page.heading("More groups", "");
+        page.list(&groups, some, |page, group| page.group_heading(group));
+    }
+
+    let ungrouped = report.ungrouped();
+    if !ungrouped.is_empty() {
+        page.heading(
+            format!("In no group: {}", count(ungrouped.len(), "change")),
+            "`--group 0` opens them",
+        );
+        page.list(&ungrouped, some, |page, &entry| {
+            page.line(format!("  {}", page.name(entry)));
+            page.line(format!("      {}", edit(entry)));
+        });
+    }
+    let edited = digest.edited_tests();
+    if !edited.is_empty() {
+        page.heading(
+            format!("{}: {}", digest::EDITED_TESTS, number(edited.len())),
+            "marked * above",
+        );
+        page.list(&edited, some, |page, (path, what)| {
+            page.line(format!("  {}  {}", printable(path), paint(DIM, what)))
+        });
+    }
+    page.finish()
+}
+
+/// The start of the report, for `--stat`.
+pub(super) fn summary(digest: &Digest<'_>) -> String {
+    Page::summary(digest, FEW).finish()
+}
+
+/// Every change of a group or, for 0, of no group.
+pub(super) fn group(digest: &Digest<'_>, number: usize) -> anyhow::Result<String> {
+    let mut page = Page::new(digest);
+    let groups = &digest.report.groups;
+    let entries = match number.checked_sub(1) {
+        None => digest.report.ungrouped(),
+        Some(index) => {
+            let group = groups.get(index).with_context(|| {
+                format!(
+                    "there is no group {number}; the review has {}",
+                    count(groups.len(), "group")
+                )
+            })?;
+            page.group_heading(group);
+            group.members.clone()
+        }
+    };
+    for entry in entries {
+        page.line("");
+        page.line(page.name(entry));
+        page.line(edit(entry));
+        for line in excerpt::whole(&entry.change.rows()) {
+            page.line(diff_line(&line, usize::MAX));
+        }
+    }
+    Ok(page.finish())
+}
+
+struct Page<'a> {
+    digest: &'a Digest<'a>,
+    lines: Vec<String>,
+}
+
+impl<'a> Page<'a> {
+    fn new(digest: &'a Digest<'a>) -> Self {
+        let lines = vec![paint(BOLD, printable(&digest.headline()))];
+        Self { digest, lines }
+    }
+
+    fn summary(digest: &'a Digest<'a>, rows: usize) -> Self {
+        let mut page = Self::new(digest);
+        if !digest.report.entries.is_empty() {
+            page.totals();
+            page.losses(rows);
+            page.outliers(rows);
+        }
+        page
+    }
+
+    fn finish(self) -> String {
+        self.lines
+            .iter()
+            .flat_map(|line| [line.trim_end(), "\n"])
+            .collect()
+    }
+
+    fn line(&mut self, line: impl Into<String>) {
+        self.lines.push(line.into());
+    }
+
+    fn heading(&mut self, heading: impl Display, hint: &str) {
+        self.line("");
+        let hint = if hint.is_empty() {
+            String::new()
+        } else {
+            paint(DIM, format!("({hint})"))
+        };
+        self.line(format!("{}  {hint}", paint(BOLD, heading)));
+    }
+
+    fn list<T>(&mut self, items: &[T], limit: usize, write: impl Fn(&mut Self, &T)) {
+        for item in items.iter().take(limit) {
+            write(self, item);
+        }
+        if items.len() > limit {
+            self.line(paint(
+                DIM,
+                format!("  and {} more", number(items.len() - limit)),
+            ));
+        }
+    }
+
+    fn totals(&mut self) {
+        let digest = self.digest;
+        let mut kinds = digest
+            .kinds()
+            .map(|(kind, changes)| format!("{} {}", kind.name(), paint(BOLD, number(changes))));
+        self.line(format!("  {:13} {}", "by kind", kinds.join(" · ")));
+        let totals = digest.totals();
+        let width = totals
+            .iter()
+            .map(|total| number(total.before.max(total.after)).len())
+            .max()
+            .unwrap_or(0);
+        for total in totals {
+            let growth = format!("{:>7} {:>7}", signed(total.growth()), total.percentage());
+            self.line(format!(
+                "  {:13} {:>width$} → {:>width$} {}  {}",
+                total.figure.name(),
+                number(total.before),
+                number(total.after),
+                paint(trend(total.growth()), growth),
+                total.spread
+            ));
+        }
+        let opcode = |(opcode, by): (&str, i64)| {
+            format!("{} {}", code(opcode, 24), paint(trend(by), signed(by)))
+        };
+        let opcodes = digest.opcodes().into_iter().map(opcode).join(" · ");
+        if !opcodes.is_empty() {
+            self.line(format!("  {:13} {opcodes}", "opcodes"));
+        }
+    }
+
+    fn losses(&mut self, rows: usize) {
+        let losses = self.digest.losses();
+        let style = if losses.is_empty() { BOLD } else { RED.bold() };
+        self.heading(paint(style, digest::loss_heading(&losses)), "");
+        let width = rows.saturating_mul(16);
+        self.list(&losses, rows, |page, loss| {
+            let functions = code(&loss.functions.join(", "), width);
+            page.line(format!(
+                "  {}  {}: {functions}",
+                printable(page.digest.path(loss.test)),
+                printable(&clip(&loss.cause, width))
+            ));
+        });
+    }
+
+    fn outliers(&mut self, rows: usize) {
+        let lists = self.digest.outliers(1).map(|(_, outliers)| outliers.len());
+        let fitting = (OUTLIER_LINES / (lists[0] + lists[1]).max(1)).clamp(1, FEW);
+        let each = if rows == FEW { fitting } else { rows };
+        for (heading, outliers) in self.digest.outliers(each) {
+            let width = outliers
+                .iter()
+                .map(|outlier| outlier.course().chars().count())
+                .max();
+            let Some(width) = width else { continue };
+            let is_edited =
+                |outlier: &Outlier<'_>| digest::other_edits(outlier.entry.test).is_some();
+            let legend = if outliers.iter().any(is_edited) {
+                "* the test's code or RUN lines changed too"
+            } else {
+                ""
+            };
+            self.heading(heading, legend);
+            for outlier in outliers {
+                let growth = paint(
+                    trend(outlier.growth()),
+                    format!("{:>6}", signed(outlier.growth())),
+                );
+                let name = self.name(outlier.entry);
+                self.line(format!(
+                    "{growth} {:13} {:width$}  {name}",
+                    outlier.figure.name(),
+                    outlier.course()
+                ));
+            }
+        }
+    }
+
+    fn group_heading(&mut self, group: &Group<'_>) {
+        let number = paint(YELLOW.bold(), format!("{:>3}", group.number));
+        self.line(format!(
+            "{number}  {}  {}",
+            title(group.title),
+            paint(DIM, format!("({})", digest::extent(group)))
+        ));
+    }
+
+    fn example(&mut self, entry: Entry<'a>) {
+        self.line(format!("     {}", self.name(entry)));
+        for line in excerpt::sample(&entry.change.rows(), EXAMPLE_LINES) {
+            self.line(format!("     {}", diff_line(&line, SCREEN_COLUMNS - 8)));
+        }
+    }
+
+    fn name(&self, entry: Entry<'a>) -> String {
+        let mark = if digest::other_edits(entry.test).is_some() {
+            " *"
+        } else {
+            ""
+        };
+        let prefixes = clip(&entry.change.prefixes.join(","), 20);
+        let place = format!("{prefixes}  {}{mark}", self.digest.place(entry));
+        format!(
+            "{}  {}",
+            printable(&clip(&entry.change.function, 40)),
+            paint(DIM, printable(&place))
+        )
+    }
+}
+
+fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+fn trend(growth: i64) -> Style {
+    match growth {
+        ..0 => GREEN,
+        0 => Style::new(),
+        1.. => RED,
+    }
+}
+
+fn code(text: &str, width: usize) -> String {
+    paint(CYAN, printable(&clip(text, width)))
+}
+
+fn title(title: &str) -> String {
+    let part = |(text, is_code)| {
+        if is_code {
+            format!("`{}`", code(text, 32))
+        } else {
+            printable(text)
+        }
+    };
+    digest::title_parts(title).map(part).collect()
+}
+
+fn edit(entry: Entry<'_>) -> String {
+    let growths = digest::growths(|figure| entry.change.growth(figure));
+    let lines = (entry.change.size > 0).then(|| count(entry.change.size, "line"));
+    let extent = lines.into_iter().chain(growths).join(", ");
+    let extent = if extent.is_empty() {
+        extent
+    } else {
+        paint(DIM, format!("({extent})"))
+    };
+    format!("{}  {extent}", title(entry.change.title()))
+}
+
+/// A line that is too long loses its start first, if its differences would be cut off.
+fn diff_line(line: &DiffLine<'_>, width: usize) -> String {
+    let colour = match line {
+        DiffLine::Old(_) => RED,
+        DiffLine::New(_) => GREEN,
+        DiffLine::Same(_) | DiffLine::Gap => DIM,
+    };
+    let (sign, pieces) = line.sign_and_pieces();
+    let length = |pieces: &[Piece]| {
+        pieces
+            .iter()
+            .map(|piece| piece.text.chars().count())
+            .sum::<usize>()
+    };
+    let first = pieces
+        .iter()
+        .position(|piece| piece.difference == Difference::Changed);
+    let lead = length(&pieces[..first.unwrap_or(0)]);
+    let mut skip = lead
+        .saturating_sub(width / 2)
+        .min(length(pieces).saturating_sub(width));
+    let mut shown = paint(colour, sign) + if skip > 0 { " …" } else { " " };
+    let mut room = width;
+    for piece in pieces {
+        let text: String = piece.text.chars().skip(skip).collect();
+        skip = skip.saturating_sub(piece.text.chars().count());
+        let style = match piece.difference {
+            Difference::None => Style::new(),
+            Difference::Changed => colour.bold(),
+            _ => colour,
+        };
+        shown += &paint(style, printable(&clip(&text, room)));
+        room = room.saturating_sub(text.chars().count());
+        if room == 0 {
+            break;
+        }
+    }
+    shown
+}
