@@ -4,4 +4,3 @@ pub mod conflict;
 
 pub(crate) mod guard;
 pub mod review;
-pub(crate) mod stat;

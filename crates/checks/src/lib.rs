@@ -46,7 +46,6 @@ pub mod flags;
 
 pub use compare::guard::trace::{Checker, TRACE_ARGS};
 pub use compare::guard::{DroppedCheck, Keep, Loss};
-pub use compare::stat::{Change, changes};
 pub use compare::{conflict, review};
 pub use error::{Cause, Error, Gap, Skip, ToolError, Unusable};
 pub use generate::asm::Target;

@@ -55,7 +55,7 @@ pub use skip::SkipReason;
 
 #[doc(no_inline)]
 pub use recheck_checks::{
-    self as checks, Change, Choice, Declaration, Generator, Options, PrefixGoal, Release, Target,
+    self as checks, Choice, Declaration, Generator, Options, PrefixGoal, Release, Target,
 };
 #[doc(no_inline)]
 pub use recheck_run::{self as run, Cancel, Runner};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use recheck_checks::{Change, DroppedCheck, Gap};
+use recheck_checks::{DroppedCheck, Gap};
 use recheck_run::Bytes;
 
 use crate::files::replace::replace;
@@ -175,12 +175,6 @@ impl Outcome {
         self.new_text()
             .map(|new| Diff::new(&self.path, &self.old, new))
             .unwrap_or_default()
-    }
-
-    /// The blocks of checks that differ, with their numbers of instructions.
-    pub fn changes(&self) -> Vec<Change> {
-        let compare = |new| recheck_checks::changes((&self.old, &[]), (new, &[]));
-        self.new_text().map(compare).unwrap_or_default()
     }
 
     /// What the user should know of the test's checks.

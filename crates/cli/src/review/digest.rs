@@ -11,8 +11,8 @@ use crate::message::Diagnostic;
 pub(super) const CAVEAT: &str =
     "The kinds describe text: other registers or another order can be a miscompile.";
 
-/// How many opcodes the summary names.
-const OPCODES: usize = 7;
+/// How many opcodes and folders the summary names.
+const NAMED: usize = 7;
 
 pub(super) struct Digest<'a> {
     pub(super) report: &'a Report<'a>,
@@ -206,7 +206,27 @@ impl<'a> Digest<'a> {
         self.report
             .opcode_growth()
             .into_iter()
-            .take(OPCODES)
+            .take(NAMED)
+            .collect()
+    }
+
+    /// The folders with the most changes, unless all are in one.
+    pub(super) fn folders(&self) -> Vec<(&'a str, usize)> {
+        let changes = self
+            .report
+            .entries
+            .iter()
+            .counts_by(|entry| folder_of(self.path(entry.test)));
+        if changes.len() < 2 {
+            return Vec::new();
+        }
+        let name = |folder: &'a str| folder.strip_suffix('/').unwrap_or(".");
+        let folders = changes
+            .into_iter()
+            .map(|(folder, changes)| (name(folder), changes));
+        folders
+            .sorted_by_key(|&(folder, changes)| (Reverse(changes), folder))
+            .take(NAMED)
             .collect()
     }
 

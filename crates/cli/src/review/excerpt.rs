@@ -1,6 +1,10 @@
 //! Picks the lines of a change that are worth showing.
 
+use std::ops::Range;
+
 use recheck::review::{Difference, Piece, Row};
+
+use super::digest::title_parts;
 
 /// A line of a unified diff.
 pub(super) enum DiffLine<'a> {
@@ -21,14 +25,10 @@ impl<'a> DiffLine<'a> {
     }
 }
 
-/// The stretches of rows that differ by `least` or more, with `context` rows around them.
-pub(super) fn hunks(rows: &[Row], least: Difference, context: usize) -> Vec<&[Row]> {
-    let mut ranges: Vec<std::ops::Range<usize>> = Vec::new();
-    for (at, _) in rows
-        .iter()
-        .enumerate()
-        .filter(|(_, row)| row.difference() >= least)
-    {
+/// The stretches of wanted rows, with `context` rows around them.
+pub(super) fn hunks(rows: &[Row], is_wanted: impl Fn(&Row) -> bool, context: usize) -> Vec<&[Row]> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for (at, _) in rows.iter().enumerate().filter(|(_, row)| is_wanted(row)) {
         let range = at.saturating_sub(context)..rows.len().min(at + 1 + context);
         match ranges.last_mut() {
             Some(last) if last.end >= range.start => last.end = range.end,
@@ -38,19 +38,34 @@ pub(super) fn hunks(rows: &[Row], least: Difference, context: usize) -> Vec<&[Ro
     ranges.into_iter().map(|range| &rows[range]).collect()
 }
 
-/// Every difference, with some context.
-pub(super) fn whole(rows: &[Row]) -> Vec<DiffLine<'_>> {
-    unified(rows, Difference::Renamed, 2)
+pub(super) fn differs(row: &Row) -> bool {
+    row.difference() != Difference::None
 }
 
-/// At most `limit` lines, with the greatest differences.
-pub(super) fn sample(rows: &[Row], limit: usize) -> Vec<DiffLine<'_>> {
-    let greatest = rows.iter().map(Row::difference).max();
-    let greatest = greatest.unwrap_or(Difference::None);
-    let mut lines = unified(rows, greatest, 1);
+/// Every difference, with some context.
+pub(super) fn whole(rows: &[Row]) -> Vec<DiffLine<'_>> {
+    unified(&hunks(rows, differs, 2), Difference::Renamed)
+}
+
+/// At most `limit` lines with the greatest differences: if possible, those that the title speaks of.
+pub(super) fn sample<'a>(rows: &'a [Row], title: &str, limit: usize) -> Vec<DiffLine<'a>> {
+    let greatest = rows
+        .iter()
+        .map(Row::difference)
+        .max()
+        .unwrap_or(Difference::None);
+    let is_greatest = |row: &Row| row.difference() == greatest;
+    let is_titled = |row: &Row| is_greatest(row) && is_named_in(title, row);
+    let is_wanted: &dyn Fn(&Row) -> bool = if rows.iter().any(is_titled) {
+        &is_titled
+    } else {
+        &is_greatest
+    };
+
+    let mut lines = unified(&hunks(rows, is_wanted, 1), greatest);
     // A move shows only against a line that stays.
     if lines.len() > limit && greatest != Difference::Moved {
-        lines = unified(rows, greatest, 0);
+        lines = unified(&hunks(rows, is_wanted, 0), greatest);
     }
     if lines.len() > limit {
         let differing = lines
@@ -63,11 +78,21 @@ pub(super) fn sample(rows: &[Row], limit: usize) -> Vec<DiffLine<'_>> {
     lines
 }
 
+fn is_named_in(title: &str, row: &Row) -> bool {
+    let is_in_row = |code: &str| {
+        row.old
+            .iter()
+            .chain(&row.new)
+            .any(|piece| piece.text.contains(code))
+    };
+    title_parts(title).any(|(text, is_code)| is_code && is_in_row(text))
+}
+
 /// Each old line stands right above the new one that it is compared with. A row that differs by less than
 /// `least` is shown as it is now, if it still is.
-fn unified(rows: &[Row], least: Difference, context: usize) -> Vec<DiffLine<'_>> {
+fn unified<'a>(hunks: &[&'a [Row]], least: Difference) -> Vec<DiffLine<'a>> {
     let mut lines = Vec::new();
-    for hunk in hunks(rows, least, context) {
+    for &hunk in hunks {
         lines.extend((!lines.is_empty()).then_some(DiffLine::Gap));
         for row in hunk {
             if row.difference() < least {

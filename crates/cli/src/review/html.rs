@@ -76,9 +76,17 @@ fn totals(digest: &Digest<'_>) -> Markup {
                     }
                 }
             }
-            p.opcodes {
-                @if !digest.opcodes().is_empty() { span.muted { "opcodes" } }
-                @for (opcode, by) in digest.opcodes() { span { code { (printable(opcode)) } " " (growth(by)) } }
+            @if let opcodes @ [_, ..] = &digest.opcodes()[..] {
+                p.list {
+                    span.muted { "opcodes" }
+                    @for (opcode, by) in opcodes { span { code { (printable(opcode)) } " " (growth(*by)) } }
+                }
+            }
+            @if let folders @ [_, ..] = &digest.folders()[..] {
+                p.list {
+                    span.muted { "by folder" }
+                    @for (folder, changes) in folders { span { (printable(folder)) " " b { (number(changes)) } } }
+                }
             }
         }
     }
@@ -128,7 +136,7 @@ fn groups(digest: &Digest<'_>) -> Markup {
             div.card.group.(group.kind.name()) {
                 button.link data-group=(group.number) { b { (group.number) ". " } (title(group.title)) }
                 div.muted { (digest::extent(group)) }
-                pre { @for line in excerpt::sample(&group.members[0].change.rows(), EXAMPLE_LINES) { (diff_line(&line)) } }
+                pre { @for line in excerpt::sample(&group.members[0].change.rows(), group.title, EXAMPLE_LINES) { (diff_line(&line)) } }
                 div.clipped { (link(digest, group.members[0])) }
             }
         }

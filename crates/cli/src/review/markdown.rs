@@ -98,6 +98,13 @@ fn totals(digest: &Digest<'_>) -> String {
             .map(|(opcode, by)| format!("{} {}", code(&clip(opcode, 32)), signed(*by)));
         text += &format!("Opcodes: {}\n\n", opcodes.join(", "));
     }
+    let folders = digest.folders();
+    if !folders.is_empty() {
+        let mut folders = folders
+            .iter()
+            .map(|(folder, changes)| format!("{} {}", code(&clip(folder, 48)), number(changes)));
+        text += &format!("By folder: {}\n\n", folders.join(", "));
+    }
     text
 }
 
@@ -154,7 +161,7 @@ fn folded(summary: &str, body: &str) -> String {
 /// The fence is longer than any run of backticks within it.
 fn example(digest: &Digest<'_>, entry: Entry<'_>) -> String {
     let mut diff = String::new();
-    for line in excerpt::sample(&entry.change.rows(), EXAMPLE_LINES) {
+    for line in excerpt::sample(&entry.change.rows(), entry.change.title(), EXAMPLE_LINES) {
         let (sign, pieces) = line.sign_and_pieces();
         let text: String = pieces.iter().map(|piece| &*piece.text).collect();
         diff += &format!("{sign} {}\n", clip(&printable(&text), WIDTH));

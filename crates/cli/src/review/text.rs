@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use anstream::adapter::strip_str;
 use anstyle::Style;
 use anyhow::Context;
 use itertools::Itertools;
@@ -27,7 +28,7 @@ pub(super) fn coloured_if(is_coloured: bool, page: String) -> String {
     if is_coloured {
         page
     } else {
-        anstream::adapter::strip_str(&page).to_string()
+        strip_str(&page).to_string()
     }
 }
 
@@ -167,10 +168,13 @@ impl<'a> Page<'a> {
 
     fn totals(&mut self) {
         let digest = self.digest;
-        let mut kinds = digest
+        let kinds = digest
             .kinds()
             .map(|(kind, changes)| format!("{} {}", kind.name(), paint(BOLD, number(changes))));
-        self.line(format!("  {:13} {}", "by kind", kinds.join(" · ")));
+        self.line(format!("  {:13} {}", "by kind", kinds.format(" · ")));
+        let folder =
+            |(folder, changes)| format!("{} {}", printable(folder), paint(BOLD, number(changes)));
+        self.fitting("by folder", digest.folders().into_iter().map(folder));
         let totals = digest.totals();
         let width = totals
             .iter()
@@ -189,12 +193,23 @@ impl<'a> Page<'a> {
             ));
         }
         let opcode = |(opcode, by): (&str, i64)| {
-            format!("{} {}", code(opcode, 24), paint(trend(by), signed(by)))
+            format!("{} {}", code(opcode, 32), paint(trend(by), signed(by)))
         };
-        let opcodes = digest.opcodes().into_iter().map(opcode).join(" · ");
-        if !opcodes.is_empty() {
-            self.line(format!("  {:13} {opcodes}", "opcodes"));
+        self.fitting("opcodes", digest.opcodes().into_iter().map(opcode));
+    }
+
+    /// As many of the items as fit on one line.
+    fn fitting(&mut self, label: &str, mut items: impl Iterator<Item = String>) {
+        let Some(first) = items.next() else { return };
+        let mut line = format!("  {label:13} {first}");
+        for item in items {
+            let longer = format!("{line} · {item}");
+            if strip_str(&longer).to_string().chars().count() > SCREEN_COLUMNS {
+                break;
+            }
+            line = longer;
         }
+        self.line(line);
     }
 
     fn losses(&mut self, rows: usize) {
@@ -256,7 +271,7 @@ impl<'a> Page<'a> {
 
     fn example(&mut self, entry: Entry<'a>) {
         self.line(format!("     {}", self.name(entry)));
-        for line in excerpt::sample(&entry.change.rows(), EXAMPLE_LINES) {
+        for line in excerpt::sample(&entry.change.rows(), entry.change.title(), EXAMPLE_LINES) {
             self.line(format!("     {}", diff_line(&line, SCREEN_COLUMNS - 8)));
         }
     }

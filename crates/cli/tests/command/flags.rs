@@ -110,19 +110,6 @@ fn colours_come_only_when_wanted() {
 }
 
 #[test]
-fn stat_puts_the_worst_growth_first() {
-    let ran = Sandbox::with_stale(&["a.ll"])
-        .recheck(&["--stat", "--check", "a.ll"])
-        .exits(1);
-    let table = "stale a.ll\n\
-                 change  before   after  function    prefix  test\n     \
-                      0       3       3  times_five  BASE    a.ll\n    \
-                     -1       3       2  times_five  ZBA     a.ll\n    \
-                     -1       6       5  total, in 2 changed blocks\n";
-    assert_eq!(ran.stdout, table);
-}
-
-#[test]
 fn only_failing_leaves_a_passing_test_alone() {
     let sandbox = Sandbox::with_stale(&["fails.ll"]);
     let passing = format!("{}\n{HAND_WRITTEN}", STALE.lines().next().unwrap());

@@ -36,6 +36,16 @@ pub(super) fn clauses([gone, come]: [&[&Line<'_>]; 2]) -> Vec<String> {
             note(topic, [None, Some(new)]);
         }
     }
+    // All else in llvm-mca's report goes with its cycles.
+    let is_about_cycles = |event: &Event, topics: &BTreeSet<Topic<'_>>| {
+        matches!(event, Event::Joined(..)) && topics.contains(&Topic::Statistic)
+    };
+    if events
+        .iter()
+        .any(|(event, topics)| is_about_cycles(event, topics))
+    {
+        events.retain(|event, topics| is_about_cycles(event, topics));
+    }
     if events.len() > 1 {
         events.remove(&Event::ANNOTATED);
     }

@@ -1,13 +1,13 @@
 //! Puts into words what a change does, however often it does it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::clauses::clauses;
 use super::kind::Kind;
 use super::line::Line;
-use super::wording::{LISTED, exchange, quoted, repeated};
+use super::wording::{exchange, first_of, quoted, repeated};
 use crate::syntax::scan::to_string;
 
 /// Changes with equal edits form a group.
@@ -43,20 +43,11 @@ impl Edit {
     }
 
     fn of_opcodes(unmatched: [&[&Line<'_>]; 2], growth: &OpcodeGrowth) -> Self {
-        let (gone, come): (Vec<_>, Vec<_>) = growth.iter().partition(|(_, by)| *by < 0);
-        let mut title = match (&gone[..], &come[..]) {
-            ([(old, fewer)], [(new, more)]) => {
-                let each = gcd(-fewer, *more);
-                format!(
-                    "{} becomes {}",
-                    repeated(old, -fewer / each),
-                    repeated(new, more / each)
-                )
-            }
-            _ => exchange(
-                [&gone, &come].map(|side| side.iter().map(|(opcode, _)| quoted(opcode)).collect()),
-            ),
-        };
+        let mut rest: BTreeMap<&str, i64> =
+            growth.iter().map(|(opcode, by)| (&**opcode, *by)).collect();
+        let mut clauses = take_modifiers(&mut rest);
+        clauses.extend((!rest.is_empty()).then(|| replacement(&rest)));
+        let mut title = first_of(&clauses);
         // Lines that the opcodes do not account for could hide anything, so such changes are kept apart.
         let accounted: i64 = growth.iter().map(|(_, by)| by.abs()).sum();
         let instructions = unmatched
@@ -66,21 +57,59 @@ impl Edit {
         if instructions.count() as i64 > accounted {
             title += ", and operands change";
         }
-        let particulars = growth
+        let opcodes = rest
             .iter()
-            .map(|(opcode, by)| format!("{} {opcode}", by.signum()))
-            .collect();
-        Self { title, particulars }
+            .map(|(opcode, by)| format!("{} {opcode}", by.signum()));
+        Self {
+            title,
+            particulars: clauses.into_iter().chain(opcodes).collect(),
+        }
     }
 
     fn of_operands(unmatched: [&[&Line<'_>]; 2]) -> Self {
         let particulars = clauses(unmatched);
-        let mut title = particulars.iter().take(LISTED).join("; ");
-        if particulars.len() > LISTED {
-            title += &format!("; and {} more", particulars.len() - LISTED);
+        Self {
+            title: first_of(&particulars),
+            particulars,
         }
-        Self { title, particulars }
     }
+}
+
+/// Takes out the opcodes that only gain or lose a dotted part, as `atom.cas.b32` and `atom.add.b64` may both
+/// gain `.sys`, and says what happens to them.
+fn take_modifiers(growth: &mut BTreeMap<&str, i64>) -> Vec<String> {
+    let mut clauses = BTreeSet::new();
+    for (long, by) in growth.clone() {
+        let parts = long.split('.').collect_vec();
+        for at in (1..parts.len()).filter(|_| parts.len() > 2) {
+            let short = [&parts[..at], &parts[at + 1..]].concat().join(".");
+            if growth.contains_key(long) && growth.get(&*short) == Some(&-by) {
+                growth.remove(long);
+                growth.remove(&*short);
+                let event = if by > 0 { "is added to" } else { "goes from" };
+                clauses.insert(format!(
+                    "{} {event} {}",
+                    quoted(format!(".{}", parts[at])),
+                    quoted(parts[0])
+                ));
+            }
+        }
+    }
+    clauses.into_iter().collect()
+}
+
+/// Numbers are given only where one opcode replaces another, and then in their lowest terms.
+fn replacement(growth: &BTreeMap<&str, i64>) -> String {
+    let (gone, come): (Vec<_>, Vec<_>) = growth.iter().partition(|(_, by)| **by < 0);
+    if let ([(old, fewer)], [(new, more)]) = (&gone[..], &come[..]) {
+        let each = gcd(-**fewer, **more);
+        return format!(
+            "{} becomes {}",
+            repeated(old, -**fewer / each),
+            repeated(new, **more / each)
+        );
+    }
+    exchange([gone, come].map(|side| side.iter().map(|(opcode, _)| quoted(opcode)).collect()))
 }
 
 pub(super) fn opcode_growth([gone, come]: [&[&Line<'_>]; 2]) -> OpcodeGrowth {

@@ -323,6 +323,12 @@ fn an_edit_has_one_title_however_often_it_is_made() {
             "li a0, 3|li a1, 2|nop",
             "`nop` is added, and operands change",
         ),
+        (
+            "f:",
+            "atom.cas.b32 a0|atom.or.b64 a0|and a0",
+            "atom.sys.cas.b32 a0|atom.sys.or.b64 a0",
+            "`.sys` is added to `atom`; `and` goes",
+        ),
         ("f:", "li a0, 1", "li a0, 2", "constants change in `li`"),
         (
             "@f(",

@@ -47,3 +47,10 @@ pub(super) fn quoted(code: impl AsRef<[u8]>) -> String {
         String::from_utf8_lossy(code.as_ref()).replace('`', "'")
     )
 }
+
+pub(super) fn first_of(clauses: &[String]) -> String {
+    match clauses.split_at_checked(LISTED) {
+        Some((first, rest @ [_, ..])) => format!("{}; and {} more", first.join("; "), rest.len()),
+        _ => clauses.join("; "),
+    }
+}

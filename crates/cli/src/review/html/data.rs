@@ -60,7 +60,7 @@ pub(super) fn changes(digest: &Digest<'_>) -> serde_json::Result<Markup> {
 pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Markup> {
     let line = |entry: &Entry<'_>| {
         let rows = entry.change.rows();
-        let hunks = excerpt::hunks(&rows, Difference::Renamed, CONTEXT);
+        let hunks = excerpt::hunks(&rows, excerpt::differs, CONTEXT);
         let hunks: Vec<Vec<_>> = hunks
             .iter()
             .map(|hunk| hunk.iter().map(sides).collect())
@@ -75,11 +75,7 @@ pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Markup> {
 fn sides(row: &Row) -> Vec<Vec<String>> {
     let piece =
         |piece: &Piece| class_of(piece.difference)[..1].to_owned() + &printable(&piece.text);
-    let sides = if row.difference() == Difference::None {
-        1
-    } else {
-        2
-    };
+    let sides = if excerpt::differs(row) { 2 } else { 1 };
     [&row.old, &row.new][..sides]
         .iter()
         .map(|side| side.iter().map(piece).collect())
