@@ -1,22 +1,26 @@
-//! Turns the paths on the command line into a list of tests.
+//! Turns the command line's choice of tests into a list of files.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+mod arguments;
+mod picker;
+mod spelling;
+
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use bstr::ByteSlice;
-use itertools::Itertools;
 use recheck::Regenerator;
 
 use crate::args::selection::Selection;
 use crate::message::Message;
+use arguments::Arguments;
+use picker::Picker;
 
+#[derive(Default)]
 pub(crate) struct Inputs {
     /// Each once.
     pub(crate) tests: Vec<PathBuf>,
     /// Those of them that the user named one by one, who is told more about these.
-    pub(crate) named: std::collections::HashSet<PathBuf>,
+    pub(crate) named: HashSet<PathBuf>,
     /// The folders that could not be walked.
     pub(crate) unreadable: Vec<recheck::Error>,
     /// What to say about the selection, before any test runs.
@@ -24,65 +28,61 @@ pub(crate) struct Inputs {
 }
 
 pub(crate) fn collect(recheck: &Regenerator, selection: &Selection) -> anyhow::Result<Inputs> {
-    let paths: Vec<PathBuf> = selection
-        .paths
-        .iter()
-        .map(|argument| expand(argument))
-        .flatten_ok()
-        .try_collect()?;
-    let tests = paths.clone().into_iter().map(|path| {
-        if path.is_dir() {
-            recheck.find_tests(path)
-        } else {
-            Ok(vec![path])
-        }
-    });
-    let (tests, errors): (Vec<_>, _) = tests.flatten_ok().partition_result();
-    let tidy = |path: PathBuf| {
-        path.strip_prefix(".")
-            .ok()
-            .filter(|it| !it.as_os_str().as_bytes().starts_with(b"-"))
-            .map_or(path.clone(), Path::to_path_buf)
+    let here = std::env::current_dir().context("cannot find the current folder")?;
+    let Arguments {
+        paths,
+        names,
+        listings,
+    } = Arguments::new(&selection.paths)?;
+    let changes = selection.changes();
+    // Beside a list from lit or git, paths only narrow it.
+    let has_list = selection.failed || !changes.is_empty() || !listings.is_empty();
+    let (scope, paths) = if has_list {
+        (paths, Vec::new())
+    } else {
+        (Vec::new(), paths)
     };
-    let mut tests: Vec<PathBuf> = tests.into_iter().map(tidy).unique().collect();
-    tests.retain(|test| !(selection.force_exclude && recheck.excludes(test)));
-    Ok(Inputs {
-        tests,
-        named: paths.into_iter().map(tidy).collect(),
-        unreadable: errors,
-        messages: Vec::new(),
-    })
+
+    let mut picker = Picker::new(recheck, &here, &scope)?;
+    names.iter().try_for_each(|name| picker.take_name(name))?;
+    let named_by_lit = picker.tests.len();
+    if selection.failed {
+        picker.take_failures()?;
+    }
+    changes.iter().try_for_each(|it| picker.take_changes(it))?;
+    listings.iter().try_for_each(|it| picker.take_listing(it))?;
+
+    let mut inputs = Inputs {
+        messages: picker.messages,
+        ..Inputs::default()
+    };
+    let picked = picker.tests.into_iter().enumerate();
+    let mut tests: Vec<_> = picked
+        .map(|(index, test)| (test, index < named_by_lit))
+        .collect();
+    for path in paths {
+        if path.is_dir() {
+            match recheck.find_tests(&path) {
+                Ok(found) if found.is_empty() => inputs.messages.push(holds_no_test(&path)),
+                Ok(found) => tests.extend(found.into_iter().map(|test| (test, false))),
+                Err(error) => inputs.unreadable.push(error),
+            }
+        } else {
+            tests.push((path, true));
+        }
+    }
+    tests.retain(|(test, _)| !(selection.force_exclude && recheck.excludes(test)));
+    for (test, is_named) in spelling::distinct(tests, &here) {
+        inputs.named.extend(is_named.then(|| test.clone()));
+        inputs.tests.push(test);
+    }
+    Ok(inputs)
 }
 
-/// A path that exists is itself. Any other may be an `@list`, or a pattern as LLVM's scripts take.
-fn expand(argument: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let to_path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
-    if argument.symlink_metadata().is_ok() {
-        return Ok(vec![argument.into()]);
-    }
-    if let Some(list) = argument
-        .as_os_str()
-        .as_bytes()
-        .strip_prefix(b"@")
-        .map(to_path)
-    {
-        let text = std::fs::read(&list)
-            .with_context(|| format!("cannot read the list {}", list.display()))?;
-        let lines = text
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&text)
-            .lines();
-        return Ok(lines
-            .map(<[u8]>::trim_ascii_end)
-            .filter(|line| !line.is_empty())
-            .map(to_path)
-            .collect());
-    }
-    let matches = argument
-        .to_str()
-        .and_then(|pattern| glob::glob(pattern).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    Ok(matches.pad_using(1, |_| argument.into()).collect())
+fn holds_no_test(folder: &Path) -> Message {
+    let message = format!(
+        "{} holds no generated test; a hand-written one is converted only if it is named",
+        folder.display()
+    );
+    Message::Note { message }
 }

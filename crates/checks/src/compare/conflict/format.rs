@@ -7,11 +7,10 @@ use crate::generate::task::Task;
 use crate::syntax::check_line::{CheckLine, Prefixes};
 use crate::syntax::test::Test;
 
-/// Which RUN lines of one version get generated checks, and how those are written.
+/// Which RUN lines of one version get generated checks, and where those stand.
 pub struct Format {
     pub(super) runs: Vec<Run>,
     layout: Layout,
-    marker: String,
 }
 
 impl Format {
@@ -23,7 +22,6 @@ impl Format {
         Some(Self {
             runs: served.map(|run| test.runs[run].clone()).collect(),
             layout: first.row.layout,
-            marker: first.marker.clone(),
         })
     }
 }
@@ -32,23 +30,19 @@ impl Format {
 pub(super) struct Dialect<'a> {
     pub(super) prefixes: Prefixes<'a>,
     pub(super) layout: Layout,
-    marker: &'a str,
 }
 
 impl<'a> Dialect<'a> {
-    pub(super) fn new(formats: &'a [Format], prefixes: &'a [String]) -> Option<Self> {
+    pub(super) fn new(formats: &[Format], prefixes: &'a [String]) -> Option<Self> {
         formats.first().map(|first| Self {
             prefixes: prefixes.iter().collect(),
             layout: first.layout,
-            marker: &first.marker,
         })
     }
 
     /// The check that is all of the line, if its RUN line is one of those served.
     pub(super) fn check<'l>(&self, line: &'l [u8]) -> Option<CheckLine<'l>> {
-        self.prefixes.check(line).or_else(|| {
-            let (before, check) = self.prefixes.find(line)?;
-            (before.trim_ascii() == self.marker.as_bytes()).then_some(check)
-        })
+        let (before, check) = self.prefixes.find(line)?;
+        before.is_empty().then_some(check)
     }
 }

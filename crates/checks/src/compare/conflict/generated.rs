@@ -1,4 +1,7 @@
 //! Tells the lines that a generator could have written from the user's, without the tool's output.
+//!
+//! Where both sides changed a generated line, one of them is dropped unseen. So this is stricter than the
+//! guards, which can ask FileCheck.
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -6,9 +9,7 @@ use itertools::Itertools;
 use super::format::Dialect;
 use crate::generate::mc;
 use crate::generate::table::Layout;
-use crate::syntax::check_line::{
-    CheckLine, Directive, comment_text, is_any_separator, look_generated,
-};
+use crate::syntax::check_line::{BlockShape, CheckLine, Directive, comment_text, is_any_separator};
 use crate::syntax::scan::Scan;
 use crate::syntax::source::{self, Line};
 
@@ -45,23 +46,18 @@ pub(super) fn mark(lines: &[Line<'_>], dialect: &Dialect<'_>) -> Vec<bool> {
 
 fn under_labels(lines: &[Line<'_>], checks: &[Option<CheckLine<'_>>]) -> Vec<bool> {
     let mut marks = vec![false; lines.len()];
-    // The label of the block, and the first check below it.
-    let mut start: Vec<CheckLine<'_>> = Vec::new();
+    let mut shape = BlockShape::default();
     for (index, line) in lines.iter().enumerate() {
-        let Some(mut check) = checks[index] else {
-            if comment_text(line.text).is_none() {
-                start.clear();
+        match checks[index] {
+            // Where git merged two blocks line by line, they may be under one label. So prefixes are ignored.
+            Some(check) => {
+                marks[index] = shape.admits(CheckLine {
+                    prefix: b"",
+                    ..check
+                })
             }
-            continue;
-        };
-        if check.directive == Directive::Label {
-            start.clear();
-        }
-        // Where git merged two blocks line by line, they may be under one label.
-        check.prefix = start.first().map_or(check.prefix, |label| label.prefix);
-        marks[index] = look_generated(start.iter().copied().chain([check]));
-        if check.directive == Directive::Label || marks[index] && start.len() == 1 {
-            start.push(check);
+            None if comment_text(line.text).is_none() => shape = BlockShape::default(),
+            None => {}
         }
     }
     marks

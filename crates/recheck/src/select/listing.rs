@@ -1,0 +1,196 @@
+//! Reads a list of tests, or the failures in a log.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use lazy_static::lazy_static;
+use regex::bytes::Regex;
+
+use super::name::TestName;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("the pattern is valid")
+}
+
+lazy_static! {
+    /// A byte order mark, colours, cursor movements and hidden time stamps. Some viewers write `^[`.
+    static ref INVISIBLE: Regex = pattern(
+        r"^\xEF\xBB\xBF|(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\(B|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))"
+    );
+    static ref RESULT: Regex = pattern(
+        r"\b(FLAKYPASS|X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT|SKIPPED|EXCLUDED): (.+ :: .+)"
+    );
+    static ref BANNER: Regex = pattern(r"\* TEST '(.+ :: .+)' FAILED \*");
+    /// The start of one of the lists at the end of a run.
+    static ref HEADING: Regex = pattern(r"((?:[A-Z][a-z]+ )+)Tests \((\d+)\):$");
+    static ref OTHER_SIGN_OF_LIT: Regex =
+        pattern(r"-- Testing: \d|Testing Time: \d|Total Discovered Tests: \d");
+}
+
+const FAILING_RESULTS: [&[u8]; 4] = [b"FAIL", b"XPASS", b"UNRESOLVED", b"TIMEOUT"];
+const FAILING_HEADINGS: [&str; 4] = [
+    "Failed ",
+    "Unexpectedly Passed ",
+    "Unresolved ",
+    "Timed Out ",
+];
+
+/// One test of a [`Listing`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    /// As lit names it.
+    Name(TestName),
+    /// Any other line.
+    Path(PathBuf),
+}
+
+impl Entry {
+    fn new(line: &[u8]) -> Self {
+        let path = || Self::Path(OsStr::from_bytes(line.trim_ascii()).into());
+        TestName::parse(line).map_or_else(path, Self::Name)
+    }
+}
+
+/// The tests that a text asks for: the failures, if lit's output is in it, and otherwise every line.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Each once, in order.
+    pub entries: Vec<Entry>,
+    /// Whether lit's output was in the text.
+    pub is_log: bool,
+}
+
+#[derive(Default)]
+struct Reader {
+    entries: Vec<Entry>,
+    is_log: bool,
+    /// How many lines of a list of failures are still to come.
+    announced: usize,
+}
+
+impl Listing {
+    /// Reads a list, or a log of lit, ninja or a CI job with its time stamps and colours.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `input` does.
+    pub fn read(input: impl BufRead) -> io::Result<Self> {
+        let mut reader = Reader::default();
+        for line in input.split(b'\n') {
+            let line = line?;
+            // A progress bar ends its lines with CR, and `git diff -z` with NUL.
+            for part in INVISIBLE
+                .replace_all(&line, &[])
+                .split(|byte| b"\r\0".contains(byte))
+            {
+                reader.take(part.trim_ascii_end());
+            }
+        }
+        Ok(Self {
+            entries: reader.entries.into_iter().unique().collect(),
+            is_log: reader.is_log,
+        })
+    }
+}
+
+impl Reader {
+    fn take(&mut self, line: &[u8]) {
+        if let Some(result) = RESULT.captures(line) {
+            self.know_as_log();
+            if FAILING_RESULTS.contains(&&result[1]) {
+                self.entries.push(Entry::new(&result[2]));
+            }
+        } else if let Some(banner) = BANNER.captures(line) {
+            self.know_as_log();
+            self.entries.push(Entry::new(&banner[1]));
+        } else if let Some(heading) = HEADING.captures(line) {
+            self.know_as_log();
+            let is_failing = FAILING_HEADINGS
+                .iter()
+                .any(|it| heading[1].ends_with_str(it))
+                && !heading[1].ends_with_str("Expectedly Failed ");
+            let count = heading[2].to_str_lossy().parse().unwrap_or(0);
+            self.announced = if is_failing { count } else { 0 };
+        } else if OTHER_SIGN_OF_LIT.is_match(line) {
+            self.know_as_log();
+            self.announced = 0;
+        } else if !line.is_empty() && (!self.is_log || self.announced > 0) {
+            self.announced = self.announced.saturating_sub(1);
+            self.entries.push(Entry::new(line));
+        }
+    }
+
+    /// Forgets the lines that were taken for a list.
+    fn know_as_log(&mut self) {
+        if !std::mem::replace(&mut self.is_log, true) {
+            self.entries.clear();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<String> {
+        let show = |entry: Entry| match entry {
+            Entry::Name(name) => name.to_string(),
+            Entry::Path(path) => format!("path {}", path.display()),
+        };
+        Listing::read(text.as_bytes())
+            .unwrap()
+            .entries
+            .into_iter()
+            .map(show)
+            .collect()
+    }
+
+    #[test]
+    fn a_list_gives_every_line() {
+        let found = read("\u{feff}  LLVM :: a b.ll\r\n\ntest/c.ll\0Clang Tools :: d.c");
+        assert_eq!(
+            found,
+            ["LLVM :: a b.ll", "path test/c.ll", "Clang Tools :: d.c"]
+        );
+    }
+
+    #[test]
+    fn a_log_gives_only_its_failures() {
+        let log = "\
+[1/2] Linking bin/llc
+-- Testing: 6 tests, 2 workers --
+PASS: LLVM :: passes.ll (1 of 6)
+XFAIL: LLVM :: expected.ll (2 of 6)
+ 50% [====----] LLVM :: running.ll\r\x1b[K\x1b[1;31mFAIL\x1b[0m: LLVM :: a.ll (3 of 6, 2 of 2 attempts)
+******************** TEST 'LLVM :: b.ll' FAILED ********************
+XPASS: LLVM :: c.ll (5 of 6)
+Expectedly Failed Tests (1):
+  LLVM :: expected.ll
+Timed Out Tests (2):
+  LLVM :: a.ll
+  Clang Tools :: d.c
+
+  0.50s: LLVM :: slow.ll
+";
+        let failures = [
+            "LLVM :: a.ll",
+            "LLVM :: b.ll",
+            "LLVM :: c.ll",
+            "Clang Tools :: d.c",
+        ];
+        assert_eq!(read(log), failures);
+        for stamp in [
+            "test\tRun\t2027-01-04T20:36:38.1Z ",
+            "[20:36:38] ",
+            "\x1b_bk;t=17\x07",
+        ] {
+            let stamped: String = log.lines().map(|it| format!("{stamp}{it}\r\n")).collect();
+            assert_eq!(read(&stamped), failures, "{stamp}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! A test as lit names it.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
+
+/// A name such as `LLVM :: CodeGen/X86/add.ll`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TestName {
+    /// The suite's name, perhaps after a log's time stamp, as both may hold spaces.
+    suite: String,
+    path: PathBuf,
+}
+
+impl TestName {
+    /// Reads a name, which may stand after a log's time stamp, and before a count such as `(3 of 8)`.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let (suite, path) = text.trim_ascii().split_once_str(" :: ")?;
+        let suite = suite.rsplit_str("  ").next()?.rsplit_str("\t").next()?;
+        let is_count = |it: &[u8]| it.contains_str(" of ") && it.ends_with(b")");
+        let path = path
+            .rsplit_once_str(" (")
+            .filter(|it| is_count(it.1))
+            .map_or(path, |it| it.0);
+        Some(Self {
+            suite: suite.trim_ascii().to_str_lossy().into(),
+            path: OsStr::from_bytes(path.trim_ascii()).into(),
+        })
+    }
+
+    /// Its file, if that is in the suite with this name and this source folder.
+    pub(super) fn file_in(&self, suite: &str, root: &Path) -> Option<PathBuf> {
+        let before = self.suite.strip_suffix(suite)?;
+        let is_whole_name = before.is_empty() || before.ends_with(' ');
+        // A log is no reason to touch a file outside the suite.
+        let stays_inside = self
+            .path
+            .components()
+            .all(|it| matches!(it, Component::Normal(_)));
+        Some(root.join(&self.path)).filter(|file| is_whole_name && stays_inside && file.is_file())
+    }
+
+    /// Its file in a checkout that holds `folder`, where the tests of `Clang` are in `clang/test`.
+    pub(super) fn file_by_custom(&self, folder: &Path) -> Option<PathBuf> {
+        let suite = self.suite.rsplit(' ').next()?;
+        if !suite
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        {
+            return None;
+        }
+        let root = Path::new(&suite.to_lowercase()).join("test");
+        folder
+            .ancestors()
+            .find_map(|top| self.file_in(suite, &top.join(&root)))
+    }
+}
+
+impl fmt::Display for TestName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} :: {}", self.suite, self.path.display())
+    }
+}
