@@ -118,7 +118,7 @@ fn function(
         name: at.name,
         heading: Heading::Label {
             text: at.label,
-            has_final_newline: scrubber.keeps_final_newline && reader.filters.is_empty(),
+            has_final_newline: at.has_final_newline && reader.filters.is_empty(),
         },
         loose_body: scrubber.loosen(&body),
         body,

@@ -248,7 +248,8 @@ impl<'a> Merged<'a> {
                 {
                     is_written[prefix] = true;
                     picks.push((run, position));
-                    // Parity: after a block that is only a label, the next prefix is tried too.
+                    // Parity: where a filter has left only the label, the run's next prefix gets a
+                    // block too.
                     if !body.is_empty() || self.rule != Merging::AsWritten {
                         break;
                     }

@@ -221,7 +221,8 @@ fn block(chosen: &Chosen<'_>, layout: Layout, leader: &str, written: &mut Writte
             (b"", true) => {}
             (b"", false) => block.check("-NEXT: ", &[b"{{", line, b"$}}"].concat()),
             (text, true) => block.check(directive, text),
-            // Parity: every line loses as many bytes as the first is indented by, even a label.
+            // Parity: every line is cut at the column where the first one starts, so a later `bb.1:`
+            // may become `.1:`.
             (_, false) => {
                 let text = line.get(cut..).unwrap_or_default().trim_ascii_end();
                 block.check(

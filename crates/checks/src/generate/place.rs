@@ -32,7 +32,8 @@ pub(crate) fn append_all<'m>(
     mut write: impl FnMut(&Chosen<'m>, &mut Text),
 ) {
     for block in merged.all_blocks() {
-        // Parity: a function in conflict still gets its separator.
+        // Parity: a function on which the runs disagree gets no block, but still the separator line
+        // before one.
         if !written.used.is_empty() {
             written.text.line(leader);
         }

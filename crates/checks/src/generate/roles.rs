@@ -147,7 +147,7 @@ fn is_plainly_written(test: &[u8], run: &Run, task: &Task, shape: Shape) -> bool
         _ => return false,
     };
     let tool = tool.strip_prefix("not ").unwrap_or(tool).trim_ascii_start();
-    // Parity: a tab after the tool's name hides the line.
+    // Parity: the scripts skip a RUN line with a tab, rather than a space, after the tool's name.
     let word = tool.split(' ').next().unwrap_or_default();
     checker.starts_with("FileCheck ") && (is_own_tool(task, word) || word.starts_with("%clang"))
 }

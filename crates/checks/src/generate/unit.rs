@@ -34,7 +34,8 @@ pub(crate) enum Heading {
     /// The text of the label.
     Label {
         text: Vec<u8>,
-        /// Parity: the scripts keep a final newline on some targets, and it keeps runs from merging.
+        /// Parity: whether the scripts would count a line break at the body's end. Bodies that differ
+        /// only in that get separate blocks.
         has_final_newline: bool,
     },
     /// The text of the label, and the lines under `fixedStack:` if there is such a key.

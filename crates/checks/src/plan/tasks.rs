@@ -69,7 +69,8 @@ impl Planner<'_> {
             (own, _) => own,
         };
         let task = self.task(author, header, &request.options)?;
-        // Parity: a test that has a header is tidied even if no RUN line is of its kind.
+        // Parity: a generated test with no RUN line for its generator is no error. Its header and
+        // footer are still rewritten.
         if (header.is_none() || is_forced) && task.roles.iter().all(|&it| it == Role::Foreign) {
             return Err(unusable::explain(test, Some(&task)));
         }

@@ -143,7 +143,7 @@ impl Filters {
         let verdicts = self.judge(&lines)?;
         let mut verdicts = verdicts.into_iter();
         lines.retain(|_| verdicts.next() == Some(true));
-        // Parity: filtering loses one final empty line.
+        // Parity: if the last line that passes the filters is empty, it is not checked.
         lines.pop_if(|line| line.is_empty());
         Ok(lines)
     }

@@ -225,6 +225,7 @@ fn extract<'a>(lines: &[&'a [u8]], head: &Head) -> Located<'a> {
         label,
         lines: head.line..end.max(top),
         body: lines[first..end].to_vec(),
+        has_final_newline: false,
         found: Found::OnlyByUs,
     }
 }

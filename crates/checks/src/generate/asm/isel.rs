@@ -23,6 +23,7 @@ pub(super) fn scan<'a>(lines: &[&'a [u8]]) -> Vec<Located<'a>> {
             label,
             lines: start..start + len,
             body,
+            has_final_newline: false,
             found: Found::ByScripts,
         })
     };

@@ -16,6 +16,7 @@ pub(super) struct Located<'a> {
     /// From its start to the end of its body.
     pub(super) lines: Range<usize>,
     pub(super) body: Vec<&'a [u8]>,
+    pub(super) has_final_newline: bool,
     pub(super) found: Found,
 }
 
@@ -46,11 +47,14 @@ pub(super) fn scan<'a>(target: &Target, lines: &[&'a [u8]]) -> Vec<Located<'a>> 
             })
             .is_some()
         {}
-        match target.tail {
-            Tail::Keep => {}
-            Tail::DropOne => drop(body.pop_if(|line| line.is_empty())),
-            Tail::DropAll => while body.pop_if(|line| line.trim_ascii().is_empty()).is_some() {},
-        }
+        let has_final_newline = match target.tail {
+            Tail::Keep => true,
+            Tail::DropOne => body.pop_if(|line| line.is_empty()).is_some(),
+            Tail::DropAll => {
+                while body.pop_if(|line| line.trim_ascii().is_empty()).is_some() {}
+                false
+            }
+        };
 
         let suffix: &[u8] = match target.start {
             Start::Prototype => b"(",
@@ -68,6 +72,7 @@ pub(super) fn scan<'a>(target: &Target, lines: &[&'a [u8]]) -> Vec<Located<'a>> 
             label: [name, suffix].concat(),
             lines,
             body,
+            has_final_newline,
             found: Found::ByScripts,
         });
     }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::targets::{Scrub, Tail, Target};
+use super::targets::{Scrub, Target};
 use crate::Options;
 use crate::settings::options::Opt;
 use crate::settings::release::{Conventions, LLVM_22};
@@ -15,7 +15,6 @@ pub(super) struct Scrubber {
     keeps_spill_offsets: bool,
     hides_rip_symbols: bool,
     keeps_memory_shuffles: bool,
-    pub(super) keeps_final_newline: bool,
 }
 
 impl Scrubber {
@@ -30,7 +29,6 @@ impl Scrubber {
             keeps_spill_offsets: options.has(Opt::NoScrubSp) && release.keeps_spill_offsets,
             hides_rip_symbols: options.has(Opt::ScrubRip),
             keeps_memory_shuffles: options.has(Opt::NoScrubMemShuffle),
-            keeps_final_newline: target.is_some_and(|target| matches!(target.tail, Tail::DropOne)),
         }
     }
 

@@ -103,7 +103,8 @@ fn function(
         }
         let replaced = value_regex::in_body(pattern, &function.body)?;
         let original = std::mem::replace(&mut function.body, replaced);
-        // Parity: runs that only nearly agree are checked without the replacements.
+        // Parity: runs that differ only in the names of arguments share the body as it was before
+        // `--replace-value-regex`.
         function.loose_body.get_or_insert(original);
     }
     Ok(Unit {

@@ -95,7 +95,8 @@ impl<'a> GlobalLines<'a> {
                         .entry((prefix, class))
                         .or_insert_with(|| Some(ours.clone()));
                     if held.as_ref() != Some(&ours) {
-                        // Parity: under the last prefix of a run, the later list wins.
+                        // Parity: if runs disagree on globals under the prefix that a run lists last,
+                        // that run's lines are written, though they fail for the others.
                         *held = (reading.prefixes.last() == Some(prefix)
                             && !job.rules.mends_globals)
                             .then(|| ours.clone());

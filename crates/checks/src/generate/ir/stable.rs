@@ -40,7 +40,8 @@ impl<'a> OldChecks<'a> {
         let block = |checks: &[Option<CheckLine<'a>>]| {
             let label = checks[0].filter(|check| check.directive == Directive::Label)?;
             let IrLabel { head, name, rest } = IrLabel::parse(label.pattern())?;
-            // Parity: the names of a block are not kept if its label stops short of the `(`.
+            // Parity: a block whose label ends before the `(`, as in format 1, does not pass on its
+            // variables' names.
             if !rest.trim_ascii_start().starts_with(b"(") || head.ends_with(b"}}") {
                 return None;
             }

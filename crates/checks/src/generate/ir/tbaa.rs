@@ -8,7 +8,7 @@ use crate::syntax::scan::{Scan, is_digit};
 /// For a node such as `!5`, the start of its variable's name, such as `INT_`.
 pub(super) type TypeNames = FxHashMap<Vec<u8>, Vec<u8>>;
 
-/// Parity: one tag of another shape leaves all of them unnamed.
+/// Parity: if any tag's type has no name as its first operand, no tag is named.
 pub(super) fn type_names(ir: &[u8]) -> TypeNames {
     let nodes = std::cell::LazyCell::new(|| -> FxHashMap<&[u8], &[u8]> {
         ir.lines()

@@ -11,8 +11,8 @@ pub(crate) fn normalize(lines: &[&[u8]]) -> Vec<u8> {
     for (index, line) in lines.iter().enumerate() {
         let start = body.len();
         let (indent, text) = line.run_of(is_blank);
-        // Parity: a line that starts with a one-character word loses its indentation, with oddities
-        // at the very start of the body.
+        // Parity: a line whose first word is one character loses its indentation. As the body's first
+        // line it keeps one blank of it or, if it has none, the blanks after that word.
         match (starts_with_lone_byte(text), index, indent) {
             (false, _, _) => body.extend(indent),
             (true, 0, [first, ..]) => body.push(*first),

@@ -60,7 +60,8 @@ pub(crate) fn with_writer<'a>(
         if job.options.format_version() < 6 || !reading.output.contains_str("!tbaa !") {
             return Ok(TypeNames::default());
         }
-        // Parity: Clang's own output gives the names, even if opt then renumbers the nodes.
+        // Parity: TBAA tags are named from Clang's own output by number, even if opt then renumbers
+        // them.
         let is_compiled = producer == Producer::Clang && !job.rules.names_tbaa_from_checked_output;
         Ok(type_names(&if is_compiled {
             job.outputs.compiler_output(reading.index)?
@@ -120,7 +121,7 @@ impl<'a> Writer<'a> {
         } = self.inputs;
         let mut written = place::copy_without_checks(job, leader);
         self.globals(Phase::Leading, job.final_options(), &mut written.text);
-        // Parity: `-p` does not reach these functions.
+        // Parity: under `--include-generated-funcs`, `-p` is ignored and values become variables.
         let options = job
             .options
             .only(|opt| opt != Opt::PreserveNames || job.rules.preserves_names_everywhere);
@@ -258,7 +259,7 @@ impl<'a> Writer<'a> {
             ..
         } = self.inputs;
         let mode = options.globals();
-        // Parity: where the script takes no RUN line, global checks have no `;.` lines around them.
+        // Parity: if the script would skip every RUN line, global checks get no `;.` lines around them.
         let mut queues = Queues::new(out, leader, !job.task.is_all_adopted());
 
         for class in phase

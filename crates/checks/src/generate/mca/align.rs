@@ -33,7 +33,8 @@ pub(super) fn align(reports: impl Iterator<Item = Vec<Vec<u8>>>) -> Vec<Vec<Vec<
             list.splice(at..at, vec![Vec::new(); positions[&list[at]] - at]);
         }
     }
-    // Parity: lists are padded to the greatest length before alignment, not after.
+    // Parity: a report is padded only to the length of the longest as printed, so aligning can push
+    // parts past the end of another.
     lists
         .iter_mut()
         .for_each(|list| list.resize(longest.max(list.len()), Vec::new()));

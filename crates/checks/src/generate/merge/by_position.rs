@@ -70,7 +70,8 @@ impl<'r> ByLine<'r> {
                 if runs.iter().all(|&run| !is_claimed[run]) {
                     chosen.push(assigned);
                 }
-                // Parity: a prefix that is passed over still keeps narrower ones from its runs.
+                // Parity: a prefix that is skipped for overlapping a wider one still counts as serving
+                // its runs, so they may get no check.
                 runs.iter().for_each(|&run| is_claimed[run] = true);
             }
         }
@@ -89,7 +90,8 @@ pub(crate) fn for_report<'r>(
     let mut groups: IndexMap<&[u8], Vec<&Reading<'_>>> = IndexMap::new();
     for reading in readings {
         let text = reading.units.get(position).map(|part| &part.body[..]);
-        // Parity: a run whose report has ended does not keep its prefixes from checking others.
+        // Parity: a run whose report has already ended is not asked, so a prefix that it shares may
+        // check a part that it lacks.
         if let Some(text) = text.or(rules.searches_for_cover.then_some(b"")) {
             groups.entry(text).or_default().push(reading);
         }

@@ -71,7 +71,8 @@ pub(super) fn name(reader: &Reader<'_>, lines: &[&[u8]]) -> Vec<u8> {
     body
 }
 
-/// How many registers the line defines, and its opcode. Parity: if one is unusual, none gets a variable.
+/// How many registers the line defines, and its opcode.
+/// Parity: if one of them has a flag other than `dead` or `undef`, none on the line gets a variable.
 fn definitions<'l>(line: &'l [u8], more_flags: &[&str]) -> Option<(usize, &'l [u8])> {
     let is_lower = |byte: u8| byte.is_ascii_lowercase() || is_digit(byte);
     let mut rest = line.trim_ascii_start();

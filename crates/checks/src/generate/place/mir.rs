@@ -185,7 +185,7 @@ fn name_in<'a>(job: &Job<'_>, line: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         .or_else(|| Some(usual()?.0.into()))
 }
 
-/// Parity: a label followed by a comment is not counted, and any `name:` key starts a new count.
+/// Parity: a label followed by a comment is not counted, and any `name:` key starts a new function.
 fn count_blocks<'a>(job: &Job<'a>) -> FxHashMap<Cow<'a, [u8]>, usize> {
     let mut counts = Vec::new();
     for line in &job.lines {
