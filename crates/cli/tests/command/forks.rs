@@ -435,7 +435,7 @@ fn the_parity_script_shows_the_smallest_difference_first() {
         tools.to_str().unwrap(),
     ];
     let ran = sandbox.run(format!("{REPOSITORY}/scripts/parity"), &args);
-    let report = ran.exits(1).says("1  the same bytes").stdout;
+    let report = ran.exits(1).says("1  both left it as it was").stdout;
     let titles: Vec<_> = report
         .lines()
         .filter_map(|line| line.strip_prefix("=== ")?.split(':').next())
