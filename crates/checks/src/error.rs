@@ -64,8 +64,8 @@ pub enum Error {
     #[error("{0}")]
     Declaration(String),
     /// No RUN line gives the output of a known tool to FileCheck.
-    #[error("{}", .0.as_ref().map_or(&Cause::NoRunLine, |it| &it.cause))]
-    NoRunLine(Option<Box<Unusable>>),
+    #[error("{}", .0.cause)]
+    NoRunLine(Box<Unusable>),
     /// The test has more lines than this limit.
     #[error("the test has more than {0} lines; split it")]
     TooManyLines(usize),
@@ -101,7 +101,7 @@ impl Error {
     pub fn line(&self) -> Option<usize> {
         match self {
             Self::Options { line, .. } => *line,
-            Self::NoRunLine(unusable) => unusable.as_ref()?.line,
+            Self::NoRunLine(unusable) => unusable.line,
             Self::Conflict(Gap { line, .. })
             | Self::Template { line, .. }
             | Self::Prefixes { line, .. } => Some(*line),

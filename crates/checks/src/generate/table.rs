@@ -63,8 +63,6 @@ pub(crate) struct Row {
     pub(crate) lists_idle_prefixes: fn(&Run) -> bool,
     /// Whether its script leaves an old footer where it is.
     pub(crate) keeps_footer: bool,
-    /// Whether it writes checks for variables, attributes and metadata.
-    pub(crate) checks_globals: bool,
     /// Whether a label holds a symbol, which need not be the function's name.
     pub(crate) labels_symbols: bool,
     /// Whether a hand-written test that names no target is meant to hold for every target.
@@ -217,7 +215,6 @@ const USUAL: Row = Row {
     write: analyze::write,
     lists_idle_prefixes: |_| true,
     keeps_footer: false,
-    checks_globals: false,
     labels_symbols: false,
     may_suit_any_target: false,
 };
@@ -312,7 +309,6 @@ const OPT: Row = Row {
     read: ir::read,
     nearly_equal: ir::nearly_equal,
     write: ir::write,
-    checks_globals: true,
     ..USUAL
 };
 
@@ -357,7 +353,6 @@ const CC: Row = Row {
     nearly_equal: ir::nearly_equal,
     layout: Layout::AboveFunctions,
     write: clang::write,
-    checks_globals: true,
     ..USUAL
 };
 

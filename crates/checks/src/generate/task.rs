@@ -26,7 +26,7 @@ pub(crate) struct Task {
     pub(crate) options: Options,
     /// The only functions that the caller wants regenerated, unless it is empty.
     pub(crate) functions: Vec<String>,
-    pub(crate) function: Option<String>,
+
     /// The caller's own assembly targets.
     pub(crate) targets: Vec<Target>,
     /// The role of each run.

@@ -224,7 +224,7 @@ impl Planner<'_> {
             marker: marker.into(),
             options,
             functions: request.named_functions(),
-            function: request.named_functions().pop(),
+
             targets: request.targets.clone(),
             roles: Vec::new(),
             header,

@@ -131,11 +131,12 @@ pub(super) fn has_run_line(test: &Test<'_>) -> bool {
 /// `chosen` is the task of the generator that the caller asked for.
 pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
     let lines = run_lines(test);
-    let by_interest = lines.iter().sorted_by_key(|line| line.checker().is_none());
-    let mut unusable = match (
-        by_interest.clone().find_map(Written::mend),
-        by_interest.min_by_key(|_| 0),
-    ) {
+    // A line that calls FileCheck is the likeliest to be meant.
+    let lines = lines
+        .iter()
+        .sorted_by_key(|line| line.checker().is_none())
+        .collect_vec();
+    let mut unusable = match (lines.iter().find_map(|line| line.mend()), lines.first()) {
         (Some(unusable), _) => unusable,
         (None, Some(line)) => line.with_unknown_tool(test),
         (None, None) => starter(test),
@@ -143,7 +144,7 @@ pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
     if let Some(task) = chosen.filter(|_| unusable.suggestion.is_none()) {
         unusable.cause = Cause::OtherKind(task.row.script);
     }
-    Error::NoRunLine(Some(Box::new(unusable)))
+    Error::NoRunLine(Box::new(unusable))
 }
 
 fn starter(test: &Test<'_>) -> Unusable {

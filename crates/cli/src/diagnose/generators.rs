@@ -6,7 +6,7 @@ use super::advice::Advice;
 
 pub(super) fn advise(error: &Error) -> Option<Advice> {
     Some(match error {
-        Error::NoRunLine(Some(unusable)) => Advice::help(mend(unusable)),
+        Error::NoRunLine(unusable) => Advice::help(mend(unusable)),
         Error::Conflict(_) => {
             Advice::help("give one of them a prefix of its own, as in `--check-prefix=OTHER`")
         }
