@@ -7,7 +7,7 @@ use crate::generate::task::Task;
 use crate::syntax::command::{option, tool_name};
 use crate::syntax::scan::to_string;
 use crate::syntax::test::Test;
-use crate::{Cause, Error, ToolCall, Unusable};
+use crate::{Cause, Error, Run, ToolCall, Unusable};
 
 /// A way to call a tool wrongly, and how to put it right.
 struct Mistake {
@@ -124,8 +124,15 @@ struct Written {
     stages: Vec<Vec<String>>,
 }
 
+/// Whether the test has a RUN line, and not only ones that forget to give FileCheck a file.
 pub(super) fn has_run_line(test: &Test<'_>) -> bool {
-    !test.runs.is_empty() || test.text.contains_str("RUN:")
+    let lacks_file = |run: &Run| {
+        !run.spans.is_empty() && run.checker_args.iter().all(|arg| arg.starts_with('-'))
+    };
+    match test.runs {
+        [] => test.text.contains_str("RUN:"),
+        runs => !runs.iter().all(lacks_file),
+    }
 }
 
 /// `chosen` is the task of the generator that the caller asked for.
