@@ -21,8 +21,8 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use recheck::review::{Change, Figure, Report, Review};
 
-use crate::style::{is_stdout_coloured, printable};
-use crate::{FAILED, report};
+use crate::FAILED;
+use crate::style::{RED, is_stdout_coloured, printable};
 use digest::{Digest, count};
 
 #[derive(clap::Args)]
@@ -130,13 +130,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         .iter()
         .filter_map(|gate| gate.objection(&report))
         .collect();
-    for message in digest
-        .errors
-        .iter()
-        .map(|error| &error.message)
-        .chain(&objections)
-    {
-        report::fatal(&printable(message));
+    let errors = review.unreadable.iter().map(digest::explain);
+    for message in errors.chain(objections.iter().cloned()) {
+        // There is nowhere left to report a failure.
+        let _ = writeln!(
+            anstream::stderr(),
+            "{RED}error{RED:#}: {}",
+            printable(&message)
+        );
     }
     Ok(match (&review.unreadable[..], &objections[..]) {
         ([], []) => ExitCode::SUCCESS,

@@ -6,8 +6,6 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use recheck::review::{Change, Comparison, Entry, Figure, Group, Kind, Report, Unreadable};
 
-use crate::message::Diagnostic;
-
 pub(super) const CAVEAT: &str =
     "The kinds describe text: other registers or another order can be a miscompile.";
 
@@ -16,7 +14,7 @@ const NAMED: usize = 7;
 
 pub(super) struct Digest<'a> {
     pub(super) report: &'a Report<'a>,
-    pub(super) errors: Vec<Diagnostic>,
+    pub(super) unreadable: &'a [Unreadable],
     /// The folder that holds every test, with its slash. Paths are shown without it.
     folder: &'a str,
 }
@@ -117,7 +115,7 @@ impl<'a> Loss<'a> {
 }
 
 impl<'a> Digest<'a> {
-    pub(super) fn new(report: &'a Report<'a>, unreadable: &[Unreadable]) -> Self {
+    pub(super) fn new(report: &'a Report<'a>, unreadable: &'a [Unreadable]) -> Self {
         let mut folder = report
             .tests
             .first()
@@ -127,14 +125,9 @@ impl<'a> Digest<'a> {
                 folder = folder_of(&folder[..folder.len() - 1]);
             }
         }
-        let error = |test: &Unreadable| Diagnostic {
-            message: format!("{test}: {}", test.source),
-            path: Some(test.path.clone()),
-            ..Diagnostic::default()
-        };
         Self {
             report,
-            errors: unreadable.iter().map(error).collect(),
+            unreadable,
             folder,
         }
     }
@@ -150,7 +143,7 @@ impl<'a> Digest<'a> {
                 count(tests, "test")
             ),
         };
-        match self.errors.len() {
+        match self.unreadable.len() {
             0 => headline,
             unread => format!(
                 "{headline}, not counting {} that cannot be read",
@@ -278,6 +271,10 @@ pub(super) fn other_edits(test: &Comparison) -> Option<&'static str> {
         (false, true) => Some("RUN lines"),
         (false, false) => None,
     }
+}
+
+pub(super) fn explain(test: &Unreadable) -> String {
+    format!("{test}: {}", test.source)
 }
 
 pub(super) fn loss_heading(losses: &[Loss<'_>]) -> String {

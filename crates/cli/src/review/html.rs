@@ -36,7 +36,7 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
             }
             body {
                 header { p.muted { "recheck review" } h1 { (headline) } }
-                @for error in &digest.errors { p.up { (printable(&error.message)) } }
+                @for test in digest.unreadable { p.up { (printable(&digest::explain(test))) } }
                 @if !digest.report.entries.is_empty() {
                     (totals(digest))
                     (losses(digest))

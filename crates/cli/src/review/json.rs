@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use recheck::review::{Figures, Kind};
 use serde::Serialize;
 
-use super::digest::Digest;
-use crate::message::Diagnostic;
+use super::digest::{self, Digest};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Record<'a> {
-    Error(&'a Diagnostic),
+    Error {
+        path: &'a str,
+        message: String,
+    },
     Test {
         path: &'a str,
         deleted: bool,
@@ -49,7 +51,10 @@ enum Record<'a> {
 
 pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
     let report = digest.report;
-    let errors = digest.errors.iter().map(Record::Error);
+    let errors = digest.unreadable.iter().map(|test| Record::Error {
+        path: &test.path,
+        message: digest::explain(test),
+    });
     let tests = report.tests.iter().map(|test| Record::Test {
         path: &test.path,
         deleted: test.is_deleted,

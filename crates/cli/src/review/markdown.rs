@@ -17,8 +17,8 @@ const WIDTH: usize = 140;
 pub(super) fn report(digest: &Digest<'_>) -> String {
     let report = digest.report;
     let mut page = format!("## {}\n\n", escape(&clip(&digest.headline(), WIDTH)));
-    page += &list(SHORT_LIST / 2, &digest.errors, |error| {
-        format!("- {}\n", code(&error.message))
+    page += &list(SHORT_LIST / 2, digest.unreadable, |test| {
+        format!("- {}\n", code(&digest::explain(test)))
     });
     if !report.entries.is_empty() {
         page += &totals(digest);
