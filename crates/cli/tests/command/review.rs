@@ -28,30 +28,15 @@ fn test(functions: &[(&str, &str)]) -> String {
 /// A repository in which each file has its old text in `HEAD`, and its new one in the work tree.
 fn changed(files: &[(&str, &str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
-    git(&sandbox, &["init", "-q"]);
+    sandbox.git(&["init", "-q"]).exits(0);
     for (path, old, _) in files {
         sandbox.write(path, old);
     }
-    commit(&sandbox);
+    sandbox.commit_all();
     for (path, _, new) in files {
         sandbox.write(path, new);
     }
     sandbox
-}
-
-fn git(sandbox: &Sandbox, args: &[&str]) {
-    let identity = [
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.invalid",
-    ];
-    sandbox.run("git", &[&identity, args].concat()).exits(0);
-}
-
-fn commit(sandbox: &Sandbox) {
-    git(sandbox, &["add", "-A"]);
-    git(sandbox, &["commit", "-qm", "A step"]);
 }
 
 fn sample() -> Sandbox {
@@ -154,7 +139,7 @@ fn revisions_paths_and_renames_are_as_for_git_diff() {
     let [old, new] = ["li a0, 1", "li a0, 2"].map(|body| test(&[("f", body)]));
     let other = test(&[("g", "nop"), ("h", "nop"), ("i", "nop"), ("j", "nop")]);
     let sandbox = changed(&[("sub/a b.ll", &old, &new), ("other.ll", &other, &other)]);
-    git(&sandbox, &["mv", "sub/a b.ll", "sub/é.ll"]);
+    sandbox.git(&["mv", "sub/a b.ll", "sub/é.ll"]).exits(0);
     assert_eq!(changes(&sandbox, &[]), ["sub/é.ll f operands"]);
     assert!(changes(&sandbox, &["--", "other.ll"]).is_empty());
     let mut below = sandbox.command(RECHECK);
@@ -166,11 +151,11 @@ fn revisions_paths_and_renames_are_as_for_git_diff() {
     .exits(0)
     .says("operands 1");
 
-    commit(&sandbox);
+    sandbox.commit_all();
     review(&sandbox, &[])
         .exits(0)
         .says("No checks have changed");
-    git(&sandbox, &["rm", "-q", "other.ll"]);
+    sandbox.git(&["rm", "-q", "other.ll"]).exits(0);
     for revisions in [&["HEAD~..HEAD"][..], &["HEAD~...HEAD"], &["HEAD~", "HEAD"]] {
         assert_eq!(changes(&sandbox, revisions), ["sub/é.ll f operands"]);
     }
@@ -343,8 +328,8 @@ fn markdown_fits_a_comment() {
 #[test]
 fn stat_is_the_summary_of_a_review() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    git(&sandbox, &["init", "-q"]);
-    commit(&sandbox);
+    sandbox.git(&["init", "-q"]).exits(0);
+    sandbox.commit_all();
     let ran = sandbox
         .recheck(&["--stat", "--check", "--output-format=json", "a.ll"])
         .exits(1);
