@@ -72,7 +72,11 @@ pub(super) fn sample<'a>(rows: &'a [Row], title: &str, limit: usize) -> Vec<Diff
             .iter()
             .position(|line| !matches!(line, DiffLine::Same(_)));
         lines.drain(..differing.unwrap_or(0));
-        lines.truncate(limit);
+        let cuts_pair = matches!(
+            lines.get(limit - 1..=limit),
+            Some([DiffLine::Old(_), DiffLine::New(_)])
+        );
+        lines.truncate(limit - usize::from(cuts_pair));
         lines.pop_if(|line| matches!(line, DiffLine::Gap));
     }
     lines

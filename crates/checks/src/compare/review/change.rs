@@ -2,11 +2,12 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::edit::{self, Edit, OpcodeGrowth};
 use super::figures::{Figure, Figures};
 use super::kind::Kind;
-use super::line::Lexicon;
+use super::line::{Lexicon, Line};
 use super::multiset::surplus;
 use super::rows::{self, Row};
 use super::words::Language;
@@ -29,6 +30,8 @@ pub struct Change {
     pub after: Figures,
     /// How many old and new lines differ in more than registers, names and order.
     pub size: usize,
+    /// The figures of the old and the new lines whose cost becomes `Invalid`, or stops being so.
+    flipped: [Figures; 2],
     pub(super) edit: Edit,
     pub(super) opcode_growth: OpcodeGrowth,
     /// The old and the new lines, joined.
@@ -62,6 +65,7 @@ impl Change {
             before: old.iter().map(|line| line.figures).sum(),
             after: new.iter().map(|line| line.figures).sum(),
             size: gone.len() + come.len(),
+            flipped: flipped([&gone, &come]),
             edit: Edit::new(kind, [&gone, &come], &opcode_growth),
             opcode_growth,
             texts: texts.map(|lines| lines.unwrap_or_default().join(&b'\n')),
@@ -77,17 +81,16 @@ impl Change {
 
     /// By how much a figure has grown.
     ///
-    /// Checks that are added or removed are no growth. Nor is a sum of costs comparable when some have
-    /// become `Invalid` or stopped being so: that is growth in [`Figure::InvalidCosts`].
+    /// Checks that are added or removed are no growth. A cost that becomes `Invalid`, or stops being so,
+    /// counts only for [`Figure::InvalidCosts`], and there one of the latter does not offset one of the former.
     pub fn growth(&self, figure: Figure) -> i64 {
-        let is_comparable =
-            figure != Figure::Cost || self.before.invalid_costs == self.after.invalid_costs;
-        if self.kind.has_both_sides() && is_comparable {
-            figure
-                .of(&self.after)
-                .saturating_sub(figure.of(&self.before))
-        } else {
-            0
+        let growth = |before, after| figure.of(after).saturating_sub(figure.of(before));
+        let [old, new] = &self.flipped;
+        match figure {
+            _ if !self.kind.has_both_sides() => 0,
+            Figure::Cost => growth(&self.before, &self.after).saturating_sub(growth(old, new)),
+            Figure::InvalidCosts if new.invalid_costs > 0 => new.invalid_costs,
+            _ => growth(&self.before, &self.after),
         }
     }
 
@@ -98,4 +101,31 @@ impl Change {
         let [old, new] = lexicon.read([&old, &new]);
         rows::rows([&old, &new])
     }
+}
+
+fn flipped<'a>(unmatched: [&[&Line<'a>]; 2]) -> [Figures; 2] {
+    let is_invalid = |line: &Line<'_>| line.figures.invalid_costs > 0;
+    if !unmatched.into_iter().flatten().any(|line| is_invalid(line)) {
+        return Default::default();
+    }
+    let instruction = |line: &Line<'a>| {
+        let words = line
+            .words
+            .iter()
+            .skip_while(|word| !word.is_any(&["for", "For"]));
+        words.map(|word| word.text).collect_vec()
+    };
+    [0, 1].map(|side| {
+        let others = unmatched[1 - side].iter();
+        let others: FxHashSet<_> = others
+            .map(|line| (instruction(line), is_invalid(line)))
+            .collect();
+        let has_flipped =
+            |line: &&&Line<'a>| others.contains(&(instruction(line), !is_invalid(line)));
+        unmatched[side]
+            .iter()
+            .filter(has_flipped)
+            .map(|line| line.figures)
+            .sum()
+    })
 }

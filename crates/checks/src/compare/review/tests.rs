@@ -117,6 +117,28 @@ fn costs_are_summed_and_an_invalid_one_is_no_gain() {
 }
 
 #[test]
+fn a_cost_that_becomes_valid_hides_no_other() {
+    let lines = |costs: [&str; 3]| {
+        let line =
+            |(at, cost)| format!("Cost Model: Found costs of {cost} for: %v{at} = add i8 1, {at}");
+        costs.into_iter().enumerate().map(line).join("|")
+    };
+    let change = change(
+        "",
+        "'f'",
+        &lines(["Invalid", "1", "9"]),
+        &lines(["5", "2", "Invalid"]),
+    );
+    assert_eq!(
+        (
+            change.growth(Figure::Cost),
+            change.growth(Figure::InvalidCosts)
+        ),
+        (4, 1)
+    );
+}
+
+#[test]
 fn an_edit_has_one_title_however_often_it_is_made() {
     let cases = [
         ("f:", "wait 0|ret", "ret", "`wait` goes"),

@@ -63,6 +63,8 @@ pub(super) const ARM: Idiom = Idiom {
 pub(super) const AMDGPU: Idiom = Idiom {
     opcode_leads: &["::"],
     ..with_registers(&[
+        "v#.l",
+        "v#.h",
         "v#",
         "s#",
         "a#",
