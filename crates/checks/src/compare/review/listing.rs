@@ -11,11 +11,10 @@ use super::words::Language;
 use crate::Generator;
 use crate::generate::asm::targets::idiom::Idiom;
 use crate::generate::table::Layout;
-use crate::syntax::check_line::{CheckLine, Directive};
+use crate::syntax::check_line::{CheckLine, Directive, Prefixes};
 use crate::syntax::label::{self, Names};
 use crate::syntax::outline::Span;
-use crate::syntax::scan::{Scan, extent};
-use crate::syntax::source::Line;
+use crate::syntax::scan::Scan;
 use crate::syntax::test::Test;
 
 /// What a change is about.
@@ -75,14 +74,16 @@ pub(super) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn new(test: &'a Test<'a>) -> Self {
-        let prefixes = test.all_prefixes();
-        let check_in = |line: &Line<'a>| prefixes.find(line.text).map(|(_, check)| check);
+        let mut finder = CheckFinder {
+            prefixes: test.all_prefixes(),
+            last: None,
+        };
         let mut places = Places::new(test);
         let mut listing = Self::default();
         // The subject and the prefix of the line above, if that is a check.
         let mut above: Option<(usize, &[u8])> = None;
         for (index, line) in test.lines.iter().enumerate() {
-            let Some(check) = check_in(line) else {
+            let Some(check) = finder.find(line.text) else {
                 let text = line.text.trim_ascii_start();
                 if is_code(text, places.marker) {
                     listing.code.push(text);
@@ -94,7 +95,7 @@ impl<'a> Listing<'a> {
             if check.is_stub() {
                 continue;
             }
-            let below = || test.lines.get(index + 1).and_then(check_in);
+            let below = || finder.find(test.lines.get(index + 1)?.text);
             let named = places.named_by(&check, below);
             let subject = match (above, named.clone()) {
                 (Some((subject, _)), None) => subject,
@@ -145,6 +146,29 @@ impl<'a> Listing<'a> {
     }
 }
 
+/// Finds checks quickly, as most start just like the one before.
+struct CheckFinder<'a> {
+    prefixes: Prefixes<'a>,
+    /// The last check, and its line up to the pattern.
+    last: Option<(CheckLine<'a>, &'a [u8])>,
+}
+
+impl<'a> CheckFinder<'a> {
+    fn find(&mut self, line: &'a [u8]) -> Option<CheckLine<'a>> {
+        if let Some((last, lead)) = self.last
+            && let Some(padded_pattern) = line.strip_prefix(lead)
+        {
+            return Some(CheckLine {
+                padded_pattern,
+                ..last
+            });
+        }
+        let (_, check) = self.prefixes.find(line)?;
+        self.last = Some((check, &line[..line.len() - check.padded_pattern.len()]));
+        Some(check)
+    }
+}
+
 /// What a check says about the tool's output. Empty if that is nothing.
 fn checked_text<'a>(line: &'a [u8], check: &CheckLine<'a>) -> &'a [u8] {
     let pattern = check.pattern();
@@ -153,7 +177,9 @@ fn checked_text<'a>(line: &'a [u8], check: &CheckLine<'a>) -> &'a [u8] {
         Directive::Label if !is_ir_label(pattern) => b"",
         // The directive is part of what these say.
         Directive::Not | Directive::Count => {
-            line[extent(line, check.prefix, check.prefix).end + 1..].trim_ascii()
+            let lead = &line[..line.len() - check.padded_pattern.len()];
+            let directive = lead.rfind("-NOT").max(lead.rfind("-COUNT"));
+            line[directive.unwrap_or(0)..].trim_ascii()
         }
         _ if pattern == b"{{  $}}" => b"",
         // The distance to the line of a diagnostic depends on the other prefixes.
@@ -243,7 +269,7 @@ impl<'a> Places<'a> {
     fn named_by(
         &mut self,
         check: &CheckLine<'a>,
-        below: impl Fn() -> Option<CheckLine<'a>>,
+        below: impl FnOnce() -> Option<CheckLine<'a>>,
     ) -> Option<Subject<'a>> {
         match check.directive {
             Directive::Label => Some(self.function(check)),

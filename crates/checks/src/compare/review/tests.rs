@@ -247,6 +247,15 @@ fn run_lines_are_followed_when_others_come_and_go() {
 }
 
 #[test]
+fn a_check_that_is_negated_has_changed() {
+    let [old, new] = ["", "-NOT"].map(|directive| {
+        header(";", "llc_") + &format!("; A-LABEL: f:\n; A{directive}: nop\n; A{directive}: nop\n")
+    });
+    let test = with_runs(&[run(2, RISCV, "A")], &old, &new);
+    assert_eq!(test.changes[0].after.instructions, 0);
+}
+
+#[test]
 fn a_stub_is_no_coverage() {
     let old = header(";", "llc_") + &block("A", "f:", "ret");
     let test = with_runs(
