@@ -44,7 +44,7 @@ pub enum Loss {
     #[error("nothing in the output passes the filter {0}, so only labels would be checked")]
     Filter(String),
     /// The conversion itself.
-    #[error("no checks would be written, as no function of the test was found in the output")]
+    #[error("only a header would be written, as no function gets generated checks")]
     NothingToCheck,
 }
 
@@ -230,6 +230,19 @@ impl Guard<'_> {
             .map(|index| index + 1)
             .collect();
         Ok(draft)
+    }
+
+    /// Whether the old text has checks, and `draft` as many.
+    pub(crate) fn keeps_every_check(&self, draft: &Draft) -> bool {
+        let prefixes = self.test.all_prefixes();
+        let count = |text: &[u8]| {
+            let lines = source::lines_without_footer(text);
+            lines
+                .iter()
+                .filter(|line| prefixes.find(line.text).is_some())
+                .count()
+        };
+        (1..=count(&draft.text)).contains(&count(self.test.text))
     }
 
     /// The functions in which checks fail, or `None` if other checks do too. `draft` tells which there are.

@@ -82,6 +82,9 @@ impl Drafter<'_> {
         let prefers_scripts = !extended.only_adds_to(&scripts)
             && !(misses_all && is_conversion)
             && self.guard.check_for_loss(&scripts).is_ok();
+        // Parity: a test in whose output the scripts find nothing keeps the checks that they leave in place.
+        let is_left_by_scripts =
+            is_conversion && misses_all && self.guard.keeps_every_check(&scripts);
         let mut first = [
             (Strategy::Extended, Ok(extended)),
             (Strategy::Scripts, Ok(scripts)),
@@ -89,7 +92,9 @@ impl Drafter<'_> {
         if prefers_scripts {
             first.reverse();
         }
-        let bolder = [Strategy::Repaired, Strategy::Swept].into_iter();
+        let bolder = [Strategy::Repaired, Strategy::Swept]
+            .into_iter()
+            .filter(move |_| !is_left_by_scripts);
         Ok(first
             .into_iter()
             .chain(bolder.map(|strategy| (strategy, self.generate(strategy)))))

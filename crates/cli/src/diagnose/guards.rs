@@ -37,7 +37,7 @@ fn on_loss(loss: &Loss, path: &Path, args: &Args) -> Advice {
         Loss::Check(_) => Advice::help(format!("give it a prefix and a RUN line of its own, or delete it; {ACCEPT}"))
             .note("a check cannot stay if it needs a variable or a neighbour that goes, or if RUN lines need it in different places"),
         Loss::Filter(_) => Advice::help(format!("change the filter in the test's header; {ACCEPT}")),
-        Loss::NothingToCheck => Advice::help("if the compiler makes up the functions, try `--include-generated-funcs`; a test of data alone is best left hand-written"),
+        Loss::NothingToCheck => Advice::help("delete any hand-written checks on the functions and run recheck again; if the compiler makes up the functions, try `--include-generated-funcs`"),
         _ => Advice::help(ACCEPT),
     }
 }

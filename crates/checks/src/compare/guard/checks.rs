@@ -142,3 +142,11 @@ pub(super) fn listed<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
         .filter(|check| check.author == Author::Generator);
     generated.filter_map(|check| check.labels).collect()
 }
+
+/// The words that generated checks among `checks` start with.
+pub(super) fn first_words<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
+    let generated = checks
+        .iter()
+        .filter(|check| check.author == Author::Generator);
+    generated.filter_map(Check::first_word).collect()
+}

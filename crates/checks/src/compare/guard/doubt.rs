@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::checks::{Author, Check};
+use super::checks::{self, Author, Check};
 use crate::Shared;
 use crate::syntax::check_line::Directive;
 use crate::syntax::scan::pattern;
@@ -40,8 +40,7 @@ pub(super) fn on_blocks(old: &mut [Check<'_>], is_made_up: impl Fn(&Check<'_>, &
 
 /// Lines that start as some line of the output does, but as no new check does.
 pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shared]) {
-    let generated = new.iter().filter(|it| it.author == Author::Generator);
-    let generated: FxHashSet<&[u8]> = generated.filter_map(Check::first_word).collect();
+    let generated = checks::first_words(new);
     let printed = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
         let lines = outputs.iter().flat_map(|output| output.lines());
         lines

@@ -82,7 +82,10 @@ impl<'k> Keeper<'k> {
                 kept.text = None;
                 break;
             }
-            let text = restore::insert(&self.draft.text, self.place(&unmet, &covers, &site));
+            let text = restore::insert(
+                &self.draft.text,
+                self.place(&unmet, &covers, &site, &checks::first_words(&new)),
+            );
             let lines = source::lines(&text);
             let now = self.covers(&text, &self.read(&lines, &prefixes), &runs)?;
             let is_lost = |claim: &&Claim<'_>| !now[claim.run].meets(claim);
@@ -232,6 +235,7 @@ impl<'k> Keeper<'k> {
         unmet: &[&Claim<'_>],
         covers: &[Cover<'_>],
         site: &Site<'_, '_>,
+        words: &FxHashSet<&[u8]>,
     ) -> Vec<(usize, Vec<u8>)> {
         let mut lines = Vec::new();
         // For each run, the place of the last check that was put back.
@@ -266,10 +270,16 @@ impl<'k> Keeper<'k> {
                 else {
                     continue;
                 };
-                lines.push((
-                    place,
-                    self.spell(site.line_for(check, &self.guard.task.marker), check),
-                ));
+                let mut line = site.line_for(check, place, &self.guard.task.marker);
+                if check.parsed.is_padded()
+                    && site.is_in_block(place, check.parsed.prefix)
+                    && !self.stands_out(check, words)
+                {
+                    // Otherwise it would pass for a generated check next time.
+                    line.truncate(line.len() - check.parsed.padded_pattern.len());
+                    line.extend([b" ", check.parsed.pattern()].concat());
+                }
+                lines.push((place, line));
                 if !is_not {
                     claims.iter().for_each(|claim| floors[claim.run] = place);
                 }
@@ -278,13 +288,8 @@ impl<'k> Keeper<'k> {
         lines
     }
 
-    /// Beside filtered listings, only its padding would tell a check from a generated one next time.
-    fn spell(&self, mut line: Vec<u8>, check: &Check<'_>) -> Vec<u8> {
-        if self.draft.has_filter_gaps && check.parsed.is_padded() {
-            line.truncate(line.len() - check.parsed.padded_pattern.len());
-            line.push(b' ');
-            line.extend(check.parsed.pattern());
-        }
-        line
+    /// Whether `check` can be told from generated ones, which start with these `words`, whatever its layout.
+    fn stands_out(&self, check: &Check<'_>, words: &FxHashSet<&[u8]>) -> bool {
+        !self.draft.has_filter_gaps && check.first_word().is_some_and(|word| !words.contains(word))
     }
 }

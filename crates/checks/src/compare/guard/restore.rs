@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::checks::{Author, Check};
 use super::claims::{Claim, Cover};
 use super::users_text;
-use crate::syntax::check_line::{Directive, Prefixes};
+use crate::syntax::check_line::{Directive, Prefixes, comment_text};
 use crate::syntax::source::{self, Line};
 
 /// Places between the lines of a draft. Place `n` is above the line with index `n`.
@@ -101,6 +101,9 @@ impl<'s, 'a> Site<'s, 'a> {
             return Some(*at_home.end());
         }
         let mut nearest_first: Vec<usize> = window.collect();
+        if check.parsed.directive.follows_on() {
+            return nearest_first.first().copied();
+        }
         nearest_first.sort_by_key(|place| place.abs_diff(*home.start()));
         let is_outside = |place: usize| {
             let below = self.functions.partition_point(|lines| lines.end <= place);
@@ -126,16 +129,32 @@ impl<'s, 'a> Site<'s, 'a> {
         below.is_some_and(|(_, check)| check.directive != Directive::Label)
     }
 
-    /// `check` as a line of its own.
-    pub(super) fn line_for(&self, check: &Check<'_>, marker: &str) -> Vec<u8> {
+    /// `check` as a line of its own at `place`.
+    pub(super) fn line_for(&self, check: &Check<'_>, place: usize, marker: &str) -> Vec<u8> {
         let line = self.old[check.index].text;
-        if line.trim_ascii_start() == check.text {
+        let lead_of = |index: usize| {
+            let text = self.new.get(index)?.text;
+            Some(&text[..text.find(self.prefixes.check(text)?.prefix)?])
+        };
+        let own = &check.text[check.text.find(check.parsed.prefix).unwrap_or(0)..];
+        if line.trim_ascii_start() == check.text && self.home(check).contains(&place) {
             line.into()
-        } else if check.text.starts_with(check.parsed.prefix) {
-            [marker.as_bytes(), b" ", check.text].concat()
+        } else if let Some(lead) = lead_of(place).or_else(|| lead_of(place.checked_sub(1)?)) {
+            // In MIR, the marker and the indentation depend on the place.
+            [lead, own].concat()
+        } else if own == check.text {
+            [marker.as_bytes(), b" ", own].concat()
         } else {
             check.text.into()
         }
+    }
+
+    /// Whether only comments lie between `place` and a label with this prefix above it.
+    pub(super) fn is_in_block(&self, place: usize, prefix: &[u8]) -> bool {
+        let above = self.new[..place].iter().rev().map(|line| line.text);
+        let comments = above.take_while(|text| text.is_empty() || comment_text(text).is_some());
+        let mut checks = comments.filter_map(|text| self.prefixes.check(text));
+        checks.any(|check| check.directive == Directive::Label && check.prefix == prefix)
     }
 }
 
