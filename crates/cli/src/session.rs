@@ -39,6 +39,7 @@ fn regenerate(
     let messages = inputs.messages.into_iter().chain(unreadable).collect();
     tally.record(Report {
         messages,
+        interest: Interest::Named,
         ..Report::default()
     });
 

@@ -190,6 +190,9 @@ impl Regenerator {
     }
 }
 
+/// The path by which lit would know a test: the real one of its folder, if that exists, and its own name.
 fn absolute(path: &Path) -> Result<PathBuf, ErrorKind> {
-    std::path::absolute(path).map_err(ErrorKind::io("find the test"))
+    let path = std::path::absolute(path).map_err(ErrorKind::io("find the test"))?;
+    let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    Ok(real().unwrap_or(path))
 }

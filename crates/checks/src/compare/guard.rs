@@ -205,6 +205,7 @@ impl Guard<'_> {
             emitted: &emitted,
             outputs,
             checker,
+            keep,
             given_up: &[],
         };
         let mut kept = keeper.keep()?;
@@ -230,6 +231,17 @@ impl Guard<'_> {
             .map(|index| index + 1)
             .collect();
         Ok(draft)
+    }
+
+    /// Whether `draft` fails, whichever checks are put back.
+    pub(crate) fn is_hopeless(
+        &self,
+        draft: &Draft,
+        checker: &dyn Checker,
+    ) -> Result<bool, ToolError> {
+        let (lines, emitted) = (source::lines(&draft.text), emitted_names(draft));
+        let checks = checks::read(&lines, &self.test.all_prefixes(), self.task, &emitted);
+        trace::fails_outright(checker, &draft.text, &checks, &draft.runs().collect_vec())
     }
 
     /// Whether the old text has checks, and `draft` as many.

@@ -51,6 +51,15 @@ impl Drafter<'_> {
             .map_err(Error::Tool)
     }
 
+    /// Whether `draft` fails whichever checks are put back, which is quicker to learn than which they are.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `checker` does.
+    pub fn is_hopeless(&self, draft: &Draft, checker: &dyn Checker) -> Result<bool, Error> {
+        self.guard.is_hopeless(draft, checker).map_err(Error::Tool)
+    }
+
     /// The functions in which the test's checks fail, or `None` if checks outside functions do too.
     ///
     /// # Errors

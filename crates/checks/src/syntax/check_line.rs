@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::syntax::scan::{Scan, is_digit, is_word, pattern};
 
 /// What a check line asks of FileCheck.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Directive {
     Plain,
     Next,

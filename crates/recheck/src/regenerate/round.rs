@@ -94,7 +94,7 @@ impl<'r> Round<'r> {
     fn first_sound_draft(self, drafter: &Drafter<'_>, extended: Draft) -> Result<Update, Fault> {
         let bench = self.source.assignment.bench;
         let is_expected_to_fail = self.old.revision.is_expected_to_fail(&bench);
-        let may_fail = bench.policy().skips_verifying || is_expected_to_fail;
+
         let allowances: &[Keep] = if bench.policy().accepts_loss {
             &[Keep::All, Keep::Passing, Keep::None]
         } else {
@@ -138,11 +138,17 @@ impl<'r> Round<'r> {
             } else {
                 failing.pop()
             };
-            if let Some(update) = fallback.filter(|_| may_fail) {
+            if let Some(update) = fallback.filter(|_| self.may_fail()) {
                 return Ok(update);
             }
         }
         Err(last_fault)
+    }
+
+    /// Whether a text is to be written even if it fails.
+    fn may_fail(self) -> bool {
+        let bench = self.source.assignment.bench;
+        bench.policy().skips_verifying || self.old.revision.is_expected_to_fail(&bench)
     }
 
     /// Regenerates from a draft until the tools print the same for it, and then tries its RUN lines.
@@ -196,6 +202,12 @@ impl<'r> Round<'r> {
                     .any(|it| it.function == gap.function))
         {
             return Err(Loss::Function(gap.clone()).into());
+        }
+        let may_skip_tracing =
+            plan.is_conversion() && plan.functions().is_empty() && !self.may_fail();
+        if may_skip_tracing && drafter.is_hopeless(&draft, self.source)? {
+            // Its RUN lines will say why.
+            return loss.map_or(Ok(draft), |loss| Err(loss.into()));
         }
         let size = draft.text().len();
         let draft = drafter.keep_hand_written(draft, keep, self.source)?;

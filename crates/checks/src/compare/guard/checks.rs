@@ -36,7 +36,17 @@ pub(super) struct Check<'a> {
     pub(super) is_among_globals: bool,
 }
 
+/// What a check asks for, whatever its place and spacing.
+pub(super) type Demand<'a> = (&'a [u8], Directive, &'a [u8]);
+
 impl<'a> Check<'a> {
+    pub(super) fn demand(&self) -> Demand<'a> {
+        (
+            self.parsed.prefix,
+            self.parsed.directive,
+            self.parsed.pattern(),
+        )
+    }
     pub(super) fn is_for(&self, prefixes: &[String]) -> bool {
         prefixes
             .iter()

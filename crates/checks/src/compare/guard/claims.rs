@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks::{Author, Check};
+use super::checks::{Author, Check, Demand};
 use super::dump::Lines;
 use super::trace::Trace;
 use crate::syntax::check_line::Directive;
@@ -26,24 +26,24 @@ pub(super) struct Cover<'a> {
     covered: FxHashSet<usize>,
     /// The lines where a function's listing starts.
     starts: FxHashSet<usize>,
-    /// What the checks with each text reach. One that fails reaches nothing.
-    by_text: FxHashMap<&'a [u8], Vec<Lines>>,
+    /// What the checks with each demand reach. One that fails reaches nothing.
+    by_demand: FxHashMap<Demand<'a>, Vec<Lines>>,
 }
 
 impl<'a> Cover<'a> {
     pub(super) fn new(checks: &[Check<'a>], trace: &Trace) -> Self {
-        let (matches, covered, starts, by_text) = Default::default();
+        let (matches, covered, starts, by_demand) = Default::default();
         let mut cover = Self {
             matches,
             covered,
             starts,
-            by_text,
+            by_demand,
         };
         for check in checks {
             let reach = trace.reach.get(&check.index).map_or(&[][..], Vec::as_slice);
             cover
-                .by_text
-                .entry(check.text)
+                .by_demand
+                .entry(check.demand())
                 .or_default()
                 .extend_from_slice(reach);
             if let (Author::Generator, Some(lines)) = (check.author, reach.first()) {
@@ -60,8 +60,8 @@ impl<'a> Cover<'a> {
     }
 
     /// Whether the text has the claim's check, and that does what it did.
-    pub(super) fn meets(&self, claim: &Claim<'_>) -> bool {
-        let Some(reach) = self.by_text.get(claim.check.text) else {
+    pub(super) fn meets(&self, claim: &Claim<'a>) -> bool {
+        let Some(reach) = self.by_demand.get(&claim.check.demand()) else {
             return false;
         };
         let is_reached = |line: usize| reach.iter().any(|lines| lines.contains(&line));

@@ -9,7 +9,7 @@ use super::checks::{self, Author, Check};
 use super::claims::{Claim, Comparison, Cover};
 use super::restore::{self, Site};
 use super::trace::{Checker, trace};
-use super::{Guard, doubt};
+use super::{Guard, Keep, doubt};
 use crate::syntax::check_line::{Directive, Prefixes};
 use crate::syntax::label::Names;
 use crate::syntax::source::{self, Line};
@@ -37,6 +37,7 @@ pub(super) struct Keeper<'k> {
     pub(super) emitted: &'k Names<'k>,
     pub(super) outputs: &'k dyn Outputs,
     pub(super) checker: &'k dyn Checker,
+    pub(super) keep: Keep,
     /// The indices of the old checks that are given up in advance.
     pub(super) given_up: &'k [usize],
 }
@@ -110,6 +111,9 @@ impl<'k> Keeper<'k> {
             };
             kept.lost
                 .extend(lost.iter().filter(is_missed).map(|check| check.index));
+            if !kept.lost.is_empty() && self.keep == Keep::All {
+                break;
+            }
             let lost: FxHashSet<usize> = lost.iter().map(|check| check.index).collect();
             claims.retain(|claim| !lost.contains(&claim.check.index));
         }
@@ -271,7 +275,8 @@ impl<'k> Keeper<'k> {
                     continue;
                 };
                 let mut line = site.line_for(check, place, &self.guard.task.marker);
-                if check.parsed.is_padded()
+                if matches!(check.parsed.directive, Directive::Plain | Directive::Next)
+                    && check.parsed.is_padded()
                     && site.is_in_block(place, check.parsed.prefix)
                     && !self.stands_out(check, words)
                 {
