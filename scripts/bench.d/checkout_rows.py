@@ -86,6 +86,7 @@ def failed(bench: Bench) -> None:
             bench.empty_cache()
             if knows_suite:
                 tests.recheck(bystander, cold=False)
+                tests.recheck("--failed", bystander, cold=False)
             timing = bench.time(*command, tests.folder, cwd=tests.root, statuses=[status])
             if any(b"bogus" in (tests.root / path).read_bytes() for path in broken):
                 raise Failure(f"{command[0]} left a test failing")

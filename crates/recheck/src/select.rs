@@ -1,7 +1,7 @@
 //! Chooses tests by what lit or git says of them.
 //!
 //! A [`WorkTree`] lists git's [`Changes`], and a [`Record`] the failures of lit's last run. A [`Listing`]
-//! reads names from a log, and [`locate`] finds their files. Of all those files, only the ones that pass
+//! reads each [`TestName`] from a log. Of all those files, only the ones that pass
 //! [`is_generated`] should be regenerated: a hand-written test that fails has something to say.
 
 mod changes;
@@ -9,7 +9,7 @@ mod listing;
 mod name;
 mod times;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use recheck_run::Suite;
 
@@ -20,15 +20,6 @@ pub use changes::{Changes, WorkTree};
 pub use listing::{Entry, Listing};
 pub use name::TestName;
 pub use times::Record;
-
-/// The file of a test, in one of `suites` or else in the checkout that holds the absolute `folder`.
-pub fn locate(name: &TestName, suites: &[Suite], folder: &Path) -> Option<PathBuf> {
-    let in_suite = |suite: &Suite| name.file_in(&suite.name, &suite.source_root);
-    suites
-        .iter()
-        .find_map(in_suite)
-        .or_else(|| name.file_by_custom(folder))
-}
 
 /// The suites of the build that serves the absolute `folder`, and any other that is in or around it.
 ///

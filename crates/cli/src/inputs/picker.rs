@@ -24,6 +24,8 @@ pub(super) struct Picker<'a> {
     here: &'a Path,
     /// Real paths. If there are any, only files at or below them are taken.
     scope: Vec<PathBuf>,
+    /// Where git and lit are asked.
+    folders: Vec<PathBuf>,
     /// Loaded when first needed.
     suites: Option<Vec<Suite>>,
     skipped: HashSet<String>,
@@ -41,10 +43,20 @@ impl<'a> Picker<'a> {
             path.canonicalize()
                 .with_context(|| format!("cannot find {}", path.display()))
         };
+        let scope: Vec<PathBuf> = scope.iter().map(real).try_collect()?;
+        let folders = scope
+            .iter()
+            .filter_map(|path| path.ancestors().find(|it| it.is_dir()));
+        let folders = folders
+            .unique()
+            .pad_using(1, |_| here)
+            .map(PathBuf::from)
+            .collect();
         Ok(Self {
             recheck,
             here,
-            scope: scope.iter().map(real).try_collect()?,
+            scope,
+            folders,
             suites: None,
             skipped: HashSet::new(),
             tests: Vec::new(),
@@ -78,9 +90,9 @@ impl<'a> Picker<'a> {
 
     pub(super) fn take_changes(&mut self, changes: &Changes) -> anyhow::Result<()> {
         let mut trees: Vec<WorkTree> = Vec::new();
-        for folder in self.folders() {
+        for folder in &self.folders {
             if !trees.iter().any(|tree| folder.starts_with(tree.root())) {
-                trees.push(WorkTree::holding(&folder)?);
+                trees.push(WorkTree::holding(folder)?);
             }
         }
         let files = trees
@@ -207,31 +219,18 @@ impl<'a> Picker<'a> {
             || file.canonicalize().is_ok_and(|it| is_within(&it))
     }
 
-    /// Where git and lit are asked.
-    fn folders(&self) -> Vec<PathBuf> {
-        if self.scope.is_empty() {
-            return vec![self.here.into()];
-        }
-        let folders = self
-            .scope
-            .iter()
-            .filter_map(|path| path.ancestors().find(|it| it.is_dir()));
-        folders.unique().map(PathBuf::from).collect()
-    }
-
     fn locate(&mut self, name: &TestName) -> anyhow::Result<Option<PathBuf>> {
-        let folders = self.folders();
-        let suites = self.suites()?;
-        Ok(folders
-            .iter()
-            .find_map(|folder| select::locate(name, suites, folder)))
+        match self.folders.iter().find_map(|it| name.file_by_custom(it)) {
+            Some(file) => Ok(Some(file)),
+            None => Ok(name.file_in(self.suites()?)),
+        }
     }
 
     fn suites(&mut self) -> anyhow::Result<&[Suite]> {
         if self.suites.is_none() {
             let mut suites = Vec::new();
-            for folder in self.folders() {
-                suites.extend(select::suites(self.recheck, &folder)?);
+            for folder in &self.folders {
+                suites.extend(select::suites(self.recheck, folder)?);
             }
             self.suites = Some(
                 suites

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
+use recheck_run::Suite;
 
 /// A name such as `LLVM :: CodeGen/X86/add.ll`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,8 +32,14 @@ impl TestName {
         })
     }
 
-    /// Its file, if that is in the suite with this name and this source folder.
-    pub(super) fn file_in(&self, suite: &str, root: &Path) -> Option<PathBuf> {
+    /// Its file, if that is in one of `suites`.
+    pub fn file_in(&self, suites: &[Suite]) -> Option<PathBuf> {
+        suites
+            .iter()
+            .find_map(|suite| self.file_below(&suite.source_root, &suite.name))
+    }
+
+    fn file_below(&self, root: &Path, suite: &str) -> Option<PathBuf> {
         let before = self.suite.strip_suffix(suite)?;
         let is_whole_name = before.is_empty() || before.ends_with(' ');
         // A log is no reason to touch a file outside the suite.
@@ -43,8 +50,9 @@ impl TestName {
         Some(root.join(&self.path)).filter(|file| is_whole_name && stays_inside && file.is_file())
     }
 
-    /// Its file in a checkout that holds `folder`, where the tests of `Clang` are in `clang/test`.
-    pub(super) fn file_by_custom(&self, folder: &Path) -> Option<PathBuf> {
+    /// Its file in a checkout that holds the absolute `folder`, if that has the tests of `Clang` in
+    /// `clang/test`, and so on. This needs no build, and does not start lit.
+    pub fn file_by_custom(&self, folder: &Path) -> Option<PathBuf> {
         let suite = self.suite.rsplit(' ').next()?;
         if !suite
             .bytes()
@@ -55,7 +63,7 @@ impl TestName {
         let root = Path::new(&suite.to_lowercase()).join("test");
         folder
             .ancestors()
-            .find_map(|top| self.file_in(suite, &top.join(&root)))
+            .find_map(|top| self.file_below(&top.join(&root), suite))
     }
 }
 
