@@ -160,10 +160,10 @@ impl<'a> Namer<'a> {
             .vocabulary
             .describe(runs, rivals, Manner::Usual)
             .spelled();
-        if runs.len() == 1 {
-            names.push(joined(&stem, "DEFAULT"));
-        } else if !stem.is_empty() {
-            names.extend([stem.clone(), joined(&stem, "COMMON")]);
+        match (runs.len(), stem.is_empty()) {
+            (1, true) => names.push("DEFAULT".into()),
+            (2.., false) => names.extend([stem.clone(), joined(&stem, "COMMON")]),
+            _ => {}
         }
         names.extend((1..10).map(|number| joined(&stem, &format!("GROUP{number}"))));
         names
@@ -306,6 +306,15 @@ mod tests {
             ("-mtriple=riscv32 -mattr=+zbb", ""),
         ];
         assert_eq!(named(&runs, &[&[1], &[2]]), ["RV64IZBA", "RV32IZBB"]);
+    }
+
+    #[test]
+    fn an_analogy_uses_no_word_twice() {
+        let runs = [
+            ("-mtriple=riscv64 -mattr=+zba,+zbs", "RV64ZBAZBS"),
+            ("-mtriple=riscv64 -mattr=+zbb", ""),
+        ];
+        assert_eq!(named(&runs, &[&[1]]), ["RV64ZBB"]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::habits::Kind;
 use super::traits::Trait;
 use super::words::Vocabulary;
 use crate::prefixes::runs::Runs;
@@ -78,16 +79,18 @@ pub(super) fn transfer(
 
     let parsed = parse(vocabulary, name, model);
     let mut rivals = vocabulary.everyone() - runs;
-    let (mut new, mut replaced) = (name.to_owned(), Vec::new());
+    let (mut new, mut replaced) = (name.to_owned(), Vec::<&Trait>::new());
     for (range, old) in parsed.words.into_iter().rev() {
         let mut word = old;
         if lacks(&theirs, old) {
             return None;
         } else if lacks(&ours, old) {
-            let of_kind = gained.clone().filter(|it| it.kind == old.kind);
+            let of_kind = gained
+                .clone()
+                .filter(|it| it.kind == old.kind && !replaced.contains(it));
             word = vocabulary.sharpest(of_kind, vocabulary.everyone() - runs)?;
             new.replace_range(range, &word.word);
-            replaced.push(old.kind);
+            replaced.push(word);
         }
         rivals = rivals & vocabulary.extent(&word.word);
     }
@@ -95,9 +98,9 @@ pub(super) fn transfer(
     let differences = gained.chain(lost).collect_vec();
     // What cannot be read may be about any difference, so it carries over only if no other is left.
     // A processor goes with its generation.
+    let is_replaced = |kind| replaced.iter().any(|it| it.kind == kind);
     let is_accounted_for = |it: &&Trait| {
-        use super::habits::Kind::{Generation, Processor};
-        replaced.contains(&it.kind) || it.kind == Processor && replaced.contains(&Generation)
+        is_replaced(it.kind) || it.kind == Kind::Processor && is_replaced(Kind::Generation)
     };
     let is_apt = if parsed.has_more {
         differences.iter().all(is_accounted_for)

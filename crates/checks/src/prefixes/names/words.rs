@@ -9,8 +9,10 @@ use super::habits::{Habits, Kind, look_up};
 use super::traits::{Trait, Traits};
 use crate::prefixes::runs::Runs;
 
-/// The most words of one kind in a description, and the most alternatives.
-const MAX_WORDS: usize = 3;
+/// The most words of one kind in a description.
+const MAX_OF_KIND: usize = 4;
+const MAX_ALTERNATIVES: usize = 3;
+const MAX_ABSENCES: usize = 2;
 
 /// The traits of all the runs of a test.
 pub(super) struct Vocabulary {
@@ -116,7 +118,7 @@ impl Vocabulary {
             rivals,
         };
         for kind in habits.order {
-            for count in 0..MAX_WORDS {
+            for count in 0..MAX_OF_KIND {
                 let of_kind = shared.iter().copied().filter(|it| it.kind == kind);
                 let Some(best) = self.sharpest(of_kind, description.rivals) else {
                     break;
@@ -155,7 +157,7 @@ impl Vocabulary {
     /// Words such as `NOZBB` for what the `rivals` have and `runs` lack, if they rule out every rival.
     pub(super) fn absences(&self, runs: Runs, mut rivals: Runs) -> Option<Vec<String>> {
         let mut words = Vec::new();
-        while !rivals.is_empty() && words.len() + 1 < MAX_WORDS {
+        while !rivals.is_empty() && words.len() < MAX_ABSENCES {
             let is_lacked = |it: &&Trait| runs.iter().all(|run| self.surely_lacks(run, it));
             let ruled_out = |it: &&Trait| Reverse((rivals & self.extent(&it.word)).len());
             let lacked = self.of_any(rivals).filter(is_lacked);
@@ -223,7 +225,10 @@ impl Description<'_> {
         };
         let mut words = self.words.clone();
         words.retain(|it| !is_needless(it));
-        words.sort_by_key(|it| !self.habits.leading.contains(&it.kind));
+        words.sort_by_key(|&it| {
+            let place = self.habits.order.iter().position(|&kind| kind == it.kind);
+            (!self.habits.leading.contains(&it.kind), place, &it.word)
+        });
 
         let (mut name, mut can_glue) = (String::new(), false);
         for it in words {
@@ -247,7 +252,7 @@ pub(super) fn cover<'w>(
 ) -> Option<Vec<&'w str>> {
     let exclusive = options.iter().filter(|(_, it)| !it.overlaps(rivals));
     let (mut left, mut chosen) = (runs, Vec::new());
-    while !left.is_empty() && chosen.len() < MAX_WORDS {
+    while !left.is_empty() && chosen.len() < MAX_ALTERNATIVES {
         let covered = |&&(_, extent): &&(_, Runs)| Reverse((extent & left).len());
         let &(word, extent) = exclusive.clone().min_by_key(covered)?;
         chosen.push(((extent & left).iter().next()?, word));

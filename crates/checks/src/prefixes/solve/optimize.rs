@@ -205,3 +205,49 @@ impl<'a> Search<'a> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::hash::BuildHasher;
+
+    use super::*;
+    use crate::generate::merge::Merging;
+
+    /// 32 runs with a prefix each, which agree on 100 functions at random.
+    fn tangle() -> (Classes, Lists) {
+        let mut classes = Classes::new(Merging::AsWritten);
+        for function in 0..100_u64 {
+            let version =
+                |&run: &usize| rustc_hash::FxBuildHasher.hash_one(format!("{function} {run}")) % 3;
+            for runs in (0..32).into_group_map_by(version).into_iter().sorted() {
+                classes.add(runs.1.into_iter().collect(), 40);
+            }
+        }
+        (classes, Lists::new((0..32).map(|run| vec![run]).collect()))
+    }
+
+    #[test]
+    fn a_tangle_settles_within_the_budget() {
+        let (classes, lists) = tangle();
+        let better = optimize(&classes, lists.clone(), &[]);
+        let tiling = classes.tile(&better);
+        assert!(tiling.is_sound() && tiling.lines < classes.tile(&lists).lines);
+        assert!(better.prefixes().count() <= 32 + CANDIDATES);
+        assert_eq!(
+            optimize(&classes, better.clone(), &[]).by_run(),
+            better.by_run()
+        );
+    }
+
+    #[test]
+    fn a_search_that_runs_out_of_steps_keeps_what_it_has() {
+        let (classes, lists) = tangle();
+        let lines_after = |mut budget| {
+            let tiling = classes.tile(&improve(&classes, &lists, &[], &mut budget));
+            assert!(tiling.is_sound());
+            tiling.lines
+        };
+        assert!(lines_after(BUDGET) < lines_after(30_000));
+        assert!(lines_after(30_000) < lines_after(0));
+    }
+}
