@@ -1,6 +1,7 @@
 //! What is to be done for a test, decided before any tool runs.
 
 mod drafter;
+mod kinds;
 mod request;
 mod tasks;
 mod unusable;

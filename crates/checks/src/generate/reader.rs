@@ -82,55 +82,25 @@ impl Readings {
         } else {
             vec![Shared::default(); runs.len()]
         };
-        let memory = || {
-            self.remembered
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
         let mut readings = Vec::new();
         for (&index, output) in runs.iter().zip(printed) {
             let run = &test.runs[index];
             if !(task.row.recognises)(test, run, &output) {
                 continue;
             }
-            let holds = |known: &&Remembered| {
-                known.run == index
-                    && known
-                        .asked
-                        .iter()
-                        .all(|ask| ask(&known.rules) == ask(rules))
-            };
-            let known = memory().iter().find(holds).map(|known| known.units.clone());
-            let units = if let Some(units) = known {
-                units
-            } else {
-                let (options, filters, asked) = (&task.options, &self.filters, RefCell::default());
-                let reader = Reader {
-                    test,
-                    task,
-                    options,
-                    filters,
-                    outputs,
-                    index,
-                    run,
-                    output: &output,
-                    release: rules.release,
-                    rules,
-                    asked,
-                };
-                let units: Vec<_> = (task.row.read)(&reader)?
-                    .into_iter()
-                    .map(Arc::new)
-                    .collect();
-                let asked = reader.asked.into_inner();
-                memory().push(Remembered {
-                    run: index,
-                    rules: *rules,
-                    asked,
-                    units: units.clone(),
-                });
-                units
-            };
+            let units = self.units(Reader {
+                test,
+                task,
+                options: &task.options,
+                filters: &self.filters,
+                outputs,
+                index,
+                run,
+                output: &output,
+                release: rules.release,
+                rules,
+                asked: RefCell::default(),
+            })?;
             readings.push(Reading {
                 index,
                 run,
@@ -140,5 +110,35 @@ impl Readings {
             });
         }
         Ok(readings)
+    }
+
+    /// What the reader finds, from memory if that holds under its rules.
+    fn units(&self, reader: Reader<'_>) -> Result<Vec<Arc<Unit>>, Error> {
+        let memory = || {
+            self.remembered
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        let holds = |known: &&Remembered| {
+            known.run == reader.index
+                && known
+                    .asked
+                    .iter()
+                    .all(|ask| ask(&known.rules) == ask(reader.rules))
+        };
+        if let Some(known) = memory().iter().find(holds) {
+            return Ok(known.units.clone());
+        }
+        let units: Vec<_> = (reader.task.row.read)(&reader)?
+            .into_iter()
+            .map(Arc::new)
+            .collect();
+        memory().push(Remembered {
+            run: reader.index,
+            rules: *reader.rules,
+            asked: reader.asked.into_inner(),
+            units: units.clone(),
+        });
+        Ok(units)
     }
 }

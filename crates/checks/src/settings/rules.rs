@@ -71,6 +71,8 @@ pub(crate) struct Rules {
     pub(crate) mends_variables: bool,
     /// Filtered MIR has no `-NEXT` after a gap, and no variable without a definition.
     pub(crate) mends_filtered_mir: bool,
+    /// Checksums in Clang's debug info are not checked, as every new check changes that of the test.
+    pub(crate) hides_own_checksum: bool,
 
     /// Blank lines of the output are checked only where FileCheck can match them.
     pub(crate) mends_blank_lines: bool,
@@ -111,6 +113,7 @@ impl Rules {
         avoids_double_blocks: false,
         mends_variables: false,
         mends_filtered_mir: false,
+        hides_own_checksum: false,
         mends_blank_lines: false,
         anchors_labels: false,
         follows_yaml_indentation: false,
@@ -135,6 +138,7 @@ impl Rules {
         avoids_double_blocks: true,
         mends_variables: true,
         mends_filtered_mir: true,
+        hides_own_checksum: true,
         ..Self::SCRIPTS
     };
 

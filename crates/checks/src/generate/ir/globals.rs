@@ -11,7 +11,7 @@ use crate::generate::job::Job;
 use crate::generate::unit::Reading;
 use crate::settings::filter::UserPattern;
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
+
 use crate::syntax::scan::{Scan, extent, is_digit, is_name, pattern};
 
 /// Where in the test global checks go.
@@ -213,7 +213,7 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> 
 }
 
 /// Hides the compiler's version and the folders of source files, which differ between machines.
-pub(super) fn hide_environment(line: Vec<u8>, release: &Conventions) -> Vec<u8> {
+pub(super) fn hide_environment(line: Vec<u8>, keeps_later_fields: bool) -> Vec<u8> {
     let line = if line.contains_str(" version ") {
         let version = pattern!(r#""(?:.+ )?(\w+ version )[\d.][^ "]*(?: \([^)]+\))?"#);
         version
@@ -225,7 +225,7 @@ pub(super) fn hide_environment(line: Vec<u8>, release: &Conventions) -> Vec<u8> 
     let without_folders = || {
         let (before, rest) = line.split_once_str("!DIFile(filename: \"")?;
         let (path, rest) = rest.split_once_str("\", directory: \"")?;
-        let (_, after) = if release.hides_only_directory {
+        let (_, after) = if keeps_later_fields {
             rest.split_once_str("\"")?
         } else {
             rest.rsplit_once_str("\"")

@@ -31,6 +31,7 @@ pub(crate) enum Producer {
 struct Inputs<'a> {
     job: &'a Job<'a>,
     readings: &'a [Reading<'a>],
+    producer: Producer,
     leader: &'a str,
     merged: Merged<'a>,
     globals: GlobalLines<'a>,
@@ -73,6 +74,7 @@ pub(crate) fn with_writer<'a>(
     let inputs = Inputs {
         job,
         readings,
+        producer,
         leader: if producer == Producer::Clang {
             "//"
         } else {
@@ -316,9 +318,13 @@ impl<'a> Writer<'a> {
             .collect();
         let has_variables = !options.has(Opt::PreserveNames);
         let mut variables = self.variables(scope);
+        let is_own_checksum =
+            self.inputs.producer == Producer::Clang && job.rules.hides_own_checksum;
         let spell = |line| {
+            let keeps_later_fields = job.rules.release.hides_only_directory
+                && !(is_own_checksum && <[u8]>::contains_str(line, "checksum: "));
             let scanned = variables.scan(line, tokens::in_global(line).filter(|_| has_variables));
-            hide_environment(variables.spell(&scanned), job.rules.release)
+            hide_environment(variables.spell(&scanned), keeps_later_fields)
         };
         let rendered = prepared.iter().map(Vec::as_slice).map(spell).collect();
 

@@ -1,0 +1,142 @@
+//! Tells from the RUN lines which generators a test needs, and which of them gets each run.
+
+use itertools::Itertools;
+
+use super::tasks::Planner;
+use crate::generate::author::Author;
+use crate::generate::roles::Role;
+use crate::generate::task::Task;
+use crate::settings::options::Opt;
+use crate::syntax::test::Test;
+use crate::{Error, Generator, Options, Run};
+
+/// Adds a generator to a test that has none, and one for each other kind of run that has no checks.
+pub(super) fn add_missing(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
+    let (test, runs) = (planner.test, || 0..planner.test.runs.len());
+    let is_taken = |tasks: &[Task], run: usize| {
+        // The script of a header has always had the runs that it takes, whatever they print.
+        let takes = |task: &Task| task.header.is_some() && task.roles[run] != Role::Foreign;
+        tasks
+            .iter()
+            .any(|task| takes(task) || handles(test, task, run))
+    };
+    if !tasks.is_empty() && runs().all(|run| is_taken(tasks, run)) {
+        return Ok(());
+    }
+
+    let unused = test.unused_prefixes();
+    for mut candidate in candidates(planner)? {
+        let (taken, mut open): (Vec<_>, Vec<_>) = runs().partition(|&run| is_taken(tasks, run));
+        if let Some(first) = tasks.first() {
+            let in_use = test.prefixes_of(&taken);
+            let is_new = |prefix: &String| unused.contains(&&**prefix) && !in_use.contains(prefix);
+            open.retain(|&run| {
+                test.prefixes[run].iter().all(is_new) && !may_go_unchecked(&test.runs[run])
+            });
+            // With another marker, its checks would not be comments.
+            if candidate.marker != first.marker {
+                continue;
+            }
+        }
+        if open.into_iter().any(|run| suits(test, &candidate, run)) {
+            for run in taken {
+                candidate.roles[run] = Role::Foreign;
+            }
+            tasks.push(candidate);
+        }
+    }
+    Ok(())
+}
+
+/// Adds each generator that may find its kind of output in the runs of another.
+pub(super) fn add_borrowers(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
+    for &generator in Generator::ALL {
+        let row = generator.row();
+        let is_present = tasks.iter().any(|task| task.row.name == row.name);
+        let Some(loan) = row.loan.as_ref().filter(|_| !is_present) else {
+            continue;
+        };
+        let is_lent = |run: &Run| run.stage(loan.tool).is_some_and(loan.suits);
+        if planner.test.runs.iter().any(is_lent) {
+            let options = planner.request.options.then(&Options::with_tool(loan.tool));
+            tasks.push(planner.task(Author::BuiltIn(generator), None, &options)?);
+        }
+    }
+    Ok(())
+}
+
+/// A task for each generator that the test has no header for, in the order in which they get its runs.
+fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
+    let Planner { test, request } = planner;
+    let is_absent = |author: &Author<'_>| !test.headers.iter().any(|it| author.is_named_by(it));
+    // LLVM's scripts read only the first header, so that goes to one of LLVM's tools.
+    let has_other_tool =
+        |author: &Author<'_>| Generator::ALL.iter().all(|it| it.tool() != author.tool());
+    let authors = request
+        .authors()
+        .filter(|author| author.takes_new_tests() && is_absent(author))
+        .sorted_by_key(has_other_tool)
+        .collect_vec();
+
+    let owner = request
+        .options
+        .value(Opt::Tool)
+        .and_then(|tool| likest(test, &authors, tool));
+    let without_tool = request.options.only(|opt| opt != Opt::Tool);
+    let mut tasks = Vec::new();
+    for (index, &author) in authors.iter().enumerate() {
+        let has_tool = owner.is_none_or(|owner| owner == index);
+        let options = if has_tool {
+            &request.options
+        } else {
+            &without_tool
+        };
+        tasks.push(planner.task(author, None, options)?);
+    }
+    Ok(tasks)
+}
+
+/// The index of the author whose own tool is called most like `tool` is.
+fn likest(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option<usize> {
+    let calls = test.runs.iter().filter_map(|run| run.stage(tool));
+    let takers = authors.iter().enumerate().filter(|(_, author)| {
+        author.declaration().is_none() && author.row().options.contains(&Opt::Tool)
+    });
+    takers
+        .cartesian_product(calls)
+        .filter(|((_, author), call)| (author.row().suits)(call))
+        .min_by_key(|((_, author), call)| !call.has(author.row().telling_options))
+        .map(|((index, _), _)| index)
+}
+
+/// Whether the run calls the task's tool, and prints what the task is for.
+fn suits(test: &Test<'_>, task: &Task, run: usize) -> bool {
+    let call = test.runs[run].stage(task.tool());
+    let call = call.or_else(|| test.runs[run].stage(&task.usual_tool));
+    task.roles[run] != Role::Foreign && call.is_some_and(task.row.suits)
+}
+
+/// The same, or what the task checks beside that.
+fn handles(test: &Test<'_>, task: &Task, run: usize) -> bool {
+    let call = task.call_in(&test.runs[run]);
+    let is_beside = task.roles[run] != Role::Foreign && call.is_some_and(task.row.also_suits);
+    is_beside || suits(test, task, run)
+}
+
+/// Takes from each task the runs that are another's kind and not its own.
+pub(super) fn part_runs(test: &Test<'_>, tasks: &mut [Task]) {
+    for run in 0..test.runs.len() {
+        if tasks.iter().any(|task| handles(test, task, run)) {
+            for task in tasks.iter_mut().filter(|task| !handles(test, task, run)) {
+                task.roles[run] = Role::Foreign;
+            }
+        }
+    }
+}
+
+/// Whether FileCheck lets the run pass with no check at all.
+fn may_go_unchecked(run: &Run) -> bool {
+    let mentions = |name: &str| run.checker_args.iter().any(|arg| arg.contains(name));
+    run.checker_has("allow-unused-prefixes")
+        || mentions("implicit-check-not") && !mentions("check-prefix")
+}
