@@ -186,6 +186,9 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 }
 
 fn block(job: &Job<'_>, chosen: &Chosen<'_>, variables: &mut InstVariables, mut block: Block<'_>) {
+    if !job.shares_variables() {
+        variables.forget_definitions();
+    }
     if let Heading::Label { text: label, .. } = &chosen.unit.heading {
         // A plain label also matches any earlier line that ends in it.
         let anchor = if job.rules.anchors_labels && is_ambiguous(chosen, label) {

@@ -78,6 +78,11 @@ impl<'a> Job<'a> {
         self.regions.last().map_or(self.options, |region| &region.1)
     }
 
+    /// Whether a function's checks may use the variables that those above them define.
+    pub(crate) fn shares_variables(&self) -> bool {
+        self.task.functions.is_empty() || !self.rules.isolates_named_functions
+    }
+
     pub(crate) fn is_frozen(&self, line: &Line<'_>) -> bool {
         !self.frozen.is_empty() && self.frozen.contains(&line.number)
     }

@@ -319,3 +319,20 @@ impl Options {
         .filter(|written| !written.is_empty())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_of_options_keeps_only_what_still_counts() {
+        let [off, on] = ["--disable", "--enable"].map(|word| Options::parse([word]).unwrap());
+        let mut options = Options::with_version(5);
+        for _ in 0..100 {
+            options = options.then(&off).then(&on);
+        }
+        assert_eq!(options.0.len(), 3);
+        assert!(!options.has(Opt::Disable) && options.then(&off).has(Opt::Disable));
+        assert_eq!(options.format_version(), 5);
+    }
+}

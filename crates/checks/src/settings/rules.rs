@@ -94,6 +94,8 @@ pub(crate) struct Rules {
     pub(crate) lists_only_absent_prefixes: bool,
     /// An assembler line gets a check for each of its diagnostics, rather than for the first.
     pub(crate) checks_every_diagnostic: bool,
+    /// A function that is regenerated alone defines every variable that it uses.
+    pub(crate) isolates_named_functions: bool,
     /// `-p` also holds under `--include-generated-funcs`.
     pub(crate) preserves_names_everywhere: bool,
 
@@ -124,6 +126,7 @@ impl Rules {
         leaves_other_output: false,
         lists_only_absent_prefixes: false,
         checks_every_diagnostic: false,
+        isolates_named_functions: false,
         preserves_names_everywhere: false,
         sweeps_old_checks: false,
     };
@@ -154,6 +157,7 @@ impl Rules {
         leaves_other_output: true,
         lists_only_absent_prefixes: true,
         checks_every_diagnostic: true,
+        isolates_named_functions: true,
         preserves_names_everywhere: true,
         ..Self::EXTENDED
     };

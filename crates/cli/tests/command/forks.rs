@@ -334,6 +334,35 @@ fn named_functions_are_regenerated_and_the_rest_keep_every_byte() {
 }
 
 #[test]
+fn a_named_function_defines_the_variables_that_no_other_checks_do() {
+    let sandbox = Sandbox::new();
+    let functions =
+        "define void @f() nounwind {\n  ret void\n}\ndefine void @g() nounwind {\n  ret void\n}\n";
+    sandbox.write(
+        "t.ll",
+        format!("; RUN: opt -S < %s | FileCheck %s\n{functions}"),
+    );
+    sandbox.recheck(&["--function", "g", "t.ll"]).exits(0);
+    assert_has(
+        &sandbox.read("t.ll"),
+        "; CHECK-SAME: ) #[[ATTR0:[0-9]+]] {\n",
+    );
+    assert_eq!(sandbox.read("t.ll").matches("-LABEL").count(), 1);
+    sandbox.lit("", &["t.ll"]).exits(0);
+}
+
+#[test]
+fn the_number_of_lines_is_limited() {
+    let sandbox = Sandbox::new();
+    let test = format!("; RUN: opt -S < %s | FileCheck %s\n{ONE}");
+    sandbox.write("t.ll", test + &"\n".repeat(2_000_000));
+    sandbox
+        .recheck(&["t.ll"])
+        .exits(2)
+        .says("more than 2000000 lines");
+}
+
+#[test]
 fn the_run_line_that_an_error_suggests_works() {
     let c = "int f(void) { return 1; }\n";
     for (name, run, body, cause) in [

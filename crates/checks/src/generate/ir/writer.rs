@@ -174,6 +174,7 @@ impl<'a> Writer<'a> {
             scope
                 .iter()
                 .filter_map(|prefix| self.tables.get(prefix))
+                .filter(|_| job.shares_variables())
                 .collect(),
             spelling,
         )
