@@ -2,10 +2,10 @@
 
 Copy this file next to lit.cfg.py, and add these lines to that:
 
-    if lit_config.update_tests:
-        sys.path.append(os.path.dirname(__file__))
-        import recheck_lit
-        lit_config.test_updaters.append(recheck_lit.update)
+    import os, sys
+    sys.path.append(os.path.dirname(__file__))
+    import recheck_lit
+    recheck_lit.install(lit_config)
 """
 
 from __future__ import annotations
@@ -14,6 +14,12 @@ import json
 import os
 import subprocess
 from typing import Any
+
+
+def install(lit_config: Any) -> None:
+    """Puts recheck ahead of LLVM's own updater, as lit stops at the first that answers."""
+    if getattr(lit_config, "update_tests", False):
+        lit_config.test_updaters.insert(0, update)
 
 
 def update(_result: object, test: Any, _commands: object) -> str | None:

@@ -4,6 +4,7 @@
 
 mod build;
 mod folder;
+mod inquiry;
 mod setup;
 
 use std::collections::HashMap;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use recheck_run::{BuildFacts, Cache, Context, Search, Suite, Suites, Toolbox};
 
@@ -18,6 +20,7 @@ use crate::settings::Settings;
 use crate::{ErrorKind, lock};
 use build::Build;
 pub(crate) use folder::Project;
+use inquiry::Inquiry;
 pub(crate) use setup::Setup;
 
 /// The projects, suites and toolboxes met so far.
@@ -130,8 +133,8 @@ impl Projects {
     }
 
     /// The suite that holds the absolute folder `dir`.
-    pub(crate) fn suite_of(&self, dir: &Path) -> Result<Option<Suite>, ErrorKind> {
-        Ok(self.setup(dir)?.suite().cloned())
+    fn suite_of(&self, dir: &Path) -> Result<Option<Suite>, ErrorKind> {
+        Inquiry::new(self, &*self.of(dir)?)?.suite()
     }
 
     /// The suites of the build that serves the absolute folder `dir`, and those at or just below it.
@@ -158,14 +161,11 @@ impl Projects {
             .par_iter()
             .map(|it| self.suite_of(it).ok().flatten())
             .collect();
-        let own = if project.suite_config.is_some() {
-            self.suite_of(dir)?
-        } else {
-            None
-        };
-        Ok(
-            itertools::Itertools::unique(own.into_iter().chain(others.into_iter().flatten()))
-                .collect(),
-        )
+        let own = self.suite_of(dir)?;
+        Ok(own
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .unique()
+            .collect())
     }
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck_checks::{Plan, Request, Run};
-use recheck_run::{Expect, Script, Sink, Stage, TestFile, Word};
+use recheck_run::{Expect, Script, Stage, TestFile, Word};
 
 use crate::error::Fault;
 use crate::workbench::Workbench;
@@ -114,26 +114,34 @@ pub(crate) fn describe(script: &Script, index: usize) -> Run {
         &script.steps[index],
         &script.lines[script.steps[index].line],
     );
-    let stage = |stage: &Stage| recheck_checks::ToolCall {
-        program: stage.program.to_string(),
-        args: words(&stage.args),
-        must_fail: stage.expect != Expect::Success,
-        pipes_stderr: !matches!(stage.stderr, Sink::Log | Sink::Null),
-        hides_stdout: stage.stdout != Sink::Pipe && stage.stdout != stage.stderr,
-    };
     // Checks that must not match are nothing to generate.
     let checker = step.checker();
-    let producers = script
-        .producers(index)
-        .iter()
-        .filter(|_| checker.is_some_and(|it| it.expect == Expect::Success));
+    let producers = match checker {
+        Some(checker) if checker.expect == Expect::Success => script.producers(index),
+        _ => &[],
+    };
+    let call = |(position, stage): (usize, &Stage)| {
+        let is_last = position + 1 == producers.len();
+        let read = if is_last {
+            script.examined_streams(index)
+        } else {
+            stage.piped_streams()
+        };
+        recheck_checks::ToolCall {
+            program: stage.program.to_string(),
+            args: words(&stage.args),
+            must_fail: stage.expect != Expect::Success,
+            pipes_stderr: read.has_stderr,
+            hides_stdout: !read.has_result,
+        }
+    };
     let checker_args = checker
         .map(|checker| words(&checker.args))
         .unwrap_or_default();
     Run {
         line: line.number,
         spans: line.spans.clone(),
-        stages: producers.map(stage).collect(),
+        stages: producers.iter().enumerate().map(call).collect(),
         checker_args,
     }
 }

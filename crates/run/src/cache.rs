@@ -29,6 +29,7 @@ const KEY_RULES: [&str; 8] = [
 ];
 
 /// Tells backup programs to pass over a folder. The signature is from <https://bford.info/cachedir/>.
+const TAG_FILE: &str = "CACHEDIR.TAG";
 const TAG: &str =
     "Signature: 8a477f597d28d172789f06886806bc55\n# This folder is a cache of recheck.\n";
 
@@ -67,6 +68,7 @@ impl Key {
 /// A bounded store that any number of processes can share. A damaged entry is a miss.
 #[derive(Clone, Debug)]
 pub struct Cache {
+    dir: PathBuf,
     entries: PathBuf,
     capacity: u64,
     /// What every entry depends on: this build and this machine.
@@ -82,6 +84,7 @@ impl Cache {
         // The host's processor is the default of some tools, and a home folder can be shared.
         let salt = Key::of(&(KEY_RULES, system::machine()));
         Self {
+            dir: dir.into(),
             entries: dir.join("recheck-entries"),
             capacity,
             salt,
@@ -94,6 +97,10 @@ impl Cache {
     ///
     /// Fails if an entry cannot be removed.
     pub fn clean(&self) -> io::Result<()> {
+        let tag = self.dir.join(TAG_FILE);
+        if fs::read(&tag).is_ok_and(|text| text == TAG.as_bytes()) {
+            fs::remove_file(tag)?;
+        }
         fs::remove_dir_all(&self.entries).or_else(|error| {
             if self.entries.exists() {
                 Err(error)
@@ -165,10 +172,18 @@ impl Cache {
         }
     }
 
-    /// The tag stands with the entries, as the folder above them may hold files of the user's.
     fn create_shard(&self, shard: &Path) -> io::Result<()> {
         system::create_private_folders(shard)?;
-        let tag = self.entries.join("CACHEDIR.TAG");
+        // A folder that holds files of the user's must still be backed up.
+        let is_ours = |entry: io::Result<fs::DirEntry>| {
+            entry.is_ok_and(|it| it.path() == self.entries || it.file_name() == TAG_FILE)
+        };
+        let tagged = if fs::read_dir(&self.dir)?.all(is_ours) {
+            &self.dir
+        } else {
+            &self.entries
+        };
+        let tag = tagged.join(TAG_FILE);
         if tag.exists() {
             Ok(())
         } else {

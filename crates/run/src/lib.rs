@@ -25,7 +25,7 @@ mod tools;
 pub use cache::{Cache, Key};
 pub use error::{Error, Failure};
 pub use lit::{
-    Expect, Feature, PathForm, Restriction, RunLine, Script, Segment, Sink, Stage, Step,
+    Expect, Feature, PathForm, Restriction, RunLine, Script, Segment, Sink, Stage, Step, Streams,
     Substitutions, SyntaxError, Word,
 };
 pub use runner::{Cancel, Command, Environment, Exit, Limits, Runner, Stderr};

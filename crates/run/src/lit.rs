@@ -15,7 +15,7 @@ pub use directive::RunLine;
 pub(crate) use name::{is_part_of_llvm, tool_name};
 pub use script::Script;
 pub(crate) use step::{Builtin, Joint};
-pub use step::{Expect, Restriction, Sink, Stage, Step};
+pub use step::{Expect, Restriction, Sink, Stage, Step, Streams};
 pub use substitute::Substitutions;
 pub use word::{PathForm, Segment, Word};
 

@@ -74,6 +74,17 @@ pub enum ConfigError {
     Cancelled,
 }
 
+impl ConfigError {
+    /// Whether something is only absent, so that the configuration may well be sound.
+    pub fn is_lack(&self) -> bool {
+        match self {
+            Self::LacksSite(_) | Self::LacksLit => true,
+            Self::Python(error) => error.kind() == io::ErrorKind::NotFound,
+            Self::Failed(_) | Self::Cancelled => false,
+        }
+    }
+}
+
 /// The lit configurations met so far.
 pub struct Suites {
     cache: Option<Cache>,
@@ -124,6 +135,22 @@ impl Suites {
         self.ask(lit, root, locals).config
     }
 
+    /// The name and the folders of a suite. No tool has a say in those, so a rebuild costs no new answer.
+    ///
+    /// # Errors
+    ///
+    /// Fails if lit cannot load it.
+    pub fn suite(&self, lit: &Lit, root: &Root) -> Result<Option<Suite>, ConfigError> {
+        let stored = self
+            .cache
+            .as_ref()
+            .and_then(|it| it.get(key_of_root(lit, root)));
+        match stored.filter(Answer::holds_but_for_programs) {
+            Some(answer) => answer.verdict.config().map(|it| it.suite),
+            None => self.config(lit, root, &[]).map(|it| it.suite.clone()),
+        }
+    }
+
     /// The source configuration of each suite that the launcher knows.
     pub fn mapped_configs(&self, lit: &Lit) -> Vec<PathBuf> {
         let root = Root::StandIn {
@@ -135,8 +162,7 @@ impl Suites {
     }
 
     fn ask(&self, lit: &Lit, root: &Root, locals: &[PathBuf]) -> Known {
-        // Each `PATH` has its own answers, so that a hook and a terminal do not evict each other's.
-        let key = Key::of(&(python::PROGRAM, lit, root, std::env::var_os("PATH")));
+        let key = key_of_root(lit, root);
         let answers = Arc::clone(lock(&self.roots).entry(key).or_default());
         let mut answers = lock(&answers);
         if answers.by_locals.contains_key(&Vec::new()) && answers.current(&[]).is_none() {
@@ -207,6 +233,11 @@ impl Suites {
         }
         Ok(answer)
     }
+}
+
+/// Each `PATH` has its own answers, so that a hook and a terminal do not evict each other's.
+fn key_of_root(lit: &Lit, root: &Root) -> Key {
+    Key::of(&(python::PROGRAM, lit, root, std::env::var_os("PATH")))
 }
 
 impl Answers {

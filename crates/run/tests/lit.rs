@@ -33,7 +33,7 @@ const SCRIPTS: &[&str] = &[
     "export A=1\n; RUN: env B=2 env -i C=3 /bin/sh -c 'echo $A.$B.$C'",
     "mkdir -p %t/a && cd %t && pushd a && touch in && popd && touch out && ls . a",
     "umask 027\n; RUN: ulimit -n 77\n; RUN: ulimit -f 1024\n; RUN: sh -c 'umask; ulimit -n; ulimit -f'",
-    "cat beside.txt - <beside.txt",
+    "cat <beside.txt >%t && cat beside.txt %t",
 ];
 
 fn has(feature: recheck_run::Feature<'_>) -> bool {

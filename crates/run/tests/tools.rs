@@ -29,6 +29,7 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) printf("[%s]", argv[i]);
   for (int c; (c = getchar()) != EOF;) putchar(c);
   fflush(stdout);
+  if (!strcmp(mode, "slow")) usleep(200000);
   if (!strcmp(mode, "abort")) abort();
   if (!strcmp(mode, "position")) puts("<stdin>:1:1");
   if (!strcmp(mode, "child"))
@@ -191,11 +192,51 @@ fn the_cache_misses_after_each_kind_of_change() {
 }
 
 #[test]
+fn a_tool_that_is_relinked_to_the_same_bytes_keeps_its_cache() {
+    let bench = Bench::cached();
+    bench.assert_misses_once("llc", "");
+    bench.build_library(2);
+    bench.assert_misses_once("llc", "");
+    bench.build_library(1);
+    bench.build_tool(1, &["-L.", "-lpart", "-Wl,-rpath,$ORIGIN"]);
+    assert!(bench.run_on("llc", "").contains("; 1 1"));
+    assert_eq!(bench.runs().len(), 2);
+}
+
+#[test]
+fn a_large_tool_is_hashed_once_it_has_worked_for_long_enough() {
+    let bench = Bench::cached();
+    fs::write(bench.path("large.c"), "char large[16 << 20] = {1};").unwrap();
+    let relink = || bench.build_tool(1, &["part.c", "large.c"]);
+    relink();
+    bench.assert_misses_once("llc", "");
+    bench.run("llc slow");
+
+    relink();
+    bench.run("llc slow again");
+    bench.run_on("llc", "");
+    assert_eq!(bench.runs().len(), 3);
+}
+
+#[test]
+fn only_a_folder_that_holds_nothing_else_is_tagged_as_a_cache() {
+    let [own, shared] = [(); 2].map(|()| Bench::cached());
+    fs::create_dir(shared.path("cache")).unwrap();
+    fs::write(shared.path("cache/notes"), "").unwrap();
+    own.run("llc");
+    shared.run("llc");
+    let tag = fs::read_to_string(own.path("cache/CACHEDIR.TAG")).unwrap();
+    assert!(tag.starts_with("Signature: 8a477f597d28d172789f06886806bc55"));
+    assert!(!shared.path("cache/CACHEDIR.TAG").exists());
+    assert!(shared.path("cache/recheck-entries/CACHEDIR.TAG").exists());
+}
+
+#[test]
 fn comments_count_only_if_the_output_cites_a_position() {
     let bench = Bench::cached();
     for command in [
         "llc < %s",
-        "llc %s",
+        "llc %s -o -",
         "sed s/a/b/ %s | llc x",
         "llc position < %s",
     ] {
@@ -229,13 +270,20 @@ fn a_damaged_entry_is_a_miss() {
     let damages: [fn(&mut Vec<u8>); 3] = [
         Vec::clear,
         |entry| entry.truncate(40),
-        |entry| entry[50] ^= 1,
+        |entry| {
+            entry
+                .iter_mut()
+                .skip(35)
+                .take(1)
+                .for_each(|byte| *byte ^= 1)
+        },
     ];
     for damage in damages {
-        let path = files_below(&bench.path("cache")).remove(0);
-        let mut entry = fs::read(&path).unwrap();
-        damage(&mut entry);
-        fs::write(path, entry).unwrap();
+        for path in files_below(&bench.path("cache/recheck-entries")) {
+            let mut entry = fs::read(&path).unwrap();
+            damage(&mut entry);
+            fs::write(path, entry).unwrap();
+        }
         bench.assert_misses_once("llc", "");
     }
 }
@@ -256,7 +304,7 @@ fn concurrent_writers_keep_to_the_capacity() {
             });
         }
     });
-    assert!((100..=256).contains(&files_below(&bench.path("cache")).len()));
+    assert!((100..=256).contains(&files_below(&bench.path("cache/recheck-entries")).len()));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::directive::{self, Keyword};
 use super::shell::{Inheritance, Pipeline};
 use super::substitute::Decide;
 use super::{
-    Feature, HasFeature, RunLine, Segment, Stage, Step, Substitutions, SyntaxError, Word,
+    Feature, HasFeature, RunLine, Segment, Stage, Step, Streams, Substitutions, SyntaxError, Word,
     condition, shell,
 };
 
@@ -89,15 +89,27 @@ impl Script {
 
     /// The stages whose output the FileCheck of step `index` examines, through a pipe or a file.
     pub fn producers(&self, index: usize) -> &[Stage] {
+        self.production(index).0
+    }
+
+    /// What that FileCheck gets of the last of them.
+    pub fn examined_streams(&self, index: usize) -> Streams {
+        self.production(index).1
+    }
+
+    fn production(&self, index: usize) -> (&[Stage], Streams) {
         let step = &self.steps[index];
-        match step.checked_file().map(|file| file.below(&step.folder)) {
-            Some(file) => self.steps[..=index]
-                .iter()
-                .rev()
-                .find_map(|step| step.writers_of(&file))
-                .unwrap_or(&[]),
-            None => step.feeders(),
-        }
+        let Some(file) = step.checked_file().map(|file| file.below(&step.folder)) else {
+            let feeders = step.feeders();
+            return (
+                feeders,
+                feeders.last().map(Stage::piped_streams).unwrap_or_default(),
+            );
+        };
+        let mut latest_first = self.steps[..=index].iter().rev();
+        latest_first
+            .find_map(|step| step.writers_of(&file))
+            .unwrap_or_default()
     }
 
     /// The text of the first directive that `other` does not have in the same place.

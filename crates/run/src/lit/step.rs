@@ -59,6 +59,16 @@ impl Sink {
     }
 }
 
+/// What a reader gets of all that a stage prints.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Streams {
+    /// Its output, or the file that `-o` names.
+    pub has_result: bool,
+    /// Its error output.
+    pub has_stderr: bool,
+}
+
 /// A bound that `umask` or `ulimit` has put on the commands after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -126,6 +136,14 @@ impl Stage {
         self.spelling.as_ref().unwrap_or(&self.program)
     }
 
+    /// What the next stage reads of it.
+    pub fn piped_streams(&self) -> Streams {
+        Streams {
+            has_result: self.stdout == Sink::Pipe,
+            has_stderr: self.stderr == Sink::Pipe,
+        }
+    }
+
     /// Removes every use of an option that takes a value, such as `input-file`.
     pub(crate) fn remove_option(&mut self, name: &str) {
         while let Some((args, _)) = self.option(name) {
@@ -154,11 +172,9 @@ impl Stage {
 
     /// The file that it writes its result to.
     fn output_file(&self) -> Option<Word> {
-        let named = self
-            .option("o")
-            .map(|(_, file)| file)
-            .filter(|file| !file.is("-") && !file.is("/dev/null"));
-        named.or_else(|| self.stdout.file().or(self.stderr.file()).cloned())
+        let named = self.option("o").map(|(_, file)| file);
+        let named = named.filter(|file| !file.is("-") && !file.is("/dev/null"));
+        named.or_else(|| self.stdout.file().cloned())
     }
 
     fn words(&self) -> impl Iterator<Item = &Word> {
@@ -298,20 +314,17 @@ impl Step {
         Some(checker)
     }
 
-    /// The stages up to the one that writes `file`, whose path is as seen from the start.
-    pub(super) fn writers_of(&self, file: &Word) -> Option<&[Stage]> {
+    /// The stages up to the one that writes `file`, whose path is as seen from the start, and which
+    /// of that one's streams go there.
+    pub(super) fn writers_of(&self, file: &Word) -> Option<(&[Stage], Streams)> {
         let is_file = |word: &Word| word.below(&self.folder) == *file;
-        let writes = |stage: &Stage| {
-            stage
-                .output_file()
-                .iter()
-                .chain(stage.stderr.file())
-                .any(is_file)
-        };
-        self.stages
-            .iter()
-            .position(writes)
-            .map(|last| &self.stages[..=last])
+        self.stages.iter().enumerate().find_map(|(last, stage)| {
+            let streams = Streams {
+                has_result: stage.output_file().iter().any(is_file),
+                has_stderr: stage.stderr.file().is_some_and(is_file),
+            };
+            (streams.has_result || streams.has_stderr).then(|| (&self.stages[..=last], streams))
+        })
     }
 
     pub(super) fn mentions_temp(&self) -> bool {
@@ -336,7 +349,11 @@ impl Step {
         if let Some(builtin) = self.builtin() {
             return !matches!(builtin, Builtin::Nothing);
         }
-        let mut outputs = self.stages.iter().filter_map(Stage::output_file);
+        let mut outputs = self.stages.iter().flat_map(|it| {
+            it.output_file()
+                .into_iter()
+                .chain(it.stderr.file().cloned())
+        });
         let may_write_unnamed_files = match &self.stages[..] {
             [only] => !only.mentions_temp() && !READERS.iter().any(|name| only.program.is(name)),
             _ => false,

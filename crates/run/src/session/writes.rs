@@ -136,14 +136,12 @@ impl Call<'_> {
 
     /// Whether it is given an input of the user's and no output, so that it would write beside that.
     pub(super) fn writes_beside_input(&self) -> bool {
+        let is_users_file =
+            |path: &Path| path.is_absolute() && !self.test.is_in_scratch(path) && path.is_file();
         let is_input = |arg: Argument<'_>| {
-            let path = arg.path();
+            let path = self.used_dir.unwrap_or(Path::new("")).join(arg.path());
             !arg.is_option()
-                && (arg.is_path(self.test.path())
-                    || self.stdin.is_empty()
-                        && path.is_absolute()
-                        && !self.test.is_in_scratch(path)
-                        && path.is_file())
+                && (path == self.test.path() || self.stdin.is_empty() && is_users_file(&path))
         };
         let has_result = match self.tool.name.as_str() {
             "llc" => !self
@@ -156,6 +154,9 @@ impl Call<'_> {
                     && self.has_argument("-cc1")
                     && !self.has_argument("-fsyntax-only")
             }
+            "llvm-as" | "llvm-dis" => !self
+                .arguments()
+                .any(|arg| arg.text.ends_with(b"-disable-output")),
             _ => false,
         };
         has_result && !self.has_output_option() && self.arguments().any(is_input)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ConfigError;
 use crate::cache::{Key, Observation};
 use crate::lit::Substitutions;
-use crate::runner::Environment;
+use crate::runner::{Environment, PER_TERMINAL};
 
 /// A suite of lit tests.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -108,8 +108,10 @@ impl Verdict {
 pub(super) struct Reply {
     verdict: Verdict,
     mapped: Vec<PathBuf>,
-    /// The files that were read or run.
+    /// The files that were read.
     files: Vec<PathBuf>,
+    /// Those that were run.
+    programs: Vec<PathBuf>,
     /// The paths that were looked for.
     probes: Vec<PathBuf>,
     variables: Vec<String>,
@@ -122,6 +124,8 @@ pub(super) struct Answer {
     /// The source configurations that the launcher maps.
     pub(super) mapped: Vec<PathBuf>,
     observations: Vec<Observation>,
+    /// The stamps of the programs that were run, which every rebuild may change.
+    programs: Vec<Observation>,
     /// Whether none of its files changed while Python ran.
     pub(super) is_lasting: bool,
     /// Covers all of the above.
@@ -131,25 +135,28 @@ pub(super) struct Answer {
 impl Answer {
     /// `started` is from before Python read any of the files.
     pub(super) fn new(reply: Reply, started: SystemTime) -> Self {
-        let count = reply.files.len();
-        let stamps = reply
-            .files
-            .into_iter()
-            .filter_map(|it| Observation::stamp(it, started));
-        let mut observations: Vec<_> = stamps.collect();
-        let is_lasting = observations.len() == count;
+        let count = reply.files.len() + reply.programs.len();
+        let [mut observations, programs] = [reply.files, reply.programs].map(|files| {
+            Vec::from_iter(
+                files
+                    .into_iter()
+                    .filter_map(|it| Observation::stamp(it, started)),
+            )
+        });
+        let is_lasting = observations.len() + programs.len() == count;
         observations.extend(reply.probes.into_iter().map(Observation::existence));
-        observations.extend(
-            reply
-                .variables
-                .iter()
-                .map(|name| Observation::variable(name)),
-        );
-        let key = Key::of(&(&reply.verdict, &observations));
+        // Python is never shown those of the terminal.
+        let variables = reply
+            .variables
+            .iter()
+            .filter(|name| !PER_TERMINAL.contains(&name.as_str()));
+        observations.extend(variables.map(|name| Observation::variable(name)));
+        let key = Key::of(&(&reply.verdict, &observations, &programs));
         Self {
             verdict: reply.verdict,
             mapped: reply.mapped,
             observations,
+            programs,
             is_lasting,
             key,
         }
@@ -161,12 +168,17 @@ impl Answer {
             verdict: Verdict::LacksLit,
             mapped: Vec::new(),
             observations: Vec::new(),
+            programs: Vec::new(),
             is_lasting: false,
             key: Key::of(&()),
         }
     }
 
     pub(super) fn holds(&self) -> bool {
+        self.holds_but_for_programs() && self.programs.iter().all(Observation::holds)
+    }
+
+    pub(super) fn holds_but_for_programs(&self) -> bool {
         self.is_lasting && self.observations.iter().all(Observation::holds)
     }
 }

@@ -23,7 +23,7 @@ from typing import Any
 
 # Nothing below these changes what a configuration says. The last is this program's own folder.
 UNWATCHED = ("/dev/", "/proc/", "/sys/", os.path.dirname(os.__file__) + "/", os.getcwd())
-seen: dict[str, set[str]] = {"files": set(), "probes": set(), "variables": {"PYTHONPATH"}}
+seen: dict[str, set[str]] = {kind: set() for kind in ("files", "programs", "probes", "variables")}
 
 
 def note(kind: str, path: object) -> None:
@@ -41,7 +41,7 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
         if "importlib" not in sys._getframe(1).f_code.co_filename:
             note("files", args[0])
     elif event == "subprocess.Popen":
-        note("files", shutil.which(args[0]))
+        note("programs", shutil.which(args[0]))
 
 
 def probing(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -61,6 +61,7 @@ def start_watching() -> None:
         return get_variable(self, name)
 
     environ.__getitem__ = get_noted_variable
+    seen["variables"].add("PYTHONPATH")
     os.stat, os.access = probing(os.stat), probing(os.access)
     sys.addaudithook(audit)
 
@@ -103,8 +104,8 @@ class Unavailable(Exception):
 def new_lit_config(parameters: dict[str, Any]) -> Any:
     """The arguments differ between releases. Those that are not given here are off."""
     lit_config = importlib.import_module("lit.LitConfig").LitConfig
-    given = {"progname": "lit", "path": [], "diagnostic_level": "note", "valgrindArgs": []}
-    given["params"] = parameters  # type: ignore[assignment]
+    given: dict[str, object] = {"progname": "lit", "diagnostic_level": "note", "params": parameters}
+    given.update(path=[], valgrindArgs=[])
     arguments = inspect.signature(lit_config).parameters.values()
     needed = [it.name for it in arguments if it.default is it.empty]
     return lit_config(**{name: given.get(name, False) for name in needed})

@@ -112,3 +112,87 @@ impl Commands {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::tools::executable::Executable;
+
+    /// Runs one of LLVM's tools in `dir`.
+    fn run(dir: &Path, command: &str) {
+        let bin = std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
+        let (tool, args) = command.split_once(' ').unwrap();
+        duct::cmd(Path::new(&bin).join(tool), args.split(' '))
+            .dir(dir)
+            .run()
+            .unwrap();
+    }
+
+    fn link(dir: &Path, arch: &str, source: &str, args: &str) {
+        fs::write(dir.join("a.c"), source).unwrap();
+        run(
+            dir,
+            &format!("clang --target={arch}-apple-macos13 -fno-stack-protector -c a.c"),
+        );
+        run(
+            dir,
+            &format!("ld64.lld -arch {arch} -platform_version macos 13 13 a.o {args}"),
+        );
+    }
+
+    #[test]
+    fn a_tool_is_known_by_every_library_that_it_loads() {
+        let temporary = tempfile::tempdir().unwrap();
+        let dir = &temporary.path().canonicalize().unwrap();
+        for folder in ["bin", "lib"] {
+            fs::create_dir(dir.join(folder)).unwrap();
+        }
+        let library = |source: &str, name: &str, id: &str, needs: &str| {
+            link(
+                dir,
+                "arm64",
+                source,
+                &format!("-dylib -o {name} -install_name {id}{needs}"),
+            );
+        };
+        let inner = |source| library(source, "lib/libinner.dylib", "@rpath/libinner.dylib", "");
+        inner("int inner = 1;");
+        library("", "system.dylib", "/usr/lib/libAbsent.dylib", "");
+        library(
+            "",
+            "lib/libLLVM.dylib",
+            "@rpath/libLLVM.dylib",
+            " lib/libinner.dylib",
+        );
+        let main = "int main(void) { return 0; }";
+        link(
+            dir,
+            "arm64",
+            main,
+            "-o bin/llc lib/libLLVM.dylib system.dylib -rpath @loader_path/../lib",
+        );
+        link(dir, "x86_64", main, "-o other");
+        run(dir, "llvm-lipo -create other bin/llc -output bin/universal");
+
+        let environment = Environment::default();
+        for tool in ["bin/llc", "bin/universal"] {
+            let libraries = Linkage::of(&dir.join(tool), &environment)
+                .unwrap()
+                .libraries;
+            assert_eq!(
+                libraries,
+                ["lib/libLLVM.dylib", "lib/libinner.dylib"].map(|it| dir.join(it))
+            );
+        }
+
+        let llc = Executable::new(dir.join("bin/llc"), Arc::new(environment), None);
+        let before = llc.inspect().unwrap();
+        assert!(!before.nature.may_be_wrapper && !before.nature.is_forkable);
+        inner("int inner = 2;");
+        assert_ne!(llc.inspect().unwrap().identity(), before.identity());
+        fs::remove_file(dir.join("lib/libinner.dylib")).unwrap();
+        assert!(llc.inspect().is_none());
+    }
+}
