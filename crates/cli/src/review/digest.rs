@@ -213,7 +213,7 @@ impl<'a> Digest<'a> {
         if changes.len() < 2 {
             return Vec::new();
         }
-        let name = |folder: &'a str| folder.strip_suffix('/').unwrap_or(".");
+        let name = |folder: &'a str| folder.strip_suffix('/').unwrap_or("(top)");
         let folders = changes
             .into_iter()
             .map(|(folder, changes)| (name(folder), changes));
