@@ -7,7 +7,8 @@ use std::process::Command;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use recheck_run::{
-    Cancel, Context, Limits, Script, Session, Stamp, Substitutions, SyntaxError, TestFile, Toolbox,
+    Cancel, Context, Error, Limits, Script, Search, Session, Stamp, Starts, Substitutions,
+    SyntaxError, TestFile, Toolbox,
 };
 
 /// Each script ends by printing something, which must be the same under both.
@@ -36,15 +37,16 @@ const SCRIPTS: &[&str] = &[
     "cat <beside.txt >%t && cat beside.txt %t",
 ];
 
+fn llvm_bin() -> PathBuf {
+    std::env::var_os("RECHECK_LLVM_BIN").map_or("/usr/lib/llvm-22/bin".into(), PathBuf::from)
+}
+
 fn has(feature: recheck_run::Feature<'_>) -> bool {
     feature.is_among(["on".to_owned()].iter())
 }
 
 #[test]
 fn commands_print_what_they_print_under_lit() {
-    let llvm_bin = PathBuf::from(
-        std::env::var_os("RECHECK_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()),
-    );
     let temporary = tempfile::tempdir().unwrap();
     let dir = temporary.path().canonicalize().unwrap();
     let config = "import lit.formats\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\n\
@@ -61,7 +63,7 @@ fn commands_print_what_they_print_under_lit() {
         )
         .unwrap();
     }
-    let lit = Command::new(llvm_bin.join("lit"))
+    let lit = Command::new(llvm_bin().join("lit"))
         .arg("-v")
         .arg(&dir)
         .output()
@@ -144,4 +146,44 @@ proptest! {
             prop_assert!(!step.stages.is_empty() && script.lines[step.line].problem.is_none());
         }
     }
+}
+
+#[test]
+fn each_line_is_tried_as_lit_would_and_runs_once() {
+    let temporary = tempfile::tempdir().unwrap();
+    let text = "RUN: echo 'IN: one' > %t && sh -c 'echo >> %S/runs'\n\
+                RUN: echo one | FileCheck %t --check-prefix=IN\n\
+                RUN: echo 'IN: two' > %t\n\
+                RUN: echo one | FileCheck %t --check-prefix=IN\n\
+                RUN: echo other | FileCheck %s || true\n\
+                RUN: echo word | not FileCheck %s\n\
+                RUN: true && false; true\n\
+                RUN: true; false && true\n\
+                CHECK: word\n";
+    let test = TestFile::new(
+        temporary.path().join("a.ll"),
+        text.as_bytes().to_vec().into(),
+        None,
+    );
+    let script = Script::parse(test.text(), &Substitutions::default(), &has);
+    let search = Search {
+        named: vec![llvm_bin()],
+        ..Search::default()
+    };
+    let tools = Toolbox::new(Vec::new(), search, Starts::Plain, None);
+    let cancel = Cancel::default();
+    let session = Session::new(Context {
+        tools: &tools,
+        cache: None,
+        limits: Limits::default(),
+        cancel: &cancel,
+    });
+
+    let fails = |&line: &usize| match session.try_line(&test, &script, line) {
+        Ok(()) => false,
+        Err(Error::Failed(_)) => true,
+        Err(other) => panic!("{other}"),
+    };
+    assert_eq!(Vec::from_iter((0..8).rev().filter(fails)), [7, 5, 3]);
+    assert_eq!(fs::read(temporary.path().join("runs")).unwrap(), b"\n");
 }

@@ -257,9 +257,9 @@ fn no_run_line_changes_a_file_of_the_users() {
         "opt -S %s -o %t --pass-remarks-output=%S/other",
         "sed -i s/void/i8/ %s",
         "rm %S/other",
-        "cd %S && touch new",
+        "cd %S && touch other",
         "ln -s %S/other %t && echo x >> %t",
-        "mkdir %t && cp %s %t/../../escaped",
+        "cp %s %S/absent/../other",
     ];
     let try_with = |command: &str| {
         let text = format!(
@@ -287,6 +287,9 @@ fn no_run_line_changes_a_file_of_the_users() {
     for harmless in [
         "llc -mtriple=riscv64 %s",
         "llvm-as %s",
+        "cd %S && touch new",
+        "cp %s %s.new && opt %s.new -o=%S/bc && llvm-dis < %S/bc",
+        "mkdir -p %S/a/b && echo x > %S/a/b/c && cat %S/a/b/c",
         "sh -c 'echo x > %s'",
     ] {
         try_with(harmless).exits(1);

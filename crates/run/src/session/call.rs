@@ -114,8 +114,11 @@ impl<'a> Argument<'a> {
         self.value() == path.as_os_str().as_bytes()
     }
 
-    /// The two sides of `-name=value`.
+    /// The two sides of `-name=value`, or of `-o/path`.
     pub(super) fn joined(self) -> Option<(&'a [u8], &'a [u8])> {
+        if self.text.starts_with(b"-o/") {
+            return Some(self.text.split_at(2));
+        }
         self.text.split_once_str("=").filter(|_| self.is_option())
     }
 }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::shell::Shell;
+use super::shell::{Ending, Shell};
 use super::{Output, Session, TestFile};
 use crate::cache::Key;
 use crate::error::Error;
-use crate::lit::{Script, Step};
+use crate::lit::{Script, Step, Word};
 use crate::lock;
 
 /// How far a script has got in the private folder of one text.
@@ -22,6 +22,8 @@ pub(super) struct Replay {
     dirs: Vec<PathBuf>,
     /// What each step gave, short of its FileCheck.
     results: HashMap<usize, Result<Output, Error>>,
+    /// What each FileCheck said that reads a shared file, which a later line may replace.
+    verdicts: HashMap<usize, Result<(), Error>>,
     /// The first line at which lit would have stopped.
     failure: Option<(usize, Error)>,
 }
@@ -118,12 +120,26 @@ impl Player<'_> {
         if let Some(known) = self.replay.results.get(&index) {
             return known.clone();
         }
-        let result = self.run(&self.script.steps[index]);
+        let step = &self.script.steps[index];
+        let result = self.run(step);
+        if let (Ok(output), Some(checker)) = (&result, step.piped_checker())
+            && (checker.mentions_temp() || !checker.args.iter().any(Word::is_test))
+        {
+            let verdict = self
+                .shell()
+                .run(&[checker], Arc::clone(&output.stdout), Ending::Dropped);
+            self.replay.verdicts.insert(index, verdict.map(drop));
+        }
         self.replay.results.insert(index, result.clone());
         result
     }
 
-    pub(super) fn shell(&self) -> Shell<'_> {
+    /// What the FileCheck of a step said, if it could not wait until it was asked for.
+    pub(super) fn verdict(&self, index: usize) -> Option<Result<(), Error>> {
+        self.replay.verdicts.get(&index).cloned()
+    }
+
+    fn shell(&self) -> Shell<'_> {
         Shell {
             session: self.session,
             test: self.test,

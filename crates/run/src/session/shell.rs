@@ -118,7 +118,7 @@ impl<'a> Shell<'a> {
             .transpose()?;
         commands.push(quote::command(&call, stdin.as_deref()));
 
-        call.check_outputs()?;
+        call.confine()?;
         if call.writes_beside_input() {
             let is_awaited = ending == Ending::Read && stage.stdout == Sink::Pipe;
             if is_awaited && call.stderr == Stderr::Separate && call.expect == Expect::Success {
@@ -271,7 +271,7 @@ impl<'a> Shell<'a> {
         options: &mut OpenOptions,
     ) -> Result<(), Error> {
         let path = self.working_dir()?.join(self.expand(file)?);
-        writes::check_redirection(self.test, &stage.program.to_string(), &path)?;
+        let path = writes::redirected_output(self.test, &stage.program.to_string(), path)?;
         let written = options
             .create(true)
             .open(&path)

@@ -75,24 +75,11 @@ impl Session<'_> {
         }
         run_line(script, line, |index, step| {
             if step.shares_files {
-                self.with_replay(test, script, |player| {
+                let (input, verdict) = self.with_replay(test, script, |player| {
                     player.advance(line + 1);
-                    let input = player.result(index)?.stdout;
-                    match step.piped_checker() {
-                        // Its checks are in a file that a later line may have replaced.
-                        Some(checker)
-                            if !checker.args.iter().any(|arg| arg.is_test())
-                                || checker.mentions_temp() =>
-                        {
-                            let _ = player.stand_at(index);
-                            player
-                                .shell()
-                                .run(&[checker], input, Ending::Dropped)
-                                .map(drop)
-                        }
-                        _ => self.file_check(test, step, input, &[]),
-                    }
-                })
+                    Ok((player.result(index)?.stdout, player.verdict(index)))
+                })?;
+                verdict.unwrap_or_else(|| self.file_check(test, step, input, &[]))
             } else if step.builtin().is_some() {
                 Ok(())
             } else {

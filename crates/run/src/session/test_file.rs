@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io};
 
 use bstr::ByteSlice;
@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::comments::{Digests, Syntax};
 use crate::cache::Key;
 use crate::error::Error;
+use crate::lock;
 use crate::system::{self, Stamp};
 
 /// Bytes that are cheap to share.
@@ -52,6 +53,8 @@ pub struct TestFile {
     copy: Private,
     expendable_copy: Private,
     overlay: Private,
+    /// Each path elsewhere that a command has written, with the private one that stands for it.
+    diversions: Mutex<Vec<(PathBuf, PathBuf)>>,
     digests: Digests,
 }
 
@@ -66,6 +69,7 @@ impl TestFile {
             copy: Private::default(),
             expendable_copy: Private::default(),
             overlay: Private::default(),
+            diversions: Mutex::default(),
             digests: Digests::default(),
         }
     }
@@ -105,6 +109,7 @@ impl TestFile {
     /// That folder, without what earlier commands left in it.
     pub(super) fn empty_scratch(&self) -> Result<&Path, Error> {
         let scratch = self.scratch()?;
+        lock(&self.diversions).clear();
         let remove = |entry: io::Result<fs::DirEntry>| {
             let path = entry?.path();
             fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))
@@ -119,6 +124,30 @@ impl TestFile {
     pub(super) fn is_in_scratch(&self, path: &Path) -> bool {
         let is_below = |scratch| path.starts_with(scratch) && !path.iter().any(|it| it == "..");
         self.scratch.if_made().is_some_and(is_below)
+    }
+
+    /// From now on a path in that folder stands for `path`, and for all below it.
+    pub(super) fn divert(&self, path: PathBuf) -> Result<(), Error> {
+        let mut diversions = lock(&self.diversions);
+        let folder = self
+            .scratch()?
+            .join(format!(".diverted-{}", diversions.len()));
+        fs::create_dir_all(&folder).map_err(Error::io("create a temporary folder"))?;
+        let private = folder.join(path.file_name().unwrap_or_default());
+        diversions.push((path, private));
+        Ok(())
+    }
+
+    pub(super) fn has_diversions(&self) -> bool {
+        !lock(&self.diversions).is_empty()
+    }
+
+    /// The private path that stands for `path`, if one does.
+    pub(super) fn diverted(&self, path: &Path) -> Option<PathBuf> {
+        lock(&self.diversions).iter().find_map(|(real, private)| {
+            let below = path.strip_prefix(real).ok()?;
+            Some(private.components().chain(below.components()).collect())
+        })
     }
 
     /// A private file with the same name and text.
@@ -159,17 +188,18 @@ impl TestFile {
         })
     }
 
-    /// A tool's `output`, with the real path wherever it names a copy.
+    /// A tool's `output`, with the real path wherever it names one that stands in for it.
     pub(super) fn with_real_path(&self, mut output: Vec<u8>) -> Vec<u8> {
-        let real = self.path.as_os_str().as_encoded_bytes();
-        for copy in [&self.copy, &self.expendable_copy]
-            .into_iter()
-            .filter_map(Private::if_made)
-        {
-            let copy = copy.as_os_str().as_encoded_bytes();
+        let mut stand_ins = lock(&self.diversions).clone();
+        for copy in [&self.copy, &self.expendable_copy] {
+            stand_ins.extend(copy.if_made().map(|copy| (self.path.clone(), copy.into())));
+        }
+        for (real, private) in &stand_ins {
+            let [real, private] = [real, private].map(|it| it.as_os_str().as_encoded_bytes());
             // Offsets within binary output must stay as they are.
-            if output.contains_str(copy) && (copy.len() == real.len() || !output.contains(&0)) {
-                output = output.replace(copy, real);
+            if output.contains_str(private) && (private.len() == real.len() || !output.contains(&0))
+            {
+                output = output.replace(private, real);
             }
         }
         output

@@ -1,5 +1,9 @@
-//! What a command says that it will write. Only the test's private folder may be written.
+//! What a command says that it will write. Only the test's private folder is ever written.
+//!
+//! A new file elsewhere is diverted into that folder. A command that would change an old one is refused.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -71,11 +75,20 @@ const OUTPUT_OPTIONS: &[&str] = &[
 
 impl Call<'_> {
     fn writes(&self) -> Writes {
-        let row = PROGRAMS
-            .iter()
-            .find(|(_, names)| names.contains(&self.tool.name.as_str()));
-        match row {
-            Some((writes, _)) => *writes,
+        let row_of = |name: &str| {
+            PROGRAMS
+                .iter()
+                .find(|(_, names)| names.contains(&name))
+                .map(|row| row.0)
+        };
+        // One known program may stand in for another, as in `--llc-binary cat`.
+        let file = self
+            .tool
+            .path()
+            .and_then(Path::file_name)
+            .and_then(|it| it.to_str());
+        match file.and_then(row_of).or_else(|| row_of(&self.tool.name)) {
+            Some(writes) => writes,
             None if self.tool.name.starts_with("llvm-") && self.has_output_option() => {
                 Writes::Options
             }
@@ -89,8 +102,7 @@ impl Call<'_> {
     }
 
     fn has_output_option(&self) -> bool {
-        self.arguments()
-            .any(|arg| arg.option() == b"o" || arg.text.starts_with(b"-o/"))
+        self.arguments().any(|arg| arg.option() == b"o")
     }
 
     pub(super) fn outputs(&self) -> Vec<&Path> {
@@ -112,24 +124,35 @@ impl Call<'_> {
         }
     }
 
-    /// Fails if it would write outside the private folder.
-    pub(super) fn check_outputs(&self) -> Result<(), Error> {
-        let name = &self.tool.name;
-        for output in self.outputs() {
-            let path = self
-                .used_dir
-                .map_or_else(|| self.test.scratch(), Ok)?
-                .join(output);
-            let changed = match (path.parent(), path.file_name()) {
-                (Some(folder), Some(file))
-                    if LINK_CHANGERS.contains(&name.as_str())
-                        && !output.as_os_str().as_encoded_bytes().ends_with(b"/") =>
-                {
-                    resolve(folder).join(file)
-                }
-                _ => resolve(&path),
+    /// Keeps its outputs in the private folder, and has it read what was diverted there.
+    pub(super) fn confine(&mut self) -> Result<(), Error> {
+        let (test, name, used_dir) = (self.test, self.tool.name.as_str(), self.used_dir);
+        let absolute =
+            |path: &Path| Ok::<_, Error>(used_dir.map_or_else(|| test.scratch(), Ok)?.join(path));
+        let locate = |path: PathBuf| match (path.parent(), path.file_name()) {
+            (Some(folder), Some(file))
+                if LINK_CHANGERS.contains(&name)
+                    && !path.as_os_str().as_bytes().ends_with(b"/") =>
+            {
+                resolve(folder).join(file)
+            }
+            _ => resolve(&path),
+        };
+        for output in self.outputs().into_iter().filter(|it| !is_device(it)) {
+            claim(test, name, locate(absolute(output)?))?;
+        }
+        if !test.has_diversions() {
+            return Ok(());
+        }
+        for arg in &mut self.args {
+            let argument = Argument {
+                previous: b"",
+                text: arg.as_bytes(),
             };
-            require_private(self.test, name, &path, &changed)?;
+            if let Some(private) = test.diverted(&locate(absolute(argument.path())?)) {
+                let option = &argument.text[..argument.text.len() - argument.value().len()];
+                *arg = OsString::from_vec([option, private.as_os_str().as_bytes()].concat());
+            }
         }
         Ok(())
     }
@@ -159,36 +182,53 @@ impl Call<'_> {
                 .any(|arg| arg.text.ends_with(b"-disable-output")),
             _ => false,
         };
-        has_result && !self.has_output_option() && self.arguments().any(is_input)
+        has_result
+            && self.writes() != Writes::Nothing
+            && !self.has_output_option()
+            && self.arguments().any(is_input)
     }
 }
 
-/// Fails unless a redirection of `program` may write `path`.
-pub(super) fn check_redirection(test: &TestFile, program: &str, path: &Path) -> Result<(), Error> {
-    require_private(test, program, path, &resolve(path))
-}
-
-fn require_private(
+/// The file that a redirection of `program` to the absolute `path` is to write.
+pub(super) fn redirected_output(
     test: &TestFile,
     program: &str,
-    path: &Path,
-    resolved: &Path,
-) -> Result<(), Error> {
+    path: PathBuf,
+) -> Result<PathBuf, Error> {
+    if !is_device(&path) {
+        claim(test, program, resolve(&path))?;
+    }
+    Ok(private_or_same(test, path))
+}
+
+/// Where the file at the absolute `path` really is.
+pub(super) fn private_or_same(test: &TestFile, path: PathBuf) -> PathBuf {
+    let private = test
+        .has_diversions()
+        .then(|| test.diverted(&resolve(&path)));
+    private.flatten().unwrap_or(path)
+}
+
+fn is_device(path: &Path) -> bool {
     const DEVICES: [&str; 4] = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/full"];
-    if test.is_in_scratch(resolved) || DEVICES.iter().any(|device| path == Path::new(device)) {
+    DEVICES.iter().any(|device| path == Path::new(device))
+}
+
+/// Makes it safe for `program` to be told to write `path`, which has no links.
+fn claim(test: &TestFile, program: &str, path: PathBuf) -> Result<(), Error> {
+    if test.is_in_scratch(&path) || test.diverted(&path).is_some() {
         Ok(())
-    } else {
+    } else if path.symlink_metadata().is_ok() || path == test.path() {
         Err(Error::WritesUserFile {
             program: program.into(),
-            path: resolved.into(),
+            path,
         })
+    } else {
+        test.divert(path)
     }
 }
 
 fn output_of(arg: Argument<'_>) -> Option<&Path> {
-    if arg.text.starts_with(b"-o/") {
-        return arg.text[2..].to_path().ok();
-    }
     // A flag such as `-disable-output` has no value, so only `=` shows that an unknown option has one.
     let option = arg.option();
     let is_output = OUTPUT_OPTIONS.iter().any(|name| option == name.as_bytes())

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::Shell;
 use crate::error::Error;
 use crate::lit::{PathForm, Segment, Word};
+use crate::session::writes;
 
 impl<'a> Shell<'a> {
     pub(super) fn working_dir(self) -> Result<&'a Path, Error> {
@@ -18,13 +19,14 @@ impl<'a> Shell<'a> {
     /// The absolute path of a file or folder that should exist.
     pub(in crate::session) fn path_to_read(self, word: &Word) -> Result<PathBuf, Error> {
         let path = PathBuf::from(self.expand(word)?);
-        Ok(if path.is_absolute() {
+        let path = if path.is_absolute() {
             path
         } else if self.is_only_in_lit_folder(&path) {
             self.session.lit_folder(self.test).join(path)
         } else {
             self.working_dir()?.join(path)
-        })
+        };
+        Ok(writes::private_or_same(self.test, path))
     }
 
     pub(super) fn expand(self, word: &Word) -> Result<OsString, Error> {
