@@ -14,7 +14,7 @@ pub use condition::Feature;
 pub use directive::RunLine;
 pub(crate) use name::{is_part_of_llvm, tool_name};
 pub use script::Script;
-pub(crate) use step::{Builtin, Joint};
+pub(crate) use step::Joint;
 pub use step::{Expect, Restriction, Sink, Stage, Step, Streams};
 pub use substitute::Substitutions;
 pub use word::{PathForm, Segment, Word};

@@ -38,7 +38,7 @@ pub enum Segment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PathForm {
-    /// With links resolved, as in `%{s:real}`.
+    /// With links resolved, as in `%{t:real}`.
     Real,
     /// Without the first slash, as in `%:s`.
     Rootless,
@@ -48,7 +48,8 @@ pub enum PathForm {
 
 /// The spellings of each symbolic segment that has one form. The first is the one displayed.
 const SPELLINGS: &[(Segment, &[&str])] = &[
-    (Segment::Test, &["%s", "%/s"]),
+    // Only the test's own path leads a tool to the text in memory, so its links stay unresolved.
+    (Segment::Test, &["%s", "%/s", "%{s:real}", "%{/s:real}"]),
     (Segment::TestDir, &["%S", "%/S"]),
     (Segment::TestParent, &["%p", "%/p"]),
     (

@@ -89,12 +89,12 @@ class StandIn:
             statements = ast.parse(file.read(), path).body
         names = {"config": self, "lit_config": lit_config, "__file__": path, "os": os, "sys": sys}
         for statement in statements:
+            code = compile(ast.Module([statement], []), path, "exec")
             try:
-                exec(compile(ast.Module([statement], []), path, "exec"), names)
+                with contextlib.suppress(Exception):
+                    exec(code, names)  # noqa: S102 - a configuration is code
             except SystemExit:
                 return
-            except Exception:
-                continue
 
 
 class Unavailable(Exception):
@@ -191,14 +191,14 @@ class Root:
             # lit has printed its reason, after any notes.
             reason = said.getvalue().rpartition("fatal: ")[2]
             return {"failed": reason or f"it exits with {error.code}"}
-        except Exception:
+        except Exception:  # noqa: BLE001 - whatever it raises is its verdict
             return {"failed": traceback.format_exc()}
 
 
 def main() -> None:
     # A configuration, and what it starts, must not share the two streams.
-    requests = open(os.dup(0), encoding="utf-8")
-    replies = open(os.dup(1), "w", encoding="utf-8", errors="replace")
+    requests = os.fdopen(os.dup(0), encoding="utf-8")
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
 

@@ -57,10 +57,6 @@ impl<'a> Shell<'a> {
                     Ok(OsString::from_vec(answer.stdout.trim().into()))
                 })?
             }
-            // A tool that is given the test must get the path that stands for this text.
-            Segment::Reshaped(PathForm::Real, path) if **path == Segment::Test => {
-                test.path().into()
-            }
             Segment::Reshaped(form, path) => reshape(self.expand_segment(path)?, *form),
             Segment::FileText(file) => OsString::from_vec(self.read(file)?.to_vec()),
         })
