@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
     fn guard(&self) -> Guard<'_> {
         Guard {
             test: &self.test,
-            task: &self.tasks[0],
+            tasks: &self.tasks,
         }
     }
 

@@ -155,7 +155,7 @@ pub(crate) fn command() -> clap::Command {
 }
 
 fn command_for(script: Option<Generator>) -> clap::Command {
-    let options = recheck::checks::flags::args(script).map(|arg| arg.help_heading("Checks"));
+    let options = recheck_checks::flags::args(script).map(|arg| arg.help_heading("Checks"));
     Args::command()
         .args(options)
         .infer_long_args(script.is_some())
@@ -205,7 +205,7 @@ impl Invocation {
         Self {
             args,
             asks_for_version,
-            options: recheck::checks::flags::options(&matches),
+            options: recheck_checks::flags::options(&matches),
             script,
             is_any_script,
         }

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use divan::Bencher;
-use recheck::checks::Agreement;
 use recheck::run::{Command, Error, Exit};
 use recheck::{PrefixGoal, Regenerator, Runner};
+use recheck_checks::Agreement;
 
 fn main() {
     divan::main();

@@ -10,8 +10,16 @@
 //! # Ok::<(), recheck::Error>(())
 //! ```
 //!
-//! An [`Outcome`] that is stale holds a text that loses nothing of the old one, and that the real FileCheck
-//! accepts. Only [`Outcome::write`] changes a test, and nothing here prints or exits.
+//! In the order that data meets them:
+//!
+//! 1. A [`Builder`] takes the settings, such as tools, a [`Runner`], a [`Target`] or a [`Declaration`].
+//! 2. A [`Regenerator`] finds tests, asks lit about them, runs their tools, and tries drafts.
+//! 3. An [`Outcome`] is unchanged, skipped for a [`SkipReason`], or stale. A stale one holds a text that
+//!    loses nothing of the old one and passes its RUN lines, with a [`Diff`] and any [`Warning`].
+//! 4. An [`Error`] says why there is no such text, and its [`ErrorKind`] can be matched on.
+//!
+//! [`select`] takes tests from lit's failures or from git, and [`review`] tells what a change did to them.
+//! Only [`Outcome::write`] changes a test, and nothing here prints or exits.
 
 // Each module uses only those above it.
 
@@ -53,12 +61,18 @@ pub use outcome::{Outcome, Warning};
 pub use regenerator::{Builder, Regenerator, assert_up_to_date};
 pub use skip::SkipReason;
 
-#[doc(no_inline)]
-pub use recheck_checks::{
-    self as checks, Choice, Declaration, Generator, Options, PrefixGoal, Release, Target,
-};
-#[doc(no_inline)]
-pub use recheck_run::{self as run, Cancel, Runner};
+pub use recheck_checks::{Choice, Declaration, Generator, Options, PrefixGoal, Target};
+pub use recheck_run::{Cancel, Runner};
+
+/// What an [`Error`] or a [`Warning`] says about checks.
+pub mod checks {
+    pub use recheck_checks::{Cause, DroppedCheck, Error, Gap, Loss, Skip, Unusable};
+}
+
+/// What a [`Runner`] is given and returns, and what an [`Error`] says about a command.
+pub mod run {
+    pub use recheck_run::{Command, Error, Exit, Failure, Limits, Stderr, Suite, SyntaxError};
+}
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex

@@ -11,6 +11,7 @@ pub(crate) mod trace;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::generate::roles::Role;
 use crate::generate::task::Task;
 use crate::syntax::check_line::{Prefixes, is_any_separator};
 use crate::syntax::label::Names;
@@ -18,6 +19,7 @@ use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
 use crate::{Draft, Gap, Outputs, ToolError};
+use checks::Check;
 use coverage::Coverage;
 use keep::Keeper;
 use trace::Checker;
@@ -87,11 +89,38 @@ pub enum Keep {
 #[derive(Clone, Copy)]
 pub(crate) struct Guard<'a> {
     pub(crate) test: &'a Test<'a>,
-    /// The first of its tasks.
-    pub(crate) task: &'a Task,
+    /// There is at least one.
+    pub(crate) tasks: &'a [Task],
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
+    /// The task that says where the test's functions are.
+    fn task(&self) -> &'a Task {
+        let is_by_function = |task: &&Task| task.row.layout.is_within_functions();
+        self.tasks
+            .iter()
+            .find(is_by_function)
+            .unwrap_or(&self.tasks[0])
+    }
+
+    /// The checks in `lines`, which are those of the old text or of a draft.
+    fn checks<'l>(&self, lines: &[Line<'l>], emitted: &Names<'l>) -> Vec<Check<'l>> {
+        let mut unlabelled = Vec::new();
+        for task in self
+            .tasks
+            .iter()
+            .filter(|task| !task.row.layout.has_labels())
+        {
+            unlabelled.extend(task.roles.iter().positions(|&role| role != Role::Foreign));
+        }
+        let (prefixes, unlabelled) = (self.test.all_prefixes(), self.test.prefixes_of(&unlabelled));
+        checks::read(
+            lines,
+            &self.task().spans(lines),
+            [&prefixes, &unlabelled],
+            emitted,
+        )
+    }
     /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
     pub(crate) fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {
         let new_lines = source::lines(&draft.text);
@@ -101,8 +130,8 @@ impl Guard<'_> {
 
         let names = emitted_names(draft);
         let (old, mut new) = (
-            Coverage::new(self.test, self.task, &self.test.lines, &names),
-            Coverage::new(self.test, self.task, &new_lines, &names),
+            Coverage::new(self.test, self.task(), &self.test.lines, &names),
+            Coverage::new(self.test, self.task(), &new_lines, &names),
         );
         // A function that the compiler made up may get no block, as long as the checks on it stay.
         new.functions.extend(&old.functions);
@@ -136,7 +165,7 @@ impl Guard<'_> {
     /// The functions that go unchecked in `draft` because RUN lines disagree, each once.
     pub(crate) fn gaps(&self, draft: &Draft) -> Vec<Gap> {
         let (lines, names) = (source::lines(&draft.text), emitted_names(draft));
-        let coverage = Coverage::new(self.test, self.task, &lines, &names);
+        let coverage = Coverage::new(self.test, self.task(), &lines, &names);
         self.find_gaps(draft, &coverage, |run, _| draft.runs().contains(&run))
             .filter(|gap| gap.is_conflict)
             .unique_by(|gap| gap.function.clone())
@@ -240,7 +269,7 @@ impl Guard<'_> {
         checker: &dyn Checker,
     ) -> Result<bool, ToolError> {
         let (lines, emitted) = (source::lines(&draft.text), emitted_names(draft));
-        let checks = checks::read(&lines, &self.test.all_prefixes(), self.task, &emitted);
+        let checks = self.checks(&lines, &emitted);
         trace::fails_outright(checker, &draft.text, &checks, &draft.runs().collect_vec())
     }
 
@@ -264,7 +293,7 @@ impl Guard<'_> {
         checker: &dyn Checker,
     ) -> Result<Option<Vec<String>>, ToolError> {
         let (test, emitted) = (self.test, emitted_names(draft));
-        let checks = checks::read(&test.lines, &test.all_prefixes(), self.task, &emitted);
+        let checks = self.checks(&test.lines, &emitted);
         let runs = draft
             .runs()
             .map(|run| (run, test.prefixes[run].as_slice()))
@@ -274,7 +303,7 @@ impl Guard<'_> {
             return Ok(None);
         }
         let has_failed =
-            |check: &&checks::Check<'_>| traces.iter().any(|it| it.failed.contains(&check.index));
+            |check: &&Check<'_>| traces.iter().any(|it| it.failed.contains(&check.index));
         let functions = checks
             .iter()
             .filter(has_failed)
@@ -288,7 +317,7 @@ impl Guard<'_> {
         let mut new = new_lines
             .iter()
             .filter_map(|line| users_text(&prefixes, line));
-        let lost = if let Some(old) = self.task.reorderable(&old) {
+        let lost = if let Some(old) = self.task().reorderable(&old) {
             // Its lines may be sorted, or made unique. Below a template, all are generated.
             let new: FxHashSet<&[u8]> = new.collect();
             old.iter()

@@ -11,6 +11,9 @@ pub struct Drafter<'a> {
     pub(super) guard: Guard<'a>,
 }
 
+/// A strategy, and what it came to.
+type Candidate = (Strategy, Result<Draft, Error>);
+
 impl Drafter<'_> {
     /// Generates new checks, and keeps the hand-written ones that look as if they had to stay.
     ///
@@ -78,10 +81,7 @@ impl Drafter<'_> {
     /// # Errors
     ///
     /// Fails as [`Self::draft`] does.
-    pub fn candidates(
-        &self,
-        extended: Draft,
-    ) -> Result<impl Iterator<Item = (Strategy, Result<Draft, Error>)>, Error> {
+    pub fn candidates(&self, extended: Draft) -> Result<impl Iterator<Item = Candidate>, Error> {
         let is_conversion = self.generators.test.is_conversion();
         let scripts = self.generate(Strategy::Scripts)?;
         // Where the scripts' text is sound, ours may add to it but not differ from it. A conversion in

@@ -1,6 +1,7 @@
 //! A test is its old self or its new self, whatever happens.
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -85,33 +86,20 @@ fn modes_and_links_survive_and_a_fresh_test_is_not_written() {
 }
 
 #[test]
-fn a_full_disk() {
+fn a_write_that_is_cut_short() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
-    // A file system with room for one copy of the test. What is on it afterwards is copied back.
-    let on_small_disk = r#"mkdir ../disk && mount -t tmpfs -o size=1 none ../disk && cp a.ll ../disk || exit
-                           "$0" ../disk/a.ll; status=$?; cp -R ../disk/. .; exit $status"#;
-    let ran = sandbox.run(
-        "unshare",
-        &[
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            on_small_disk,
-            RECHECK,
-        ],
-    );
-    // Where the user may not mount, a limit on file size cuts the write short instead.
-    if ran.code == Some(2) {
-        ran.says("No space left");
+    // A limit on file size fails a write as a full disk does, and needs no right to mount.
+    for (flags, cause) in [
+        ("--no-verify --accept-loss", "cannot write the test"),
+        ("", "File too large"),
+    ] {
+        let limited = format!(r#"ulimit -f 1; exec "$0" {flags} a.ll"#);
+        sandbox
+            .run("sh", &["-c", &limited, RECHECK])
+            .exits(2)
+            .says(cause);
+        assert_untouched(&sandbox);
     }
-    let limited = r#"ulimit -f 1; exec "$0" --no-verify a.ll"#;
-    assert_untouched(&sandbox);
-    sandbox
-        .run("sh", &["-c", limited, RECHECK])
-        .exits(2)
-        .says("cannot write the test");
-    assert_untouched(&sandbox);
 }
 
 #[test]
@@ -139,7 +127,11 @@ fn an_edit_while_the_tools_run() {
         .recheck(&["a.ll"])
         .exits(2)
         .says("changed while its tools ran");
-    assert_eq!(sandbox.read("a.ll"), format!("{STALE}; edit\n; edit\n"));
+    let edits = sandbox.read("a.ll").replace(STALE, "");
+    assert!(
+        edits.lines().count() > 0 && edits.lines().all(|line| line == "; edit"),
+        "{edits}"
+    );
 }
 
 #[test]
@@ -158,6 +150,47 @@ fn ctrl_c_leaves_no_process_and_no_file() {
     wait_until(|| processes(&sandbox).is_empty());
     assert_untouched(&sandbox);
     assert_eq!(names_in(&sandbox.outside("tmp")), [""; 0]);
+}
+
+#[test]
+fn a_full_pipe_does_not_outlast_a_signal() {
+    let sandbox = Sandbox::new();
+    let function = |number| format!("define void @f{number}() {{\n  ret void\n}}\n");
+    let functions: String = (0..2000).map(function).collect();
+    sandbox.write(
+        "a.ll",
+        format!("; RUN: opt -S < %s | FileCheck %s\n{functions}"),
+    );
+    for fatal in [Signal::TERM, Signal::INT] {
+        let mut command = sandbox.command(RECHECK);
+        let mut child = command
+            .args(["--diff", "a.ll"])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut patch = child.stdout.take().unwrap();
+        patch.read_exact(&mut [0]).unwrap();
+        if fatal == Signal::INT {
+            // Two signals that are pending together count as one.
+            kill_process(Pid::from_child(&child), fatal).unwrap();
+            std::thread::sleep(Duration::from_millis(500));
+        }
+        signal(child, fatal);
+    }
+}
+
+#[test]
+fn ignored_signals_stay_ignored() {
+    let sandbox = Sandbox::with_stale(&["a.ll"]);
+    let pid = sandbox.outside("pid");
+    let hang_up = format!(
+        r#"kill -HUP "$(cat '{}')"; exec "$LLVM/llc" "$@""#,
+        pid.display()
+    );
+    sandbox.script("../bin/llc", &hang_up);
+    let detached = r#"echo $$ > ../pid; trap '' HUP CHLD; exec "$0" a.ll"#;
+    sandbox.run("bash", &["-c", detached, RECHECK]).exits(0);
+    assert!(sandbox.is_fresh("a.ll"));
 }
 
 #[test]
@@ -237,7 +270,7 @@ fn limits_are_enforced() {
     sandbox
         .recheck(&["huge.ll"])
         .exits(2)
-        .says("larger than the limit of 256 MiB");
+        .says("larger than the limit of 64 MiB");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::generate::task::Task;
 use crate::syntax::check_line::{BlockShape, CheckLine, Directive, Prefixes, comment_text};
 use crate::syntax::label::Names;
+use crate::syntax::outline::Span;
 use crate::syntax::scan::pattern;
 use crate::syntax::source::Line;
 
@@ -75,14 +75,13 @@ impl<'a> Check<'a> {
     }
 }
 
-/// The checks in `lines`, without the footer's stubs.
+/// The checks in `lines`, without the footer's stubs. The generators of `unlabelled` prefixes write no blocks.
 pub(super) fn read<'a>(
     lines: &[Line<'a>],
-    prefixes: &Prefixes<'_>,
-    task: &Task,
+    spans: &[Span<'_>],
+    [prefixes, unlabelled]: [&Prefixes<'_>; 2],
     emitted: &Names<'a>,
 ) -> Vec<Check<'a>> {
-    let spans = task.spans(lines);
     let mut spans = spans.iter().peekable();
     let mut checks = Vec::new();
     let (mut shape, mut is_among_globals) = (BlockShape::default(), false);
@@ -118,19 +117,19 @@ pub(super) fn read<'a>(
             is_among_globals,
         };
         if before.is_empty() {
-            check.author = author(&check, &mut shape, task);
+            check.author = author(&check, &mut shape, unlabelled);
         }
         checks.push(check);
     }
     checks
 }
 
-fn author<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, task: &Task) -> Author {
+fn author<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, unlabelled: &Prefixes<'_>) -> Author {
     let parsed = check.parsed;
     let is_global = || parsed.directive == Directive::Plain && parsed.pattern().contains_str(" = ");
     match parsed.directive {
         Directive::Not | Directive::Dag | Directive::Count => Author::Person,
-        _ if !task.row.layout.has_labels() => Author::Generator,
+        _ if unlabelled.contains(parsed.prefix) => Author::Generator,
         _ if check.is_among_globals && is_global() => Author::Generator,
         _ if shape.admits(parsed) => Author::Generator,
         // People mend a generated line by hand, and seldom pad it.

@@ -167,7 +167,9 @@ impl<'a> Comparison<'_, 'a> {
             return has_content && (self.has_filter_gaps || check.is_about_data());
         }
         let mut inner = *range.start() + 1..*range.end();
-        let is_on_listing = inner.any(|line| self.new.covered.contains(&line));
+        // Beside generated checks, a `-NOT` is there for what they leave out.
+        let is_on_listing =
+            self.is_conversion && inner.any(|line| self.new.covered.contains(&line));
         has_content || check.is_about_data() || !is_on_listing
     }
 }

@@ -10,9 +10,9 @@ use super::claims::{Claim, Comparison, Cover};
 use super::restore::{self, Site};
 use super::trace::{Checker, trace};
 use super::{Guard, Keep, doubt};
-use crate::syntax::check_line::{Directive, Prefixes};
+use crate::syntax::check_line::Directive;
 use crate::syntax::label::Names;
-use crate::syntax::source::{self, Line};
+use crate::syntax::source;
 use crate::{Draft, Outputs, ToolError};
 
 /// A `-NOT` that spanned functions is repeated between their listings, up to this many times.
@@ -49,23 +49,35 @@ impl<'k> Keeper<'k> {
         let Guard { test, .. } = self.guard;
         let prefixes = test.all_prefixes();
         let new_lines = source::lines(&self.draft.text);
-        let new = self.read(&new_lines, &prefixes);
-        let old = self.old_checks(&new, &prefixes)?;
+        let new = self.guard.checks(&new_lines, self.emitted);
+        let old = self.old_checks(&new)?;
         let runs = self.runs_at_stake(&old, &new);
-        let mut kept = Kept::default();
         if runs.is_empty() {
-            return Ok(kept);
+            return Ok(Kept::default());
         }
 
         let covers = self.covers(&self.draft.text, &new, &runs)?;
-        let mut claims = self.claims(&old, &new, &covers, &runs)?;
+        let claims = self.claims(&old, &new, &covers, &runs)?;
         let functions = if test.is_mir_file() {
             Vec::new()
         } else {
-            self.guard.task.spans(&new_lines)
+            self.guard.task().spans(&new_lines)
         };
         let functions = functions.into_iter().map(|span| span.lines).collect();
         let site = Site::new([&test.lines, &new_lines], &old, &prefixes, functions);
+        self.restore(claims, &covers, &site, &checks::first_words(&new), &runs)
+    }
+
+    /// Puts back the checks whose claims the draft does not meet, and gives up those that then do not either.
+    fn restore(
+        &self,
+        mut claims: Vec<Claim<'_>>,
+        covers: &[Cover<'_>],
+        site: &Site<'_, '_>,
+        words: &FxHashSet<&[u8]>,
+        runs: &Runs<'_>,
+    ) -> Result<Kept, ToolError> {
+        let mut kept = Kept::default();
         loop {
             let unmet = claims
                 .iter()
@@ -83,12 +95,13 @@ impl<'k> Keeper<'k> {
                 kept.text = None;
                 break;
             }
-            let text = restore::insert(
-                &self.draft.text,
-                self.place(&unmet, &covers, &site, &checks::first_words(&new)),
+            let text = restore::insert(&self.draft.text, self.place(&unmet, covers, site, words));
+            let text = restore::without_stubs(
+                text,
+                &unmet.iter().map(|it| it.check.parsed.prefix).collect(),
             );
             let lines = source::lines(&text);
-            let now = self.covers(&text, &self.read(&lines, &prefixes), &runs)?;
+            let now = self.covers(&text, &self.guard.checks(&lines, self.emitted), runs)?;
             let is_lost = |claim: &&Claim<'_>| !now[claim.run].meets(claim);
             let lost = claims
                 .iter()
@@ -121,24 +134,13 @@ impl<'k> Keeper<'k> {
         Ok(kept)
     }
 
-    fn read<'a>(&self, lines: &[Line<'a>], prefixes: &Prefixes<'_>) -> Vec<Check<'a>>
-    where
-        'k: 'a,
-    {
-        checks::read(lines, prefixes, self.guard.task, self.emitted)
-    }
-
-    fn old_checks(
-        &self,
-        new: &[Check<'_>],
-        prefixes: &Prefixes<'_>,
-    ) -> Result<Vec<Check<'k>>, ToolError> {
-        let mut old = self.read(&self.guard.test.lines, prefixes);
+    fn old_checks(&self, new: &[Check<'_>]) -> Result<Vec<Check<'k>>, ToolError> {
+        let mut old = self.guard.checks(&self.guard.test.lines, self.emitted);
         if self.guard.test.is_conversion() {
             doubt::in_conversion(&mut old);
             return Ok(old);
         }
-        let Guard { test, task } = self.guard;
+        let (test, task) = (self.guard.test, self.guard.task());
         let listed = checks::listed(new);
         // A function of the test's own goes unlisted only where RUN lines disagree, which another guard tells.
         let may_be_own = |label: &Check<'_>, name: &[u8]| {
@@ -274,7 +276,7 @@ impl<'k> Keeper<'k> {
                 else {
                     continue;
                 };
-                let mut line = site.line_for(check, place, &self.guard.task.marker);
+                let mut line = site.line_for(check, place, &self.guard.task().marker);
                 if matches!(check.parsed.directive, Directive::Plain | Directive::Next)
                     && check.parsed.is_padded()
                     && site.is_in_block(place, check.parsed.prefix)

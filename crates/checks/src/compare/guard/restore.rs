@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::checks::{Author, Check};
 use super::claims::{Claim, Cover};
 use super::users_text;
-use crate::syntax::check_line::{Directive, Prefixes, comment_text};
+use crate::syntax::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use crate::syntax::source::{self, Line};
 
 /// Places between the lines of a draft. Place `n` is above the line with index `n`.
@@ -180,4 +180,24 @@ pub(super) fn insert(text: &[u8], mut lines: Vec<(usize, Vec<u8>)>) -> Vec<u8> {
         out.extend(old);
     }
     out
+}
+
+/// `text` without the footer's stubs for `prefixes`, which have checks again.
+pub(super) fn without_stubs(text: Vec<u8>, prefixes: &FxHashSet<&[u8]>) -> Vec<u8> {
+    let lines = source::lines(&text);
+    let footer = source::footer(&lines);
+    let is_needless = |index: &usize| {
+        CheckLine::parse(lines[*index].text).is_some_and(|it| prefixes.contains(it.prefix))
+    };
+    let mut needless: Vec<usize> = footer.clone().filter(is_needless).collect();
+    if needless.is_empty() {
+        return text;
+    } else if needless.len() + 1 == footer.len() {
+        needless.push(footer.start);
+    }
+    let kept = text
+        .lines_with_terminator()
+        .enumerate()
+        .filter(|(index, _)| !needless.contains(index));
+    bstr::concat(kept.map(|(_, line)| line))
 }
