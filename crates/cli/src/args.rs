@@ -41,7 +41,7 @@ pub(crate) struct Args {
     /// Write nothing; print a patch
     #[arg(long)]
     pub(crate) diff: bool,
-    /// Show how the number of instructions in each function changed
+    /// Sum up what changed, as `recheck review` does
     #[arg(long)]
     pub(crate) stat: bool,
     /// Rewrite only the functions whose old checks fail

@@ -13,13 +13,14 @@ use rustc_hash::FxHashSet;
 
 use crate::generate::roles::Role;
 use crate::generate::task::Task;
+use crate::settings::options::Opt;
 use crate::syntax::check_line::{Prefixes, is_any_separator};
 use crate::syntax::label::Names;
 use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
 use crate::{Draft, Gap, Outputs, ToolError};
-use checks::Check;
+use checks::{Check, Conventions};
 use coverage::Coverage;
 use keep::Keeper;
 use trace::Checker;
@@ -113,13 +114,15 @@ impl<'a> Guard<'a> {
         {
             unlabelled.extend(task.roles.iter().positions(|&role| role != Role::Foreign));
         }
-        let (prefixes, unlabelled) = (self.test.all_prefixes(), self.test.prefixes_of(&unlabelled));
-        checks::read(
-            lines,
-            &self.task().spans(lines),
-            [&prefixes, &unlabelled],
-            emitted,
-        )
+        let conventions = Conventions {
+            prefixes: self.test.all_prefixes(),
+            unlabelled: self.test.prefixes_of(&unlabelled),
+            checks_attributes: self
+                .tasks
+                .iter()
+                .any(|task| task.options.has(Opt::CheckAttributes)),
+        };
+        checks::read(lines, &self.task().spans(lines), &conventions, emitted)
     }
     /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
     pub(crate) fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {

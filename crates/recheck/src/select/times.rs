@@ -1,10 +1,9 @@
-//! lit's record of how long each test took, and whether it failed.
+//! lit's record of the tests that failed, which it keeps with their times.
 
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use bstr::ByteSlice;
 use recheck_run::Suite;
@@ -37,19 +36,11 @@ impl<'a> Record<'a> {
     pub fn failures(&self) -> Vec<PathBuf> {
         let lines = self.text.lines().filter(|line| line.starts_with(b"-"));
         let mut files: Vec<_> = lines
-            .filter_map(entry)
-            .filter_map(|(_, path)| self.file(path))
+            .filter_map(path_in)
+            .filter_map(|path| self.file(path))
             .collect();
         files.sort();
         files
-    }
-
-    /// The time of each test, by its path within the suite.
-    pub fn times(&self) -> impl Iterator<Item = (&Path, Duration)> {
-        self.text
-            .lines()
-            .filter_map(entry)
-            .map(|(time, path)| (path, time))
     }
 
     fn file(&self, path: &Path) -> Option<PathBuf> {
@@ -69,9 +60,7 @@ impl<'a> Record<'a> {
     }
 }
 
-fn entry(line: &[u8]) -> Option<(Duration, &Path)> {
-    let (seconds, path) = line.split_once_str(" ")?;
-    let seconds: f64 = seconds.to_str().ok()?.parse().ok()?;
-    let time = Duration::try_from_secs_f64(seconds.abs()).ok()?;
-    Some((time, Path::new(OsStr::from_bytes(path))))
+fn path_in(line: &[u8]) -> Option<&Path> {
+    let (_seconds, path) = line.split_once_str(" ")?;
+    Some(Path::new(OsStr::from_bytes(path)))
 }

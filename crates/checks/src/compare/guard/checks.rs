@@ -57,7 +57,7 @@ impl<'a> Check<'a> {
     pub(super) fn is_about_data(&self) -> bool {
         let in_listing = pattern!(r"^(?:\.(?:LBB|Ltmp|cfi_|seh_)|bb\.|liveins:|successors:)");
         let outside = pattern!(
-            r"^(?:[.@!]|(?:declare|define|attributes|target)\b|[a-z][A-Za-z]+: )|\b(?:global|constant|alias|comdat) |= (?:type |(?:distinct )?!)"
+            r"^(?:[.@!]|(?:declare|define|attributes|target)\b|(?:; )?[A-Za-z_]+: )|\b(?:global|constant|alias|comdat) |= (?:type |(?:distinct )?!)"
         );
         let pattern = self.parsed.pattern();
         outside.is_match(pattern) && !in_listing.is_match(pattern)
@@ -75,11 +75,20 @@ impl<'a> Check<'a> {
     }
 }
 
-/// The checks in `lines`, without the footer's stubs. The generators of `unlabelled` prefixes write no blocks.
+/// What a test's generators write.
+pub(super) struct Conventions<'p> {
+    pub(super) prefixes: Prefixes<'p>,
+    /// The prefixes whose generators write no labelled blocks.
+    pub(super) unlabelled: Prefixes<'p>,
+    /// Whether they check the comment with a function's attributes.
+    pub(super) checks_attributes: bool,
+}
+
+/// The checks in `lines`, without the footer's stubs.
 pub(super) fn read<'a>(
     lines: &[Line<'a>],
     spans: &[Span<'_>],
-    [prefixes, unlabelled]: [&Prefixes<'_>; 2],
+    conventions: &Conventions<'_>,
     emitted: &Names<'a>,
 ) -> Vec<Check<'a>> {
     let mut spans = spans.iter().peekable();
@@ -90,7 +99,7 @@ pub(super) fn read<'a>(
         while spans.next_if(|span| span.lines.end <= index).is_some() {
             labelled = None;
         }
-        let Some((before, parsed)) = prefixes.find(line.text) else {
+        let Some((before, parsed)) = conventions.prefixes.find(line.text) else {
             let comment = comment_text(line.text);
             is_among_globals = matches!(comment, Some(b"."));
             if comment.is_none() && !line.text.is_empty() {
@@ -117,19 +126,44 @@ pub(super) fn read<'a>(
             is_among_globals,
         };
         if before.is_empty() {
-            check.author = author(&check, &mut shape, unlabelled);
+            check.author = author(&check, &mut shape, conventions);
         }
         checks.push(check);
+    }
+    // A label that names no function is that of a renamed or deleted one, if a generated body follows.
+    for at in 0..checks.len() {
+        let is_body = |next: &Check<'_>| {
+            next.author == Author::Generator && next.parsed.directive != Directive::Label
+        };
+        let is_stray =
+            checks[at].parsed.directive == Directive::Label && checks[at].labels.is_none();
+        if is_stray
+            && checks[at].author == Author::Generator
+            && !checks.get(at + 1).is_some_and(is_body)
+        {
+            checks[at].author = Author::Either;
+        }
     }
     checks
 }
 
-fn author<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, unlabelled: &Prefixes<'_>) -> Author {
+fn author<'a>(
+    check: &Check<'a>,
+    shape: &mut BlockShape<'a>,
+    conventions: &Conventions<'_>,
+) -> Author {
     let parsed = check.parsed;
     let is_global = || parsed.directive == Directive::Plain && parsed.pattern().contains_str(" = ");
     match parsed.directive {
         Directive::Not | Directive::Dag | Directive::Count => Author::Person,
-        _ if unlabelled.contains(parsed.prefix) => Author::Generator,
+        Directive::Label if conventions.unlabelled.contains(parsed.prefix) => Author::Person,
+        _ if conventions.unlabelled.contains(parsed.prefix) => Author::Generator,
+        Directive::Plain
+            if parsed.pattern().starts_with(b"Function Attrs:")
+                && !conventions.checks_attributes =>
+        {
+            Author::Either
+        }
         _ if check.is_among_globals && is_global() => Author::Generator,
         _ if shape.admits(parsed) => Author::Generator,
         // People mend a generated line by hand, and seldom pad it.

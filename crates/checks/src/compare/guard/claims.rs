@@ -7,7 +7,7 @@ use super::checks::{Author, Check, Demand};
 use super::dump::Lines;
 use super::trace::Trace;
 use crate::syntax::check_line::Directive;
-use crate::syntax::scan::pattern;
+use crate::syntax::scan::{Scan, pattern};
 
 /// Why an old check must stay.
 #[derive(Clone)]
@@ -24,19 +24,20 @@ pub(super) struct Cover<'a> {
     /// The lines that each generated check matches, with the index of its own, in order.
     pub(super) matches: Vec<(usize, Lines)>,
     covered: FxHashSet<usize>,
-    /// The lines where a function's listing starts.
-    starts: FxHashSet<usize>,
+    /// The first line of each body that is listed below a label.
+    bodies: FxHashSet<usize>,
     /// What the checks with each demand reach. One that fails reaches nothing.
     by_demand: FxHashMap<Demand<'a>, Vec<Lines>>,
 }
 
 impl<'a> Cover<'a> {
     pub(super) fn new(checks: &[Check<'a>], trace: &Trace) -> Self {
-        let (matches, covered, starts, by_demand) = Default::default();
+        let mut is_below_label = false;
+        let (matches, covered, bodies, by_demand) = Default::default();
         let mut cover = Self {
             matches,
             covered,
-            starts,
+            bodies,
             by_demand,
         };
         for check in checks {
@@ -49,11 +50,12 @@ impl<'a> Cover<'a> {
             if let (Author::Generator, Some(lines)) = (check.author, reach.first()) {
                 cover.matches.push((check.index, lines.clone()));
                 cover.covered.extend(lines.clone());
-                if check.parsed.directive == Directive::Label
-                    || check.parsed.pattern().starts_with(b"Function Attrs:")
-                {
-                    cover.starts.insert(*lines.start());
+                let is_label = check.parsed.directive == Directive::Label
+                    || is_below_label && check.parsed.directive == Directive::Same;
+                if is_below_label && !is_label && !check.is_among_globals {
+                    cover.bodies.insert(*lines.start());
                 }
+                is_below_label = is_label;
             }
         }
         cover
@@ -73,9 +75,9 @@ impl<'a> Cover<'a> {
         }
     }
 
-    fn is_within_listing(&self, lines: &Lines) -> bool {
-        let next = lines.end() + 1;
-        self.covered.contains(&next) && !self.starts.contains(&next)
+    /// Whether `lines` lie between a label and its body, as MIR's properties do.
+    fn is_preamble(&self, lines: &Lines) -> bool {
+        self.bodies.contains(&(lines.end() + 1))
     }
 }
 
@@ -163,7 +165,7 @@ impl<'a> Comparison<'_, 'a> {
             return false;
         }
         let has_content = !self.all(stretch, is_scaffolding);
-        if self.new.is_within_listing(stretch) {
+        if self.new.is_preamble(stretch) {
             return has_content && (self.has_filter_gaps || check.is_about_data());
         }
         let mut inner = *range.start() + 1..*range.end();
@@ -179,5 +181,7 @@ fn is_scaffolding(line: &[u8]) -> bool {
     let frames = pattern!(r"^(?:$|[.;#}]|//|@ |---|\S+func_end\d+:)");
     let emits_data =
         pattern!(r"^\.(?:[248]?byte|short|half|long|[hxd]?word|quad|zero|asci[iz]|string)\s");
-    frames.is_match(line) && !emits_data.is_match(line) && !line.starts_with_str("#dbg_")
+    frames.is_match(line)
+        && !emits_data.is_match(line)
+        && !line.starts_with_any(&["#dbg_", "; Function Attrs:"])
 }

@@ -28,7 +28,7 @@ pub(super) fn on_blocks(old: &mut [Check<'_>], is_made_up: impl Fn(&Check<'_>, &
             author = match check.labels {
                 Some(function) if is_made_up(check, function) => Author::Person,
                 None if names_data.is_match(check.parsed.pattern()) => Author::Either,
-                // A label that names no function is that of a renamed or deleted one.
+
                 _ => Author::Generator,
             };
         }

@@ -50,7 +50,12 @@ impl<'k> Keeper<'k> {
         let prefixes = test.all_prefixes();
         let new_lines = source::lines(&self.draft.text);
         let new = self.guard.checks(&new_lines, self.emitted);
-        let old = self.old_checks(&new)?;
+        let mut old = self.guard.checks(&test.lines, self.emitted);
+        if test.is_conversion() {
+            doubt::in_conversion(&mut old);
+        } else {
+            self.doubt(&mut old, &new)?;
+        }
         let runs = self.runs_at_stake(&old, &new);
         if runs.is_empty() {
             return Ok(Kept::default());
@@ -65,7 +70,7 @@ impl<'k> Keeper<'k> {
         };
         let functions = functions.into_iter().map(|span| span.lines).collect();
         let site = Site::new([&test.lines, &new_lines], &old, &prefixes, functions);
-        self.restore(claims, &covers, &site, &checks::first_words(&new), &runs)
+        self.restore(claims, &covers, &site, &new, &runs)
     }
 
     /// Puts back the checks whose claims the draft does not meet, and gives up those that then do not either.
@@ -74,72 +79,82 @@ impl<'k> Keeper<'k> {
         mut claims: Vec<Claim<'_>>,
         covers: &[Cover<'_>],
         site: &Site<'_, '_>,
-        words: &FxHashSet<&[u8]>,
+        new: &[Check<'_>],
         runs: &Runs<'_>,
     ) -> Result<Kept, ToolError> {
-        let mut kept = Kept::default();
+        let mut lost = Vec::new();
         loop {
             let unmet = claims
                 .iter()
                 .filter(|claim| !covers[claim.run].meets(claim))
                 .collect_vec();
-            let is_failing =
-                |claim: &&&Claim<'_>| claim.lines.is_none() && claim.check.author == Author::Person;
-            kept.failing = unmet
-                .iter()
-                .filter(is_failing)
-                .map(|claim| claim.check.index)
-                .collect();
-            kept.restored = unmet.iter().map(|claim| claim.check.index).collect();
             if unmet.is_empty() {
-                kept.text = None;
-                break;
+                return Ok(Kept {
+                    lost,
+                    ..Kept::default()
+                });
             }
-            let text = restore::insert(&self.draft.text, self.place(&unmet, covers, site, words));
-            let text = restore::without_stubs(
-                text,
-                &unmet.iter().map(|it| it.check.parsed.prefix).collect(),
-            );
-            let lines = source::lines(&text);
-            let now = self.covers(&text, &self.guard.checks(&lines, self.emitted), runs)?;
-            let is_lost = |claim: &&Claim<'_>| !now[claim.run].meets(claim);
-            let lost = claims
+            let lines = self.place(&unmet, covers, site, &checks::first_words(new));
+            let prefixes = unmet.iter().map(|it| it.check.parsed.prefix).collect();
+            let text = restore::without_stubs(restore::insert(&self.draft.text, lines), &prefixes);
+            let failures = self.failures(&text, &claims, &unmet, new, runs)?;
+            for claim in claims
                 .iter()
-                .filter(is_lost)
-                .map(|claim| claim.check)
-                .collect_vec();
-            drop(now);
-            kept.text = Some(text);
-            if lost.is_empty() {
-                break;
+                .filter(|it| failures.contains(&it.check.index))
+            {
+                // An imitation that matched nothing before was worth a try, and no more.
+                if claim.lines.is_some() || claim.check.author == Author::Person {
+                    lost.push(claim.check.index);
+                }
             }
-            // An imitation that matched nothing before was worth a try, and no more.
-            let matched: FxHashSet<usize> = claims
-                .iter()
-                .filter(|it| it.lines.is_some())
-                .map(|it| it.check.index)
-                .collect();
-            let is_missed = |check: &&Check<'_>| {
-                check.author == Author::Person || matched.contains(&check.index)
-            };
-            kept.lost
-                .extend(lost.iter().filter(is_missed).map(|check| check.index));
-            if !kept.lost.is_empty() && self.keep == Keep::All {
-                break;
+            if failures.is_empty() || !lost.is_empty() && self.keep == Keep::All {
+                let failing = unmet
+                    .iter()
+                    .filter(|claim| claim.lines.is_none() && claim.check.author == Author::Person);
+                return Ok(Kept {
+                    text: Some(text),
+                    lost,
+                    failing: failing.map(|claim| claim.check.index).collect(),
+                    restored: unmet.iter().map(|claim| claim.check.index).collect(),
+                });
             }
-            let lost: FxHashSet<usize> = lost.iter().map(|check| check.index).collect();
-            claims.retain(|claim| !lost.contains(&claim.check.index));
+            claims.retain(|claim| !failures.contains(&claim.check.index));
         }
-
-        Ok(kept)
     }
 
-    fn old_checks(&self, new: &[Check<'_>]) -> Result<Vec<Check<'k>>, ToolError> {
-        let mut old = self.guard.checks(&self.guard.test.lines, self.emitted);
-        if self.guard.test.is_conversion() {
-            doubt::in_conversion(&mut old);
-            return Ok(old);
-        }
+    /// The indices of the old checks that `text` does not keep for good, after those of `restored` were put back.
+    fn failures(
+        &self,
+        text: &[u8],
+        claims: &[Claim<'_>],
+        restored: &[&Claim<'_>],
+        new: &[Check<'_>],
+        runs: &Runs<'_>,
+    ) -> Result<FxHashSet<usize>, ToolError> {
+        let mut checks = self.guard.checks(&source::lines(text), self.emitted);
+        let covers = self.covers(text, &checks, runs)?;
+        let unmet = claims
+            .iter()
+            .filter(|claim| !covers[claim.run].meets(claim));
+
+        // One that passed for generated would go the next time.
+        self.doubt(&mut checks, new)?;
+        let hand_written = checks
+            .iter()
+            .filter(|check| check.author != Author::Generator);
+        let hand_written: FxHashSet<_> = hand_written.map(Check::demand).collect();
+        let mistaken = restored
+            .iter()
+            .copied()
+            .filter(|claim| !hand_written.contains(&claim.check.demand()));
+        Ok(unmet
+            .chain(mistaken)
+            .map(|claim| claim.check.index)
+            .collect())
+    }
+
+    /// Marks the checks of a generated test that only look generated, beside the `new` ones.
+    fn doubt(&self, old: &mut [Check<'_>], new: &[Check<'_>]) -> Result<(), ToolError> {
         let (test, task) = (self.guard.test, self.guard.task());
         let listed = checks::listed(new);
         // A function of the test's own goes unlisted only where RUN lines disagree, which another guard tells.
@@ -150,15 +165,15 @@ impl<'k> Keeper<'k> {
                 test.prefixes.iter().filter(|it| label.is_for(it)).count() > 1
             }
         };
-        doubt::on_blocks(&mut old, |label, name| {
+        doubt::on_blocks(old, |label, name| {
             !listed.contains(name) && !may_be_own(label, name)
         });
         // A new filter is meant to drop generated lines that are still printed.
         if !self.draft.has_filter_gaps {
             let outputs = self.outputs.outputs(&self.draft.runs().collect_vec())?;
-            doubt::on_lines(&mut old, new, &outputs);
+            doubt::on_lines(old, new, &outputs);
         }
-        Ok(old)
+        Ok(())
     }
 
     /// The runs that have hand-written checks, and whose checks change.
