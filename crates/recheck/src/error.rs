@@ -11,6 +11,7 @@ use recheck_checks::Loss;
 use recheck_run::{Failure, SyntaxError};
 
 use crate::conflict::ConflictError;
+use crate::skip::SkipReason;
 
 /// LLVM's largest tests have about a fifth of this.
 pub(crate) const MAX_BYTES: u64 = 64 << 20;
@@ -100,6 +101,15 @@ pub enum ErrorKind {
     /// A RUN line that gets no generated checks passes the old text, and fails the new.
     #[error("this RUN line passes now, and would fail with the new checks in the test")]
     Broken(Arc<Failure>),
+    /// A hand-written check fails, in a test whose generated checks are up to date.
+    #[error("this check fails, and regenerating does not mend it")]
+    FailingCheck,
+    /// A RUN line names no input for its tool.
+    #[error("this RUN line gives `{0}` no input")]
+    NoInput(String),
+    /// The test has merge conflicts in its checks, and is not regenerated here.
+    #[error("the test keeps its merge conflicts, as {0}")]
+    ConflictSkipped(SkipReason),
     /// The test fails although its generated checks are up to date.
     #[error("this RUN line fails, and regenerating does not mend it")]
     Unmendable(Arc<Failure>),

@@ -27,11 +27,11 @@ mod git;
 
 mod conflict;
 
+mod skip;
+
 mod error;
 
 mod files;
-
-mod skip;
 
 mod outcome;
 

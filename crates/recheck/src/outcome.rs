@@ -24,6 +24,8 @@ pub enum Warning {
         /// The error output of the command that fails.
         message: String,
     },
+    /// The new text passes, which lit counts as a failure in a test that has an `XFAIL`.
+    NowPasses,
     /// A RUN line still fails, in functions that were not asked for.
     OthersStale {
         /// Its number.
@@ -55,6 +57,7 @@ impl Warning {
             | Self::OthersStale { line }
             | Self::NotTried { line, .. }
             | Self::ToolSaid { line, .. } => *line,
+            Self::NowPasses => 1,
         }
     }
 }
@@ -66,6 +69,9 @@ impl fmt::Display for Warning {
             Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
             Self::FailsAnyway { .. } => {
                 f.write_str("lit will fail this RUN line, as it did before")
+            }
+            Self::NowPasses => {
+                f.write_str("the test now passes, so lit will fail it until its XFAIL is removed")
             }
             Self::OthersStale { .. } => f.write_str("the checks of other functions still fail"),
             Self::NotTried { reason, .. } => write!(f, "this RUN line was not tried: {reason}"),

@@ -64,6 +64,7 @@ pub(crate) fn run(
             text: Arc::clone(original.file.text()),
             warnings: Vec::new(),
         })),
+        Ok(Verdict::Skipped(reason)) => Err(ErrorKind::ConflictSkipped(reason).into()),
         Ok(verdict) => Ok(verdict),
         Err(fault) => Err(fault.moved(&merged, test.text())),
     }

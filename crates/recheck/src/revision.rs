@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use recheck_checks::{Plan, Request, Run};
+use recheck_checks::{Generator, Plan, Request, Run};
 use recheck_run::{Expect, Script, Stage, TestFile, Word};
 
 use crate::error::Fault;
@@ -60,6 +60,34 @@ impl Revision {
             &self.runs,
             request,
         )
+    }
+
+    /// A fault if the first command behind a run would read an empty input, as when `< %s` is forgotten.
+    pub(crate) fn lack_of_input(&self, bench: &Workbench<'_>, run: usize) -> Option<Fault> {
+        let first = self.script.producers(self.steps[run]).first()?;
+        // A caller's own runner may take its input from anywhere.
+        let is_program = |name| {
+            bench
+                .session
+                .tool(name)
+                .is_ok_and(|tool| tool.path().is_some())
+        };
+        let is_tool = Generator::ALL
+            .iter()
+            .any(|it| first.program.is(it.tool()) && is_program(it.tool()));
+        let may_be_input = |word: &Word| {
+            let word = word.to_string();
+            word.contains(['%', '/'])
+                || word.contains("help")
+                || word.contains('.') && !word.starts_with('-')
+        };
+        let has_input = first.stdin.is_some() || first.args.iter().any(may_be_input);
+        (is_tool && !has_input).then(|| {
+            Fault::at(
+                self.runs[run].line,
+                ErrorKind::NoInput(first.program.to_string()),
+            )
+        })
     }
 
     /// Tells why there is no run to generate from, if the RUN lines say.

@@ -50,7 +50,7 @@ impl SkipReason {
                 None => "name a build that it supports with `--llvm-bin DIR`".into(),
             },
             Self::UnsupportedFolder => {
-                "build what that file asks for, which is usually a target in LLVM_TARGETS_TO_BUILD"
+                "build what that file asks for, which is usually a target in LLVM_TARGETS_TO_BUILD, or name another build with `--llvm-bin DIR`"
                     .into()
             }
             Self::Suffix(_) => {

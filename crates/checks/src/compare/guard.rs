@@ -2,6 +2,7 @@
 
 mod checks;
 mod claims;
+mod cover;
 mod coverage;
 mod doubt;
 mod dump;
@@ -20,7 +21,7 @@ use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
 use crate::{Draft, Gap, Outputs, ToolError};
-use checks::{Check, Conventions};
+use checks::{Author, Check, Conventions};
 use coverage::Coverage;
 use keep::Keeper;
 use trace::Checker;
@@ -273,7 +274,32 @@ impl<'a> Guard<'a> {
     ) -> Result<bool, ToolError> {
         let (lines, emitted) = (source::lines(&draft.text), emitted_names(draft));
         let checks = self.checks(&lines, &emitted);
-        trace::fails_outright(checker, &draft.text, &checks, &draft.runs().collect_vec())
+        let failed = trace::first_failures(checker, &draft.text, &draft.runs().collect_vec())?;
+        Ok(checks
+            .iter()
+            .any(|check| check.author == Author::Generator && failed.contains(&check.index)))
+    }
+
+    /// The number of the first hand-written check that fails, where `draft` is the old text.
+    pub(crate) fn failing_check(
+        &self,
+        draft: &Draft,
+        checker: &dyn Checker,
+    ) -> Result<Option<usize>, ToolError> {
+        let (test, emitted) = (self.test, emitted_names(draft));
+        let mut checks = self.checks(&test.lines, &emitted);
+        checks.retain(|check| check.author != Author::Generator);
+        let has_any = |run: &usize| {
+            checks
+                .iter()
+                .any(|check| check.is_for(&test.prefixes[*run]))
+        };
+        let failed = trace::first_failures(
+            checker,
+            test.text,
+            &draft.runs().filter(has_any).collect_vec(),
+        )?;
+        Ok(failed.into_iter().min().map(|index| index + 1))
     }
 
     /// Whether the old text has checks, and `draft` as many.

@@ -63,7 +63,12 @@ impl TryFrom<Table> for Declaration {
             (None, _) if table.tool.is_none() || table.marker.is_none() => {
                 "a generator needs `like`, or else both `tool` and `marker`".into()
             }
-            _ => return Ok(Self { table }),
+            _ => match table.scrub.iter().find_map(Scrub::unknown_group) {
+                Some(group) => {
+                    format!("a `with` of `scrub` names group {group}, which its pattern lacks")
+                }
+                None => return Ok(Self { table }),
+            },
         };
         Err(Error::Declaration(message))
     }

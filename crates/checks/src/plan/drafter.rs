@@ -63,6 +63,21 @@ impl Drafter<'_> {
         self.guard.is_hopeless(draft, checker).map_err(Error::Tool)
     }
 
+    /// The line of the first check that fails, if the test has hand-written ones and `draft` changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `checker` does.
+    pub fn failing_check(
+        &self,
+        draft: &Draft,
+        checker: &dyn Checker,
+    ) -> Result<Option<usize>, Error> {
+        self.guard
+            .failing_check(draft, checker)
+            .map_err(Error::Tool)
+    }
+
     /// The functions in which the test's checks fail, or `None` if checks outside functions do too.
     ///
     /// # Errors

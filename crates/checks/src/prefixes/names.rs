@@ -218,6 +218,8 @@ fn is_well_formed(name: &str) -> bool {
     name.len() <= MAX_LEN
         && name.starts_with(|it: char| it.is_ascii_alphabetic())
         && upper.split(['-', '_']).all_unique()
+        // `RV64I-I` says `I` twice.
+        && upper.split('-').tuple_windows().all(|(word, next)| !word.ends_with(next))
         && !name.split('-').skip(1).any(|it| DIRECTIVES.contains(&it))
         && !LIT_KEYWORDS.iter().any(|it| name.ends_with(it))
 }

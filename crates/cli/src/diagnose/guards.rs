@@ -14,6 +14,13 @@ const NO_VERIFY: &str = "`--no-verify --diff` shows the new text, and `--no-veri
 pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
     Some(match error.kind() {
         ErrorKind::Loss(loss) => on_loss(loss, error.path(), args),
+        ErrorKind::Rejected(failure)
+            if failure.message.contains("check prefix must start with") =>
+        {
+            Advice::help(
+                "a prefix has letters, digits, `-` and `_`; several go in `--check-prefixes=A,B`",
+            )
+        }
         ErrorKind::Rejected(_) => Advice::help(format!(
             "if that check is hand-written, mend or delete it; {NO_VERIFY}"
         ))
@@ -23,6 +30,12 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
         ))
         .note("line numbers in the output are those of the new text"),
         ErrorKind::Unmendable(_) => Advice::help("mend the hand-written check or the RUN line"),
+        ErrorKind::FailingCheck => Advice::help("mend or delete it"),
+        ErrorKind::NoInput(_) => Advice::help("add `< %s`, or `%s -o -`"),
+        ErrorKind::ConflictSkipped(reason) => Advice::help(match reason.way_out() {
+            Some(way_out) => format!("resolve them by hand, or {way_out}"),
+            None => "resolve them by hand".into(),
+        }),
         ErrorKind::NewDirective(_) => {
             Advice::help("rename a prefix that ends in such a word, or filter out the line")
         }
@@ -34,6 +47,7 @@ fn on_loss(loss: &Loss, path: &Path, args: &Args) -> Advice {
     match loss {
         Loss::Function(gap) => Advice::help(format!("{}; {ACCEPT}", close_gap(gap, path, args)))
             .note(format!("`{}` would have gone without checks", gap.function)),
+        Loss::Check(check) if check.text.contains("attributes #") => Advice::help(format!("`--check-globals all` generates checks for attributes; {ACCEPT}")),
         Loss::Check(_) => Advice::help(format!("give it a prefix and a RUN line of its own, or delete it; {ACCEPT}"))
             .note("a check cannot stay if it needs a variable or a neighbour that goes, or if RUN lines need it in different places"),
         Loss::Filter(_) => Advice::help(format!("change the filter in the test's header; {ACCEPT}")),

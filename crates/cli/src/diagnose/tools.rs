@@ -13,13 +13,13 @@ pub(super) fn advise(kind: &ErrorKind) -> Option<Advice> {
             format!("{CHOOSE_TOOLS}; `--no-verify` does without FileCheck"),
         )
         .general(),
-        ErrorKind::Run(run::Error::MissingTool(_)) => Advice::help(CHOOSE_TOOLS).general(),
+        ErrorKind::Run(run::Error::MissingTool(name)) => Advice::help(format!("build `{name}`, or {CHOOSE_TOOLS}")).general(),
         ErrorKind::SeveralBuilds(_) => Advice::help(
             "run recheck in one of them, or name its `bin` folder with `--llvm-bin DIR`, RECHECK_LLVM_BIN or recheck.toml",
         )
         .general(),
         ErrorKind::Run(run::Error::NotInFolder { name, .. }) => {
-            Advice::help(format!("build `{name}`, or name a folder that has it")).general()
+            Advice::help(format!("build `{name}`, or name the folder that has it, such as a build's `bin`")).general()
         }
         ErrorKind::Run(run::Error::WritesUserFile { .. }) => {
             Advice::help("let the RUN line write to `%t`, or print with `-o -`")
@@ -36,6 +36,7 @@ pub(super) fn advise(kind: &ErrorKind) -> Option<Advice> {
         ErrorKind::Syntax(run::SyntaxError::UnknownSubstitution(_)) => {
             Advice::help("name the build whose lit defines it, or define it under `[substitutions]` in recheck.toml")
         }
+        ErrorKind::Syntax(run::SyntaxError::Missing(_)) => Advice::help("a RUN line goes on in the next one only if it ends in `\\`"),
         ErrorKind::Config { .. } => Advice::default().general(),
         _ => return None,
     })

@@ -140,6 +140,16 @@ fn a_person_resolves_only_the_conflicts_in_code() {
 }
 
 #[test]
+fn a_test_that_is_skipped_does_not_keep_its_markers_unsaid() {
+    let side = |instruction| test_of(&[("one", 1)], instruction) + "; REQUIRES: unheard-of\n";
+    let sandbox = Sandbox::rebasing("t.ll", [&side("base"), &side("ours"), &side("theirs")]);
+    sandbox
+        .refuses()
+        .says("keeps its merge conflicts")
+        .says("--feature unheard-of");
+}
+
+#[test]
 fn an_edit_since_the_conflict_is_kept() {
     let versions = ["old", "mine", "other"].map(|it| test_of(&[("f", 1)], it));
     let sandbox = Sandbox::rebasing("t.ll", versions.each_ref().map(String::as_str));

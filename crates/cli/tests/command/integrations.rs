@@ -58,7 +58,10 @@ fn pre_commit_installs_and_runs_both_hooks() {
             .args(["run", id, "--all-files"])
             .env("PRE_COMMIT_HOME", sandbox.outside("pre-commit"));
         // Optimising would take most of the time of all tests.
-        command.envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_PROFILE_RELEASE_LTO", "off")]);
+        command.envs([
+            ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+        ]);
         // Dependencies are then built only the first time.
         Ran::of(command.env(
             "CARGO_TARGET_DIR",

@@ -122,6 +122,27 @@ fn the_log_of_a_github_job_names_each_stale_test() {
 }
 
 #[test]
+fn a_test_that_was_expected_to_fail_is_said_to_pass() {
+    let sandbox = with_drift();
+    sandbox.write("t.ll", sandbox.read("t.ll") + "; XFAIL: *\n");
+    sandbox
+        .recheck(&["t.ll"])
+        .exits(0)
+        .says("until its XFAIL is removed");
+}
+
+#[test]
+fn a_header_is_found_below_any_amount_of_comments() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.ll",
+        "; This line is one of many in a licence.\n".repeat(1000) + STALE,
+    );
+    sandbox.recheck(&["."]).exits(0);
+    assert!(sandbox.is_fresh("a.ll"));
+}
+
+#[test]
 fn a_read_only_test_is_not_replaced() {
     let sandbox = Sandbox::with_stale(&["a.ll"]);
     fs::set_permissions(sandbox.path("a.ll"), fs::Permissions::from_mode(0o444)).unwrap();

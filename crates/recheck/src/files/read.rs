@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use bstr::ByteSlice;
 use recheck_run::Stamp;
 
 use crate::ErrorKind;
 use crate::error::MAX_BYTES;
 
-/// Enough to hold a licence, and the header below it.
-const HEAD_BYTES: u64 = 8 << 10;
+/// Enough to reach the code of most tests.
+const HEAD_BYTES: u64 = 4 << 10;
 
 /// A file of which only the start has been read.
 pub(crate) struct Opened {
@@ -29,7 +30,14 @@ impl Opened {
             }
             let file = File::open(path)?;
             let (metadata, mut bytes) = (file.metadata()?, Vec::with_capacity(HEAD_BYTES as usize));
-            (&file).take(HEAD_BYTES).read_to_end(&mut bytes)?;
+            // A header may stand below any amount of comments.
+            let mut wanted = HEAD_BYTES;
+            while (&file).take(wanted).read_to_end(&mut bytes)? as u64 == wanted
+                && !has_code(&bytes)
+                && wanted < MAX_BYTES / 2
+            {
+                wanted = bytes.len() as u64;
+            }
             Ok(Self {
                 file,
                 len: metadata.len(),
@@ -53,4 +61,14 @@ impl Opened {
             .map_err(ErrorKind::io("read the test"))?;
         Ok((self.bytes, self.stamp))
     }
+}
+
+/// Whether some line starts with a word, as no comment does.
+fn has_code(text: &[u8]) -> bool {
+    text.contains(&0)
+        || text.lines().any(|line| {
+            line.trim_ascii_start()
+                .first()
+                .is_some_and(u8::is_ascii_alphanumeric)
+        })
 }

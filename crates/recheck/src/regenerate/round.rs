@@ -49,7 +49,10 @@ impl<'r> Round<'r> {
             let reason = revision.explain_lack_of_runs()?;
             Ok(reason.map_or_else(|| self.tidy(&drafter, extended), Verdict::Skipped))
         } else if extended.text() == self.old.text() {
-            Ok(Verdict::Unchanged(plan.gaps(&extended)))
+            match drafter.failing_check(&extended, self.source)? {
+                Some(line) if !self.may_fail() => Err(Fault::at(line, ErrorKind::FailingCheck)),
+                _ => Ok(Verdict::Unchanged(plan.gaps(&extended))),
+            }
         } else if let Some(run) = revision
             .dormant_runs()
             .find(|run| plan.manages_any(&run.prefixes()))
@@ -58,6 +61,11 @@ impl<'r> Round<'r> {
         } else if let Some((_, fault)) = revision
             .unreadable_runs()
             .find(|(it, _)| plan.manages_any(it))
+        {
+            Err(fault)
+        } else if let Some(fault) = extended
+            .runs()
+            .find_map(|run| revision.lack_of_input(&self.source.assignment.bench, run))
         {
             Err(fault)
         } else {
@@ -227,6 +235,10 @@ impl<'r> Round<'r> {
         };
         let failure = match trial.verify() {
             Ok(warnings) => {
+                let bench = &new.assignment.bench;
+                if warnings.is_empty() && self.old.revision.is_expected_to_fail(bench) {
+                    update.warnings.push(Warning::NowPasses);
+                }
                 update.warnings.extend(warnings);
                 None
             }

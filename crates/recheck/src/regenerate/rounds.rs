@@ -133,7 +133,8 @@ fn mend_functions(source: &Source<'_>) -> Result<Option<Update>, Fault> {
 impl Update {
     /// The text of a `later` round, with what was lost on the way there.
     fn then(self, later: Self) -> Self {
-        let is_about_old_text = |warning: &Warning| matches!(warning, Warning::Dropped(_));
+        let is_about_old_text =
+            |warning: &Warning| matches!(warning, Warning::Dropped(_) | Warning::NowPasses);
         let mut warnings = later.warnings;
         warnings.retain(|warning| !is_about_old_text(warning));
         warnings.extend(self.warnings.into_iter().filter(is_about_old_text));

@@ -10,11 +10,13 @@ pub(crate) fn is_part_of_llvm(name: &str) -> bool {
 /// The last component of a path, less the version that distributions add to LLVM's tools.
 pub(crate) fn tool_name(program: &str) -> &str {
     let file = program.rsplit('/').next().unwrap_or(program);
-    let is_version =
-        |text: &str| !text.is_empty() && text.chars().all(|it| it.is_ascii_digit() || it == '.');
-    match file.rsplit_once('-') {
-        Some((name, suffix)) if is_version(suffix) && is_part_of_llvm(name) => name,
-        _ => file,
+    let stem = file.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    // Debian writes `llc-22`, MacPorts `llc-mp-22` and FreeBSD `llc22`.
+    let name = stem.trim_end_matches("-mp-").trim_end_matches('-');
+    if stem.len() < file.len() && is_part_of_llvm(name) {
+        name
+    } else {
+        file
     }
 }
 
@@ -31,10 +33,14 @@ mod tests {
             "./llvm-mc-6.0",
             "clang-cl",
             "tool-2",
+            "opt22",
+            "opt-mp-22",
         ];
         assert_eq!(
             programs.map(tool_name),
-            ["llc", "llc", "llc", "llvm-mc", "clang-cl", "tool-2"]
+            [
+                "llc", "llc", "llc", "llvm-mc", "clang-cl", "tool-2", "opt", "opt"
+            ]
         );
     }
 }

@@ -99,17 +99,27 @@ impl Script {
 
     fn production(&self, index: usize) -> (&[Stage], Streams) {
         let step = &self.steps[index];
-        let Some(file) = step.checked_file().map(|file| file.below(&step.folder)) else {
-            let feeders = step.feeders();
-            return (
+        let writers_of = |file: &Word| {
+            let file = file.below(&step.folder);
+            self.steps[..=index]
+                .iter()
+                .rev()
+                .find_map(|step| step.writers_of(&file))
+        };
+        if let Some(file) = step.checked_file() {
+            return writers_of(&file).unwrap_or_default();
+        }
+        let feeders = step.feeders();
+        let through_cat = match feeders {
+            [cat] if cat.program.is("cat") && cat.args.len() == 1 => writers_of(&cat.args[0]),
+            _ => None,
+        };
+        through_cat.unwrap_or_else(|| {
+            (
                 feeders,
                 feeders.last().map(Stage::piped_streams).unwrap_or_default(),
-            );
-        };
-        let mut latest_first = self.steps[..=index].iter().rev();
-        latest_first
-            .find_map(|step| step.writers_of(&file))
-            .unwrap_or_default()
+            )
+        })
     }
 
     /// The text of the first directive that `other` does not have in the same place.

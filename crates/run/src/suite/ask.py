@@ -42,6 +42,10 @@ def audit(event: str, args: tuple[Any, ...]) -> None:
             note("files", args[0])
     elif event == "subprocess.Popen":
         note("programs", shutil.which(args[0]))
+        # A program may read the files that it is given.
+        for word in args[1][1:]:
+            if os.path.isfile(word):
+                note("programs", word)
 
 
 def probing(function: Callable[..., Any]) -> Callable[..., Any]:

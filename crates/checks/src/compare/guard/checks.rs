@@ -56,11 +56,18 @@ impl<'a> Check<'a> {
     /// Whether its pattern reads like something that lies outside the body of a function.
     pub(super) fn is_about_data(&self) -> bool {
         let in_listing = pattern!(r"^(?:\.(?:LBB|Ltmp|cfi_|seh_)|bb\.|liveins:|successors:)");
-        let outside = pattern!(
-            r"^(?:[.@!]|(?:declare|define|attributes|target)\b|(?:; )?[A-Za-z_]+: )|\b(?:global|constant|alias|comdat) |= (?:type |(?:distinct )?!)"
+        let starts_so = pattern!(
+            r"^(?:\.[A-Za-z]|!|@\S+ =|(?:declare|define|attributes|target)\b|(?:; )?[A-Za-z_]+: )"
+        );
+        let holds = pattern!(
+            r#"\b(?:global|constant|alias|comdat) |= (?:type |(?:distinct )?!)|\bc"|\.(?:byte|short|long|word|quad|asci[iz])\b"#
         );
         let pattern = self.parsed.pattern();
-        outside.is_match(pattern) && !in_listing.is_match(pattern)
+        (starts_so.is_match(pattern) || holds.is_match(pattern)) && !in_listing.is_match(pattern)
+    }
+
+    pub(super) fn starts_basic_block(&self) -> bool {
+        pattern!(r":(?:\]\])?$|^bb\.|^\S+: [;#/@]|%bb\.").is_match(self.parsed.pattern())
     }
 
     /// The first word of its pattern, if that is literal.
@@ -130,21 +137,37 @@ pub(super) fn read<'a>(
         }
         checks.push(check);
     }
-    // A label that names no function is that of a renamed or deleted one, if a generated body follows.
-    for at in 0..checks.len() {
-        let is_body = |next: &Check<'_>| {
-            next.author == Author::Generator && next.parsed.directive != Directive::Label
-        };
-        let is_stray =
-            checks[at].parsed.directive == Directive::Label && checks[at].labels.is_none();
-        if is_stray
-            && checks[at].author == Author::Generator
-            && !checks.get(at + 1).is_some_and(is_body)
-        {
-            checks[at].author = Author::Either;
+    mark_stray_labels(&mut checks);
+    detach_from_functions(&mut checks);
+    checks
+}
+
+/// A label that names no function may be that of a renamed or deleted one, if a generated body follows.
+fn mark_stray_labels(checks: &mut [Check<'_>]) {
+    let mut has_body = false;
+    for check in checks.iter_mut().rev() {
+        let is_label = check.parsed.directive == Directive::Label;
+        if is_label && !has_body && check.labels.is_none() && check.author == Author::Generator {
+            check.author = Author::Either;
+        }
+        has_body = !is_label && check.author == Author::Generator;
+    }
+}
+
+/// A check that stands in a function but above its label is on what is printed before the function.
+fn detach_from_functions(checks: &mut [Check<'_>]) {
+    for group in checks.chunk_by_mut(|one, next| one.function == next.function) {
+        let label = group
+            .iter()
+            .position(|it| it.labels.is_some() && it.labels == it.function);
+        let Some(label) = label else { continue };
+        let prefix = group[label].parsed.prefix;
+        for check in &mut group[..label] {
+            if check.parsed.prefix == prefix && check.author == Author::Person {
+                check.function = None;
+            }
         }
     }
-    checks
 }
 
 fn author<'a>(

@@ -1,117 +1,89 @@
 //! What each hand-written check does that a draft's generated checks do not.
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::checks::{Author, Check, Demand};
+use super::checks::{Author, Check};
+use super::cover::{Claim, Cover};
 use super::dump::Lines;
 use super::trace::Trace;
 use crate::syntax::check_line::Directive;
 use crate::syntax::scan::{Scan, pattern};
 
-/// Why an old check must stay.
-#[derive(Clone)]
-pub(super) struct Claim<'a> {
-    pub(super) check: Check<'a>,
-    /// The place of the run among those traced.
-    pub(super) run: usize,
-    /// The output that only this check sees to. A check that does not match has none.
-    pub(super) lines: Option<Lines>,
-}
-
-/// What the checks of a new text do with the output of one run.
-pub(super) struct Cover<'a> {
-    /// The lines that each generated check matches, with the index of its own, in order.
-    pub(super) matches: Vec<(usize, Lines)>,
-    covered: FxHashSet<usize>,
-    /// The first line of each body that is listed below a label.
-    bodies: FxHashSet<usize>,
-    /// What the checks with each demand reach. One that fails reaches nothing.
-    by_demand: FxHashMap<Demand<'a>, Vec<Lines>>,
-}
-
-impl<'a> Cover<'a> {
-    pub(super) fn new(checks: &[Check<'a>], trace: &Trace) -> Self {
-        let mut is_below_label = false;
-        let (matches, covered, bodies, by_demand) = Default::default();
-        let mut cover = Self {
-            matches,
-            covered,
-            bodies,
-            by_demand,
-        };
-        for check in checks {
-            let reach = trace.reach.get(&check.index).map_or(&[][..], Vec::as_slice);
-            cover
-                .by_demand
-                .entry(check.demand())
-                .or_default()
-                .extend_from_slice(reach);
-            if let (Author::Generator, Some(lines)) = (check.author, reach.first()) {
-                cover.matches.push((check.index, lines.clone()));
-                cover.covered.extend(lines.clone());
-                let is_label = check.parsed.directive == Directive::Label
-                    || is_below_label && check.parsed.directive == Directive::Same;
-                if is_below_label && !is_label && !check.is_among_globals {
-                    cover.bodies.insert(*lines.start());
-                }
-                is_below_label = is_label;
-            }
-        }
-        cover
-    }
-
-    /// Whether the text has the claim's check, and that does what it did.
-    pub(super) fn meets(&self, claim: &Claim<'a>) -> bool {
-        let Some(reach) = self.by_demand.get(&claim.check.demand()) else {
-            return false;
-        };
-        let is_reached = |line: usize| reach.iter().any(|lines| lines.contains(&line));
-        match (&claim.lines, claim.check.author) {
-            (Some(lines), _) => lines.clone().all(is_reached),
-            (None, Author::Imitator) => !reach.is_empty(),
-            // Whether it passes is for the test's RUN lines to show.
-            (None, _) => true,
-        }
-    }
-
-    /// Whether `lines` lie between a label and its body, as MIR's properties do.
-    fn is_preamble(&self, lines: &Lines) -> bool {
-        self.bodies.contains(&(lines.end() + 1))
-    }
-}
-
 /// One run, as the old text and a draft see it.
-pub(super) struct Comparison<'c, 'a> {
+pub(super) struct Hearing<'c, 'a> {
     pub(super) run: usize,
     pub(super) output: Vec<&'c [u8]>,
     pub(super) old: &'c Trace,
     pub(super) new: &'c Cover<'a>,
-    /// The functions that the draft lists.
+    /// The functions that the draft lists under a label. There are none if it checks lines or a report.
     pub(super) listed: &'c FxHashSet<&'a [u8]>,
     pub(super) is_conversion: bool,
     pub(super) has_filter_gaps: bool,
 }
 
-impl<'a> Comparison<'_, 'a> {
-    pub(super) fn claims(&self, check: &Check<'a>) -> Vec<Claim<'a>> {
-        let claim = |lines| Claim {
+impl<'a> Hearing<'_, 'a> {
+    /// The claims of the run's old `checks`, in order.
+    pub(super) fn claims(&self, checks: &[Check<'a>]) -> Vec<Claim<'a>> {
+        let mut claims = Vec::new();
+        for chain in checks.chunk_by(|_, next| next.parsed.directive.follows_on()) {
+            let head = &chain[0];
+            let is_on_data = head.author != Author::Generator
+                && head.parsed.directive != Directive::Not
+                && !self.matched(head).is_empty();
+            let has_failed = |check: &&Check<'_>| !self.old.reach.contains_key(&check.index);
+            let mut failed = chain.iter().filter(has_failed).peekable();
+            // The label of a deleted function may still match its declaration.
+            let is_deleted = head.author == Author::Either
+                && failed.peek().is_some()
+                && !failed.any(Check::is_about_data);
+            if is_deleted {
+                continue;
+            }
+            for check in chain.iter().filter(|it| it.author != Author::Generator) {
+                if !has_failed(&check) {
+                    claims.extend(self.matched(check));
+                } else if is_on_data {
+                    claims.push(self.claim(
+                        &Check {
+                            author: Author::Person,
+                            ..*check
+                        },
+                        None,
+                    ));
+                } else if !self.may_go_unmatched(check) {
+                    claims.push(self.claim(check, None));
+                }
+            }
+        }
+        claims
+    }
+
+    fn claim(&self, check: &Check<'a>, lines: Option<Lines>) -> Claim<'a> {
+        Claim {
             check: *check,
             run: self.run,
             lines,
-        };
-        let Some(reach) = self.old.reach.get(&check.index) else {
-            return Vec::from_iter((!self.may_go_unmatched(check)).then(|| claim(None)));
-        };
+        }
+    }
+
+    /// The claims of a check for what it matched or guarded.
+    fn matched(&self, check: &Check<'a>) -> Vec<Claim<'a>> {
+        let is_not = check.parsed.directive == Directive::Not;
         let mut claims = Vec::new();
-        for lines in reach {
+        for lines in self.old.reach.get(&check.index).into_iter().flatten() {
             for stretch in self.uncovered(lines) {
-                let matters = match check.parsed.directive {
-                    Directive::Not => self.needs_guarding(check, lines, &stretch),
-                    _ => !self.only_names_function(check, &stretch),
+                let matters = if is_not {
+                    self.needs_guarding(check, lines, &stretch)
+                } else {
+                    !self.only_names_function(check, &stretch)
                 };
-                claims.extend(matters.then(|| claim(Some(stretch))));
+                claims.extend(matters.then(|| self.claim(check, Some(stretch))));
             }
+        }
+        // Checks on single lines leave room for more lines between and after them.
+        if is_not && claims.is_empty() && self.listed.is_empty() {
+            claims.push(self.claim(check, None));
         }
         claims
     }
@@ -123,7 +95,7 @@ impl<'a> Comparison<'_, 'a> {
             Author::Imitator => false,
             Author::Person if check.labels.is_some_and(is_listed) => true,
             Author::Person => {
-                let is_replaced = self.listed.is_empty() || check.function.is_none_or(is_listed);
+                let is_replaced = self.listed.is_empty() || check.function.is_some_and(is_listed);
                 self.is_conversion && is_replaced && !check.is_about_data()
             }
         }
@@ -165,14 +137,16 @@ impl<'a> Comparison<'_, 'a> {
             return false;
         }
         let has_content = !self.all(stretch, is_scaffolding);
-        if self.new.is_preamble(stretch) {
-            return has_content && (self.has_filter_gaps || check.is_about_data());
+        if may_forbid_scaffolding(check) {
+            return true;
+        } else if self.new.is_preamble(stretch) {
+            return has_content && self.has_filter_gaps;
         }
-        let mut inner = *range.start() + 1..*range.end();
         // Beside generated checks, a `-NOT` is there for what they leave out.
+        let mut inner = *range.start() + 1..*range.end();
         let is_on_listing =
             self.is_conversion && inner.any(|line| self.new.covered.contains(&line));
-        has_content || check.is_about_data() || !is_on_listing
+        has_content || !is_on_listing
     }
 }
 
@@ -184,4 +158,44 @@ fn is_scaffolding(line: &[u8]) -> bool {
     frames.is_match(line)
         && !emits_data.is_match(line)
         && !line.starts_with_any(&["#dbg_", "; Function Attrs:"])
+}
+
+/// Whether a `-NOT` may be about what surrounds the instructions. The output cannot tell, as it lacks that.
+fn may_forbid_scaffolding(check: &Check<'_>) -> bool {
+    const WORDS: &[&str] = &[
+        "align",
+        "amdhsa",
+        "bss",
+        "cfi",
+        "comm",
+        "const",
+        "cpi",
+        "data",
+        "debug",
+        "except",
+        "frame",
+        "func",
+        "globl",
+        "gpr",
+        "hidden",
+        "jti",
+        "jump",
+        "local",
+        "note",
+        "personality",
+        "scratch",
+        "section",
+        "seh",
+        "size",
+        "slot",
+        "stack",
+        "text",
+        "type",
+        "unwind",
+        "weak",
+    ];
+    let pattern = check.parsed.pattern().to_ascii_lowercase();
+    check.is_about_data()
+        || pattern.starts_with_any(&["@", "."])
+        || WORDS.iter().any(|word| pattern.contains_str(word))
 }

@@ -1,4 +1,4 @@
-//! Finds the old checks that only look generated, as the new draft has nothing of their kind.
+//! Finds the old checks that only look generated. A doubt costs a call of FileCheck, which then decides.
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use super::checks::{self, Author, Check};
 use crate::Shared;
 use crate::syntax::check_line::Directive;
-use crate::syntax::scan::pattern;
 
 /// In a test without a header, nothing is known to be generated.
 pub(super) fn in_conversion(old: &mut [Check<'_>]) {
@@ -19,16 +18,22 @@ pub(super) fn in_conversion(old: &mut [Check<'_>]) {
     }
 }
 
-/// Blocks on what the generator does not list: made-up functions, and data under a label.
-pub(super) fn on_blocks(old: &mut [Check<'_>], is_made_up: impl Fn(&Check<'_>, &[u8]) -> bool) {
-    let names_data = pattern!(r"^(?:[.!]|declare\b|attributes\b)| = ");
+/// Blocks on what the generator does not list: a made-up function, or whatever another label matches.
+pub(super) fn on_blocks(
+    old: &mut [Check<'_>],
+    new: &[Check<'_>],
+    is_made_up: impl Fn(&Check<'_>, &[u8]) -> bool,
+) {
+    let labels = new
+        .iter()
+        .filter(|it| it.parsed.directive == Directive::Label && it.author == Author::Generator);
+    let labels: FxHashSet<_> = labels.map(Check::demand).collect();
     let mut author = Author::Generator;
     for check in old {
-        if check.parsed.directive == Directive::Label {
+        if check.parsed.directive == Directive::Label || check.labels.is_some() {
             author = match check.labels {
                 Some(function) if is_made_up(check, function) => Author::Person,
-                None if names_data.is_match(check.parsed.pattern()) => Author::Either,
-
+                None if !labels.contains(&check.demand()) => Author::Either,
                 _ => Author::Generator,
             };
         }
@@ -38,7 +43,29 @@ pub(super) fn on_blocks(old: &mut [Check<'_>], is_made_up: impl Fn(&Check<'_>, &
     }
 }
 
-/// Lines that start as some line of the output does, but as no new check does.
+/// Checks between `;.` lines, on a kind of global that no new check is on.
+pub(super) fn on_globals(old: &mut [Check<'_>], new: &[Check<'_>]) {
+    let kind = |check: &Check<'_>| match check.parsed.pattern() {
+        [b'[' | b'!', ..] => Some(b'!'),
+        pattern => pattern.first().copied(),
+    };
+    let generated: FxHashSet<_> = new
+        .iter()
+        .filter(|it| it.is_among_globals)
+        .map(kind)
+        .collect();
+    for check in old {
+        if check.is_among_globals
+            && check.author == Author::Generator
+            && !generated.contains(&kind(check))
+        {
+            check.author = Author::Imitator;
+        }
+    }
+}
+
+/// Lines that start as some line of the output does but as no new check does, and lines that skip ahead
+/// although no basic block starts there.
 pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shared]) {
     let generated = checks::first_words(new);
     let printed = std::cell::LazyCell::new(|| -> FxHashSet<&[u8]> {
@@ -51,17 +78,50 @@ pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shar
             })
             .collect()
     });
+    let plain = new
+        .iter()
+        .filter(|it| it.parsed.directive == Directive::Plain);
+    let plain: FxHashSet<_> = plain.map(Check::demand).collect();
+
+    let mut is_below_label = false;
     for check in old {
-        let is_in_body = matches!(check.parsed.directive, Directive::Plain | Directive::Next);
-        if matches!(check.author, Author::Generator | Author::Either)
-            && is_in_body
-            && !check.is_among_globals
-            && !check.parsed.pattern().starts_with(b"Function Attrs:")
-            && let Some(word) = check.first_word()
-            && !generated.contains(word)
-            && printed.contains(word)
+        let (directive, pattern) = (check.parsed.directive, check.parsed.pattern());
+        let skips_ahead = directive == Directive::Plain && !is_below_label;
+        is_below_label =
+            directive == Directive::Label || is_below_label && directive == Directive::Same;
+        if !matches!(check.author, Author::Generator | Author::Either)
+            || !matches!(directive, Directive::Plain | Directive::Next)
+            || check.is_among_globals
+            || pattern.starts_with(b"Function Attrs:")
         {
-            check.author = Author::Imitator;
+            continue;
         }
+        let is_foreign = |word| !generated.contains(word) && printed.contains(word);
+        if check.first_word().is_some_and(is_foreign) {
+            let is_on_data =
+                skips_ahead && check.author == Author::Generator && check.is_about_data();
+            check.author = if is_on_data {
+                Author::Person
+            } else {
+                Author::Imitator
+            };
+        } else if skips_ahead
+            && check.function.is_some()
+            && !check.starts_basic_block()
+            && !plain.contains(&check.demand())
+        {
+            check.author = Author::Either;
+        }
+    }
+}
+
+/// What goes on from a doubtful check is in doubt too.
+pub(super) fn on_followers(old: &mut [Check<'_>]) {
+    let mut is_doubtful = false;
+    for check in old {
+        if is_doubtful && check.parsed.directive.follows_on() && check.author == Author::Generator {
+            check.author = Author::Either;
+        }
+        is_doubtful = check.author != Author::Generator && check.parsed.directive != Directive::Not;
     }
 }

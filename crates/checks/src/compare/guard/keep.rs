@@ -6,7 +6,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::checks::{self, Author, Check};
-use super::claims::{Claim, Comparison, Cover};
+use super::claims::Hearing;
+use super::cover::{Claim, Cover};
 use super::restore::{self, Site};
 use super::trace::{Checker, trace};
 use super::{Guard, Keep, doubt};
@@ -165,7 +166,8 @@ impl<'k> Keeper<'k> {
                 test.prefixes.iter().filter(|it| label.is_for(it)).count() > 1
             }
         };
-        doubt::on_blocks(old, |label, name| {
+        doubt::on_globals(old, new);
+        doubt::on_blocks(old, new, |label, name| {
             !listed.contains(name) && !may_be_own(label, name)
         });
         // A new filter is meant to drop generated lines that are still printed.
@@ -173,6 +175,7 @@ impl<'k> Keeper<'k> {
             let outputs = self.outputs.outputs(&self.draft.runs().collect_vec())?;
             doubt::on_lines(old, new, &outputs);
         }
+        doubt::on_followers(old);
         Ok(())
     }
 
@@ -228,7 +231,7 @@ impl<'k> Keeper<'k> {
             } else {
                 self.outputs.outputs(&[run])?
             };
-            let comparison = Comparison {
+            let hearing = Hearing {
                 run: at,
                 output: outputs.iter().flat_map(|output| output.lines()).collect(),
                 old: &traces[at],
@@ -237,14 +240,10 @@ impl<'k> Keeper<'k> {
                 is_conversion: test.is_conversion(),
                 has_filter_gaps: self.draft.has_filter_gaps,
             };
-            for check in old {
-                if check.author != Author::Generator
-                    && check.is_for(prefixes)
-                    && !self.given_up.contains(&check.index)
-                {
-                    claims.extend(comparison.claims(check));
-                }
-            }
+            let is_heard = |check: &&Check<'_>| {
+                check.is_for(prefixes) && !self.given_up.contains(&check.index)
+            };
+            claims.extend(hearing.claims(&old.iter().filter(is_heard).copied().collect_vec()));
         }
         claims.sort_by_key(|claim| claim.check.index);
         Ok(claims)

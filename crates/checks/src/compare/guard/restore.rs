@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::checks::{Author, Check};
-use super::claims::{Claim, Cover};
+use super::cover::{Claim, Cover};
 use super::users_text;
 use crate::syntax::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use crate::syntax::source::{self, Line};

@@ -86,22 +86,18 @@ impl Trace {
     }
 }
 
-/// Whether a generated check or a label of `text` fails at once, for one of `runs`.
-pub(super) fn fails_outright(
+/// The checks of `text` at which FileCheck gives up, for any of `runs`.
+pub(super) fn first_failures(
     checker: &dyn Checker,
     text: &[u8],
-    checks: &[Check<'_>],
     runs: &[usize],
-) -> Result<bool, ToolError> {
+) -> Result<FxHashSet<usize>, ToolError> {
     let questions: Vec<_> = runs.iter().map(|&run| (run, text.to_vec())).collect();
     let answers = checker.explain(text, &questions)?;
-    let failed: FxHashSet<usize> = answers
+    Ok(answers
         .iter()
         .flat_map(|answer| Dump::parse(answer).failed)
-        .collect();
-    Ok(checks
-        .iter()
-        .any(|check| check.author == Author::Generator && failed.contains(&check.index)))
+        .collect())
 }
 
 /// One trace for each of `runs`, which come with their prefixes. Without a FileCheck, no check has a reach.

@@ -1,5 +1,6 @@
 //! The values of a declaration. Each is checked as it is read, so that a mistake has a place in the file.
 
+use crate::syntax::scan::pattern;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
@@ -32,6 +33,15 @@ pub(crate) struct Scrub {
 pub(crate) struct Variable {
     pub(crate) name: VariableName,
     pub(crate) pattern: Portable,
+}
+
+impl Scrub {
+    /// A group that the replacement names and the pattern lacks.
+    pub(crate) fn unknown_group(&self) -> Option<usize> {
+        let groups = pattern!(r"\$\{(\d+)\}").captures_iter(self.with.as_bytes());
+        let mut numbers = groups.filter_map(|found| str::from_utf8(&found[1]).ok()?.parse().ok());
+        numbers.find(|&number| number >= self.pattern.0.captures_len())
+    }
 }
 
 /// Declares a type for the strings that pass a test.
