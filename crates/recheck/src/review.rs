@@ -25,7 +25,7 @@ use recheck_run::{Script, Substitutions};
 
 #[doc(no_inline)]
 pub use recheck_checks::review::{
-    Change, Comparison, Difference, Entry, Figure, Figures, Group, Kind, Piece, Report, Row,
+    Change, Comparison, Difference, Entry, Figure, Figures, Group, Kind, LinePair, Piece, Report,
 };
 
 use crate::git::{Git, GitError};

@@ -21,7 +21,7 @@ use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
 use crate::{Draft, Gap, Outputs, ToolError};
-use checks::{Author, Check, Conventions};
+use checks::{Check, Origin, Shapes};
 use coverage::Coverage;
 use keep::Keeper;
 use trace::Checker;
@@ -115,7 +115,7 @@ impl<'a> Guard<'a> {
         {
             unlabelled.extend(task.roles.iter().positions(|&role| role != Role::Foreign));
         }
-        let conventions = Conventions {
+        let shapes = Shapes {
             prefixes: self.test.all_prefixes(),
             unlabelled: self.test.prefixes_of(&unlabelled),
             checks_attributes: self
@@ -123,7 +123,7 @@ impl<'a> Guard<'a> {
                 .iter()
                 .any(|task| task.options.has(Opt::CheckAttributes)),
         };
-        checks::read(lines, &self.task().spans(lines), &conventions, emitted)
+        checks::read(lines, &self.task().spans(lines), &shapes, emitted)
     }
     /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
     pub(crate) fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {
@@ -277,7 +277,7 @@ impl<'a> Guard<'a> {
         let failed = trace::first_failures(checker, &draft.text, &draft.runs().collect_vec())?;
         Ok(checks
             .iter()
-            .any(|check| check.author == Author::Generator && failed.contains(&check.index)))
+            .any(|check| check.origin == Origin::Generator && failed.contains(&check.index)))
     }
 
     /// The number of the first hand-written check that fails, where `draft` is the old text.
@@ -288,7 +288,7 @@ impl<'a> Guard<'a> {
     ) -> Result<Option<usize>, ToolError> {
         let (test, emitted) = (self.test, emitted_names(draft));
         let mut checks = self.checks(&test.lines, &emitted);
-        checks.retain(|check| check.author != Author::Generator);
+        checks.retain(|check| check.origin != Origin::Generator);
         let has_any = |run: &usize| {
             checks
                 .iter()

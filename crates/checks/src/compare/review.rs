@@ -60,4 +60,4 @@ pub use comparison::{Comparison, Version, compare};
 pub use figures::{Figure, Figures};
 pub use kind::Kind;
 pub use report::{Entry, Group, Report};
-pub use rows::{Difference, Piece, Row};
+pub use rows::{Difference, LinePair, Piece};

@@ -94,7 +94,7 @@ fn fixed_stack(metadata: &[&[u8]]) -> Option<Vec<u8>> {
 
 /// How the lines of a body become checks.
 #[derive(Clone, Copy)]
-struct Layout {
+struct BodyStyle {
     /// Whether the first line, a block's label, is left out.
     skips_label: bool,
     /// The directive of the first line that is not empty, and that of the rest.
@@ -102,7 +102,7 @@ struct Layout {
     checks_fixed_stack: bool,
 }
 
-impl Layout {
+impl BodyStyle {
     const PLAIN: Self = Self {
         skips_label: false,
         directives: [": ", "-NEXT: "],
@@ -113,12 +113,12 @@ impl Layout {
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
     let is_filtered = job.filters.leave_gaps() && !job.rules.release.filters_named_mir;
-    let layout = |site: &Site<'_>| Layout {
+    let layout = |site: &Site<'_>| BodyStyle {
         skips_label: site.is_in_block || is_filtered,
         directives: if is_filtered {
-            Layout::FILTERED
+            BodyStyle::FILTERED
         } else {
-            Layout::PLAIN.directives
+            BodyStyle::PLAIN.directives
         },
         checks_fixed_stack: job.options.has(Opt::PrintFixedStack),
     };
@@ -132,7 +132,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 fn place_blocks(
     job: &Job<'_>,
     merged: &Merged<'_>,
-    layout: impl Fn(&Site<'_>) -> Layout,
+    layout: impl Fn(&Site<'_>) -> BodyStyle,
 ) -> Written {
     place::mir::place(job, |site, written| {
         let layout = layout(site);
@@ -170,7 +170,7 @@ pub(crate) fn write_beside_assembly(blocks: &[Chosen<'_>], leader: &str, written
         if index > 0 {
             written.text.line(leader);
         }
-        block(chosen, Layout::PLAIN, leader, written);
+        block(chosen, BodyStyle::PLAIN, leader, written);
     }
 }
 
@@ -178,14 +178,14 @@ fn indentation(line: &[u8]) -> usize {
     line.run_of(|byte| byte == b' ').0.len()
 }
 
-fn block(chosen: &Chosen<'_>, layout: Layout, leader: &str, written: &mut Written) {
+fn block(chosen: &Chosen<'_>, layout: BodyStyle, leader: &str, written: &mut Written) {
     let mut lines = chosen
         .body
         .lines()
         .enumerate()
         .skip(usize::from(layout.skips_label))
         .peekable();
-    let has_gaps = layout.directives == Layout::FILTERED;
+    let has_gaps = layout.directives == BodyStyle::FILTERED;
     let Heading::Mir {
         label,
         fixed_stack,

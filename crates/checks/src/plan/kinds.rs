@@ -28,7 +28,8 @@ pub(super) fn add_missing(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Resul
     for mut candidate in candidates(planner)? {
         let (taken, mut open): (Vec<_>, Vec<_>) = runs().partition(|&run| is_taken(tasks, run));
         if let Some(first) = tasks.first() {
-            let in_use = test.prefixes_of(&taken);
+            let others = runs().filter(|run| taken.contains(run) || !suits(test, &candidate, *run));
+            let in_use = test.prefixes_of(&others.collect_vec());
             let is_new = |prefix: &String| unused.contains(&&**prefix) && !in_use.contains(prefix);
             open.retain(|&run| {
                 test.prefixes[run].iter().all(is_new) && !may_go_unchecked(&test.runs[run])

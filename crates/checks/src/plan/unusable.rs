@@ -116,7 +116,7 @@ const STARTERS: &[(&[&str], &str)] = &[
 ];
 
 /// A RUN line as it is written, with those that continue it.
-struct Written {
+struct WrittenLine {
     number: usize,
     /// Through `RUN:`.
     lead: String,
@@ -167,7 +167,7 @@ fn starter(test: &Test<'_>) -> Unusable {
     }
 }
 
-fn run_lines(test: &Test<'_>) -> Vec<Written> {
+fn run_lines(test: &Test<'_>) -> Vec<WrittenLine> {
     let mut joined: Vec<(usize, String, String)> = Vec::new();
     for line in &test.lines {
         let Some((lead, command)) = line.text.split_once_str("RUN:") else {
@@ -184,7 +184,7 @@ fn run_lines(test: &Test<'_>) -> Vec<Written> {
         }
     }
     let words = |stage: &str| stage.split_whitespace().map(String::from).collect();
-    let written = |(number, lead, command): (_, _, String)| Written {
+    let written = |(number, lead, command): (_, _, String)| WrittenLine {
         number,
         lead,
         stages: command.split('|').map(words).collect(),
@@ -224,7 +224,7 @@ fn strip<'w>(words: &'w [String], options: &[&str]) -> Vec<&'w str> {
     kept
 }
 
-impl Written {
+impl WrittenLine {
     fn checker(&self) -> Option<&Vec<String>> {
         self.stages
             .iter()

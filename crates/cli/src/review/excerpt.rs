@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use recheck::review::{Difference, Piece, Row};
+use recheck::review::{Difference, LinePair, Piece};
 
 use super::digest::title_parts;
 
@@ -26,7 +26,11 @@ impl<'a> DiffLine<'a> {
 }
 
 /// The stretches of wanted rows, with `context` rows around them.
-pub(super) fn hunks(rows: &[Row], is_wanted: impl Fn(&Row) -> bool, context: usize) -> Vec<&[Row]> {
+pub(super) fn hunks(
+    rows: &[LinePair],
+    is_wanted: impl Fn(&LinePair) -> bool,
+    context: usize,
+) -> Vec<&[LinePair]> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     for (at, _) in rows.iter().enumerate().filter(|(_, row)| is_wanted(row)) {
         let range = at.saturating_sub(context)..rows.len().min(at + 1 + context);
@@ -38,25 +42,25 @@ pub(super) fn hunks(rows: &[Row], is_wanted: impl Fn(&Row) -> bool, context: usi
     ranges.into_iter().map(|range| &rows[range]).collect()
 }
 
-pub(super) fn differs(row: &Row) -> bool {
+pub(super) fn differs(row: &LinePair) -> bool {
     row.difference() != Difference::None
 }
 
 /// Every difference, with some context.
-pub(super) fn whole(rows: &[Row]) -> Vec<DiffLine<'_>> {
+pub(super) fn whole(rows: &[LinePair]) -> Vec<DiffLine<'_>> {
     unified(&hunks(rows, differs, 2), Difference::Renamed)
 }
 
 /// At most `limit` lines with the greatest differences: if possible, those that the title speaks of.
-pub(super) fn sample<'a>(rows: &'a [Row], title: &str, limit: usize) -> Vec<DiffLine<'a>> {
+pub(super) fn sample<'a>(rows: &'a [LinePair], title: &str, limit: usize) -> Vec<DiffLine<'a>> {
     let greatest = rows
         .iter()
-        .map(Row::difference)
+        .map(LinePair::difference)
         .max()
         .unwrap_or(Difference::None);
-    let is_greatest = |row: &Row| row.difference() == greatest;
-    let is_titled = |row: &Row| is_greatest(row) && is_named_in(title, row);
-    let is_wanted: &dyn Fn(&Row) -> bool = if rows.iter().any(is_titled) {
+    let is_greatest = |row: &LinePair| row.difference() == greatest;
+    let is_titled = |row: &LinePair| is_greatest(row) && is_named_in(title, row);
+    let is_wanted: &dyn Fn(&LinePair) -> bool = if rows.iter().any(is_titled) {
         &is_titled
     } else {
         &is_greatest
@@ -82,7 +86,7 @@ pub(super) fn sample<'a>(rows: &'a [Row], title: &str, limit: usize) -> Vec<Diff
     lines
 }
 
-fn is_named_in(title: &str, row: &Row) -> bool {
+fn is_named_in(title: &str, row: &LinePair) -> bool {
     let is_in_row = |code: &str| {
         row.old
             .iter()
@@ -94,7 +98,7 @@ fn is_named_in(title: &str, row: &Row) -> bool {
 
 /// Each old line stands right above the new one that it is compared with. A row that differs by less than
 /// `least` is shown as it is now, if it still is.
-fn unified<'a>(hunks: &[&'a [Row]], least: Difference) -> Vec<DiffLine<'a>> {
+fn unified<'a>(hunks: &[&'a [LinePair]], least: Difference) -> Vec<DiffLine<'a>> {
     let mut lines = Vec::new();
     for &hunk in hunks {
         lines.extend((!lines.is_empty()).then_some(DiffLine::Gap));

@@ -11,7 +11,7 @@ use crate::syntax::source::Line;
 
 /// Who wrote a check, as far as its shape and place tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Author {
+pub(super) enum Origin {
     Generator,
     /// Perhaps a generator, so it stays only for as long as it matches what nothing else checks.
     Either,
@@ -27,7 +27,7 @@ pub(super) struct Check<'a> {
     /// Its line, from the comment marker on.
     pub(super) text: &'a [u8],
     pub(super) parsed: CheckLine<'a>,
-    pub(super) author: Author,
+    pub(super) origin: Origin,
     /// The emitted function that it labels.
     pub(super) labels: Option<&'a [u8]>,
     /// The emitted function that it stands in, or else under whose label it stands.
@@ -83,7 +83,7 @@ impl<'a> Check<'a> {
 }
 
 /// What a test's generators write.
-pub(super) struct Conventions<'p> {
+pub(super) struct Shapes<'p> {
     pub(super) prefixes: Prefixes<'p>,
     /// The prefixes whose generators write no labelled blocks.
     pub(super) unlabelled: Prefixes<'p>,
@@ -95,7 +95,7 @@ pub(super) struct Conventions<'p> {
 pub(super) fn read<'a>(
     lines: &[Line<'a>],
     spans: &[Span<'_>],
-    conventions: &Conventions<'_>,
+    shapes: &Shapes<'_>,
     emitted: &Names<'a>,
 ) -> Vec<Check<'a>> {
     let mut spans = spans.iter().peekable();
@@ -106,7 +106,7 @@ pub(super) fn read<'a>(
         while spans.next_if(|span| span.lines.end <= index).is_some() {
             labelled = None;
         }
-        let Some((before, parsed)) = conventions.prefixes.find(line.text) else {
+        let Some((before, parsed)) = shapes.prefixes.find(line.text) else {
             let comment = comment_text(line.text);
             is_among_globals = matches!(comment, Some(b"."));
             if comment.is_none() && !line.text.is_empty() {
@@ -127,13 +127,13 @@ pub(super) fn read<'a>(
             index,
             text: line.text[before.len()..].trim_ascii_start(),
             parsed,
-            author: Author::Person,
+            origin: Origin::Person,
             labels,
             function: enclosing.or(labelled),
             is_among_globals,
         };
         if before.is_empty() {
-            check.author = author(&check, &mut shape, conventions);
+            check.origin = origin(&check, &mut shape, shapes);
         }
         checks.push(check);
     }
@@ -147,10 +147,10 @@ fn mark_stray_labels(checks: &mut [Check<'_>]) {
     let mut has_body = false;
     for check in checks.iter_mut().rev() {
         let is_label = check.parsed.directive == Directive::Label;
-        if is_label && !has_body && check.labels.is_none() && check.author == Author::Generator {
-            check.author = Author::Either;
+        if is_label && !has_body && check.labels.is_none() && check.origin == Origin::Generator {
+            check.origin = Origin::Either;
         }
-        has_body = !is_label && check.author == Author::Generator;
+        has_body = !is_label && check.origin == Origin::Generator;
     }
 }
 
@@ -163,41 +163,36 @@ fn detach_from_functions(checks: &mut [Check<'_>]) {
         let Some(label) = label else { continue };
         let prefix = group[label].parsed.prefix;
         for check in &mut group[..label] {
-            if check.parsed.prefix == prefix && check.author == Author::Person {
+            if check.parsed.prefix == prefix && check.origin == Origin::Person {
                 check.function = None;
             }
         }
     }
 }
 
-fn author<'a>(
-    check: &Check<'a>,
-    shape: &mut BlockShape<'a>,
-    conventions: &Conventions<'_>,
-) -> Author {
+fn origin<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, shapes: &Shapes<'_>) -> Origin {
     let parsed = check.parsed;
     let is_global = || parsed.directive == Directive::Plain && parsed.pattern().contains_str(" = ");
     match parsed.directive {
-        Directive::Not | Directive::Dag | Directive::Count => Author::Person,
-        Directive::Label if conventions.unlabelled.contains(parsed.prefix) => Author::Person,
-        _ if conventions.unlabelled.contains(parsed.prefix) => Author::Generator,
+        Directive::Not | Directive::Dag | Directive::Count => Origin::Person,
+        Directive::Label if shapes.unlabelled.contains(parsed.prefix) => Origin::Person,
+        _ if shapes.unlabelled.contains(parsed.prefix) => Origin::Generator,
         Directive::Plain
-            if parsed.pattern().starts_with(b"Function Attrs:")
-                && !conventions.checks_attributes =>
+            if parsed.pattern().starts_with(b"Function Attrs:") && !shapes.checks_attributes =>
         {
-            Author::Either
+            Origin::Either
         }
-        _ if check.is_among_globals && is_global() => Author::Generator,
-        _ if shape.admits(parsed) => Author::Generator,
+        _ if check.is_among_globals && is_global() => Origin::Generator,
+        _ if shape.admits(parsed) => Origin::Generator,
         // People mend a generated line by hand, and seldom pad it.
-        Directive::Next if shape.is_open(parsed.prefix) && !check.is_about_data() => Author::Either,
+        Directive::Next if shape.is_open(parsed.prefix) && !check.is_about_data() => Origin::Either,
         // Checks on globals may also stand without `;.` lines, and then use the generator's variables.
         _ if is_global()
             && pattern!(r"^(?:attributes #|!)?\[\[[A-Z_0-9]+[\]:]").is_match(parsed.pattern()) =>
         {
-            Author::Either
+            Origin::Either
         }
-        _ => Author::Person,
+        _ => Origin::Person,
     }
 }
 
@@ -205,7 +200,7 @@ fn author<'a>(
 pub(super) fn listed<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
     let generated = checks
         .iter()
-        .filter(|check| check.author == Author::Generator);
+        .filter(|check| check.origin == Origin::Generator);
     generated.filter_map(|check| check.labels).collect()
 }
 
@@ -213,6 +208,6 @@ pub(super) fn listed<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
 pub(super) fn first_words<'a>(checks: &[Check<'a>]) -> FxHashSet<&'a [u8]> {
     let generated = checks
         .iter()
-        .filter(|check| check.author == Author::Generator);
+        .filter(|check| check.origin == Origin::Generator);
     generated.filter_map(Check::first_word).collect()
 }

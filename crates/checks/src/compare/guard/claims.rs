@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::checks::{Author, Check};
+use super::checks::{Check, Origin};
 use super::cover::{Claim, Cover};
 use super::dump::Lines;
 use super::trace::Trace;
@@ -28,25 +28,25 @@ impl<'a> Hearing<'_, 'a> {
         let mut claims = Vec::new();
         for chain in checks.chunk_by(|_, next| next.parsed.directive.follows_on()) {
             let head = &chain[0];
-            let is_on_data = head.author != Author::Generator
+            let is_on_data = head.origin != Origin::Generator
                 && head.parsed.directive != Directive::Not
                 && !self.matched(head).is_empty();
             let has_failed = |check: &&Check<'_>| !self.old.reach.contains_key(&check.index);
             let mut failed = chain.iter().filter(has_failed).peekable();
             // The label of a deleted function may still match its declaration.
-            let is_deleted = head.author == Author::Either
+            let is_deleted = head.origin == Origin::Either
                 && failed.peek().is_some()
                 && !failed.any(Check::is_about_data);
             if is_deleted {
                 continue;
             }
-            for check in chain.iter().filter(|it| it.author != Author::Generator) {
+            for check in chain.iter().filter(|it| it.origin != Origin::Generator) {
                 if !has_failed(&check) {
                     claims.extend(self.matched(check));
                 } else if is_on_data {
                     claims.push(self.claim(
                         &Check {
-                            author: Author::Person,
+                            origin: Origin::Person,
                             ..*check
                         },
                         None,
@@ -90,11 +90,11 @@ impl<'a> Hearing<'_, 'a> {
 
     fn may_go_unmatched(&self, check: &Check<'_>) -> bool {
         let is_listed = |function: &[u8]| self.listed.contains(function);
-        match check.author {
-            Author::Generator | Author::Either => true,
-            Author::Imitator => false,
-            Author::Person if check.labels.is_some_and(is_listed) => true,
-            Author::Person => {
+        match check.origin {
+            Origin::Generator | Origin::Either => true,
+            Origin::Imitator => false,
+            Origin::Person if check.labels.is_some_and(is_listed) => true,
+            Origin::Person => {
                 let is_replaced = self.listed.is_empty() || check.function.is_some_and(is_listed);
                 self.is_conversion && is_replaced && !check.is_about_data()
             }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks::{Author, Check, Demand};
+use super::checks::{Check, Demand, Origin};
 use super::dump::Lines;
 use super::trace::Trace;
 use crate::syntax::check_line::Directive;
@@ -45,7 +45,7 @@ impl<'a> Cover<'a> {
                 .entry(check.demand())
                 .or_default()
                 .extend_from_slice(reach);
-            if let (Author::Generator, Some(lines)) = (check.author, reach.first()) {
+            if let (Origin::Generator, Some(lines)) = (check.origin, reach.first()) {
                 cover.matches.push((check.index, lines.clone()));
                 cover.covered.extend(lines.clone());
                 let is_label = check.parsed.directive == Directive::Label
@@ -65,9 +65,9 @@ impl<'a> Cover<'a> {
             return false;
         };
         let is_reached = |line: usize| reach.iter().any(|lines| lines.contains(&line));
-        match (&claim.lines, claim.check.author) {
+        match (&claim.lines, claim.check.origin) {
             (Some(lines), _) => lines.clone().all(is_reached),
-            (None, Author::Imitator) => !reach.is_empty(),
+            (None, Origin::Imitator) => !reach.is_empty(),
             // Whether it passes is for the test's RUN lines to show.
             (None, _) => true,
         }

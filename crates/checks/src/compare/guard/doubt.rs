@@ -3,17 +3,17 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::checks::{self, Author, Check};
+use super::checks::{self, Check, Origin};
 use crate::Shared;
 use crate::syntax::check_line::Directive;
 
 /// In a test without a header, nothing is known to be generated.
 pub(super) fn in_conversion(old: &mut [Check<'_>]) {
     for check in old {
-        check.author = if check.is_among_globals {
-            Author::Either
+        check.origin = if check.is_among_globals {
+            Origin::Either
         } else {
-            Author::Person
+            Origin::Person
         };
     }
 }
@@ -22,23 +22,23 @@ pub(super) fn in_conversion(old: &mut [Check<'_>]) {
 pub(super) fn on_blocks(
     old: &mut [Check<'_>],
     new: &[Check<'_>],
-    is_made_up: impl Fn(&Check<'_>, &[u8]) -> bool,
+    is_unlisted: impl Fn(&Check<'_>, &[u8]) -> bool,
 ) {
     let labels = new
         .iter()
-        .filter(|it| it.parsed.directive == Directive::Label && it.author == Author::Generator);
+        .filter(|it| it.parsed.directive == Directive::Label && it.origin == Origin::Generator);
     let labels: FxHashSet<_> = labels.map(Check::demand).collect();
-    let mut author = Author::Generator;
+    let mut origin = Origin::Generator;
     for check in old {
         if check.parsed.directive == Directive::Label || check.labels.is_some() {
-            author = match check.labels {
-                Some(function) if is_made_up(check, function) => Author::Person,
-                None if !labels.contains(&check.demand()) => Author::Either,
-                _ => Author::Generator,
+            origin = match check.labels {
+                Some(function) if is_unlisted(check, function) => Origin::Person,
+                None if !labels.contains(&check.demand()) => Origin::Either,
+                _ => Origin::Generator,
             };
         }
-        if check.author == Author::Generator && !check.is_among_globals {
-            check.author = author;
+        if check.origin == Origin::Generator && !check.is_among_globals {
+            check.origin = origin;
         }
     }
 }
@@ -56,10 +56,10 @@ pub(super) fn on_globals(old: &mut [Check<'_>], new: &[Check<'_>]) {
         .collect();
     for check in old {
         if check.is_among_globals
-            && check.author == Author::Generator
+            && check.origin == Origin::Generator
             && !generated.contains(&kind(check))
         {
-            check.author = Author::Imitator;
+            check.origin = Origin::Imitator;
         }
     }
 }
@@ -89,7 +89,7 @@ pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shar
         let skips_ahead = directive == Directive::Plain && !is_below_label;
         is_below_label =
             directive == Directive::Label || is_below_label && directive == Directive::Same;
-        if !matches!(check.author, Author::Generator | Author::Either)
+        if !matches!(check.origin, Origin::Generator | Origin::Either)
             || !matches!(directive, Directive::Plain | Directive::Next)
             || check.is_among_globals
             || pattern.starts_with(b"Function Attrs:")
@@ -99,18 +99,18 @@ pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shar
         let is_foreign = |word| !generated.contains(word) && printed.contains(word);
         if check.first_word().is_some_and(is_foreign) {
             let is_on_data =
-                skips_ahead && check.author == Author::Generator && check.is_about_data();
-            check.author = if is_on_data {
-                Author::Person
+                skips_ahead && check.origin == Origin::Generator && check.is_about_data();
+            check.origin = if is_on_data {
+                Origin::Person
             } else {
-                Author::Imitator
+                Origin::Imitator
             };
         } else if skips_ahead
             && check.function.is_some()
             && !check.starts_basic_block()
             && !plain.contains(&check.demand())
         {
-            check.author = Author::Either;
+            check.origin = Origin::Either;
         }
     }
 }
@@ -119,9 +119,9 @@ pub(super) fn on_lines(old: &mut [Check<'_>], new: &[Check<'_>], outputs: &[Shar
 pub(super) fn on_followers(old: &mut [Check<'_>]) {
     let mut is_doubtful = false;
     for check in old {
-        if is_doubtful && check.parsed.directive.follows_on() && check.author == Author::Generator {
-            check.author = Author::Either;
+        if is_doubtful && check.parsed.directive.follows_on() && check.origin == Origin::Generator {
+            check.origin = Origin::Either;
         }
-        is_doubtful = check.author != Author::Generator && check.parsed.directive != Directive::Not;
+        is_doubtful = check.origin != Origin::Generator && check.parsed.directive != Directive::Not;
     }
 }

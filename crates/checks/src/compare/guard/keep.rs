@@ -5,10 +5,10 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::checks::{self, Author, Check};
+use super::checks::{self, Check, Origin};
 use super::claims::Hearing;
 use super::cover::{Claim, Cover};
-use super::restore::{self, Site};
+use super::restore::{self, Alignment};
 use super::trace::{Checker, trace};
 use super::{Guard, Keep, doubt};
 use crate::syntax::check_line::Directive;
@@ -43,7 +43,7 @@ pub(super) struct Keeper<'k> {
     pub(super) given_up: &'k [usize],
 }
 
-type Runs<'r> = [(usize, &'r [String])];
+type TracedRuns<'r> = [(usize, &'r [String])];
 
 impl<'k> Keeper<'k> {
     pub(super) fn keep(&self) -> Result<Kept, ToolError> {
@@ -70,8 +70,8 @@ impl<'k> Keeper<'k> {
             self.guard.task().spans(&new_lines)
         };
         let functions = functions.into_iter().map(|span| span.lines).collect();
-        let site = Site::new([&test.lines, &new_lines], &old, &prefixes, functions);
-        self.restore(claims, &covers, &site, &new, &runs)
+        let alignment = Alignment::new([&test.lines, &new_lines], &old, &prefixes, functions);
+        self.restore(claims, &covers, &alignment, &new, &runs)
     }
 
     /// Puts back the checks whose claims the draft does not meet, and gives up those that then do not either.
@@ -79,9 +79,9 @@ impl<'k> Keeper<'k> {
         &self,
         mut claims: Vec<Claim<'_>>,
         covers: &[Cover<'_>],
-        site: &Site<'_, '_>,
+        alignment: &Alignment<'_, '_>,
         new: &[Check<'_>],
-        runs: &Runs<'_>,
+        runs: &TracedRuns<'_>,
     ) -> Result<Kept, ToolError> {
         let mut lost = Vec::new();
         loop {
@@ -95,7 +95,7 @@ impl<'k> Keeper<'k> {
                     ..Kept::default()
                 });
             }
-            let lines = self.place(&unmet, covers, site, &checks::first_words(new));
+            let lines = self.place(&unmet, covers, alignment, &checks::first_words(new));
             let prefixes = unmet.iter().map(|it| it.check.parsed.prefix).collect();
             let text = restore::without_stubs(restore::insert(&self.draft.text, lines), &prefixes);
             let failures = self.failures(&text, &claims, &unmet, new, runs)?;
@@ -104,14 +104,14 @@ impl<'k> Keeper<'k> {
                 .filter(|it| failures.contains(&it.check.index))
             {
                 // An imitation that matched nothing before was worth a try, and no more.
-                if claim.lines.is_some() || claim.check.author == Author::Person {
+                if claim.lines.is_some() || claim.check.origin == Origin::Person {
                     lost.push(claim.check.index);
                 }
             }
             if failures.is_empty() || !lost.is_empty() && self.keep == Keep::All {
                 let failing = unmet
                     .iter()
-                    .filter(|claim| claim.lines.is_none() && claim.check.author == Author::Person);
+                    .filter(|claim| claim.lines.is_none() && claim.check.origin == Origin::Person);
                 return Ok(Kept {
                     text: Some(text),
                     lost,
@@ -130,7 +130,7 @@ impl<'k> Keeper<'k> {
         claims: &[Claim<'_>],
         restored: &[&Claim<'_>],
         new: &[Check<'_>],
-        runs: &Runs<'_>,
+        runs: &TracedRuns<'_>,
     ) -> Result<FxHashSet<usize>, ToolError> {
         let mut checks = self.guard.checks(&source::lines(text), self.emitted);
         let covers = self.covers(text, &checks, runs)?;
@@ -142,7 +142,7 @@ impl<'k> Keeper<'k> {
         self.doubt(&mut checks, new)?;
         let hand_written = checks
             .iter()
-            .filter(|check| check.author != Author::Generator);
+            .filter(|check| check.origin != Origin::Generator);
         let hand_written: FxHashSet<_> = hand_written.map(Check::demand).collect();
         let mistaken = restored
             .iter()
@@ -157,18 +157,23 @@ impl<'k> Keeper<'k> {
     /// Marks the checks of a generated test that only look generated, beside the `new` ones.
     fn doubt(&self, old: &mut [Check<'_>], new: &[Check<'_>]) -> Result<(), ToolError> {
         let (test, task) = (self.guard.test, self.guard.task());
-        let listed = checks::listed(new);
-        // A function of the test's own goes unlisted only where RUN lines disagree, which another guard tells.
-        let may_be_own = |label: &Check<'_>, name: &[u8]| {
-            if task.row.layout.is_within_functions() {
-                test.functions.iter().any(|span| *span.name == *name)
-            } else {
-                test.prefixes.iter().filter(|it| label.is_for(it)).count() > 1
-            }
+        let labels = new.iter().filter(|check| check.origin == Origin::Generator);
+        let labels: FxHashSet<_> = labels
+            .filter_map(|it| Some((it.parsed.prefix, it.labels?)))
+            .collect();
+        let is_listed = |label: &Check<'_>, name: &[u8]| {
+            let mut prefixes = test.prefixes.iter().filter(|it| label.is_for(it)).flatten();
+            prefixes.any(|prefix| labels.contains(&(prefix.as_bytes(), name)))
+        };
+        // Where RUN lines disagree on a function, its old block is the loss that the caller accepts.
+        let may_be_disputed = |label: &Check<'_>, name: &[u8]| {
+            let is_own = !task.row.layout.is_within_functions()
+                || test.functions.iter().any(|it| *it.name == *name);
+            is_own && test.prefixes.iter().filter(|it| label.is_for(it)).count() > 1
         };
         doubt::on_globals(old, new);
         doubt::on_blocks(old, new, |label, name| {
-            !listed.contains(name) && !may_be_own(label, name)
+            !is_listed(label, name) && (self.keep == Keep::All || !may_be_disputed(label, name))
         });
         // A new filter is meant to drop generated lines that are still printed.
         if !self.draft.has_filter_gaps {
@@ -183,7 +188,7 @@ impl<'k> Keeper<'k> {
     fn runs_at_stake(&self, old: &[Check<'_>], new: &[Check<'_>]) -> Vec<(usize, &'k [String])> {
         let hand_written = old
             .iter()
-            .filter(|it| it.author != Author::Generator)
+            .filter(|it| it.origin != Origin::Generator)
             .collect_vec();
         let mut runs = Vec::new();
         for (run, prefixes) in self.guard.test.prefixes.iter().enumerate() {
@@ -204,7 +209,7 @@ impl<'k> Keeper<'k> {
         &self,
         text: &[u8],
         checks: &[Check<'a>],
-        runs: &Runs<'_>,
+        runs: &TracedRuns<'_>,
     ) -> Result<Vec<Cover<'a>>, ToolError> {
         let traces = trace(self.checker, text, checks, runs)?;
         Ok(traces
@@ -219,7 +224,7 @@ impl<'k> Keeper<'k> {
         old: &[Check<'a>],
         new: &[Check<'a>],
         covers: &[Cover<'a>],
-        runs: &Runs<'_>,
+        runs: &TracedRuns<'_>,
     ) -> Result<Vec<Claim<'a>>, ToolError> {
         let test = self.guard.test;
         let traces = trace(self.checker, test.text, old, runs)?;
@@ -254,7 +259,7 @@ impl<'k> Keeper<'k> {
         &self,
         unmet: &[&Claim<'_>],
         covers: &[Cover<'_>],
-        site: &Site<'_, '_>,
+        alignment: &Alignment<'_, '_>,
         words: &FxHashSet<&[u8]>,
     ) -> Vec<(usize, Vec<u8>)> {
         let mut lines = Vec::new();
@@ -265,7 +270,7 @@ impl<'k> Keeper<'k> {
             let is_not = check.parsed.directive == Directive::Not;
             let mut windows: Vec<std::ops::RangeInclusive<usize>> = Vec::new();
             for claim in claims {
-                let window = site.window(claim, &covers[claim.run]);
+                let window = alignment.window(claim, &covers[claim.run]);
                 let shared = windows
                     .iter_mut()
                     .find(|other| !is_not || !restore::overlap(other, &window).is_empty());
@@ -284,16 +289,16 @@ impl<'k> Keeper<'k> {
                 .unwrap_or(0);
             for window in windows {
                 let in_order = restore::overlap(&window, &(floor..=usize::MAX));
-                let Some(place) = site
+                let Some(place) = alignment
                     .choose(check, in_order)
-                    .or_else(|| site.choose(check, window))
+                    .or_else(|| alignment.choose(check, window))
                 else {
                     continue;
                 };
-                let mut line = site.line_for(check, place, &self.guard.task().marker);
+                let mut line = alignment.line_for(check, place, &self.guard.task().marker);
                 if matches!(check.parsed.directive, Directive::Plain | Directive::Next)
                     && check.parsed.is_padded()
-                    && site.is_in_block(place, check.parsed.prefix)
+                    && alignment.is_in_block(place, check.parsed.prefix)
                     && !self.stands_out(check, words)
                 {
                     // Otherwise it would pass for a generated check next time.

@@ -5,17 +5,17 @@ use std::ops::{Range, RangeInclusive};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::checks::{Author, Check};
+use super::checks::{Check, Origin};
 use super::cover::{Claim, Cover};
 use super::users_text;
 use crate::syntax::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use crate::syntax::source::{self, Line};
 
 /// Places between the lines of a draft. Place `n` is above the line with index `n`.
-type Places = RangeInclusive<usize>;
+type Window = RangeInclusive<usize>;
 
 /// A draft, lined up with the old text.
-pub(super) struct Site<'s, 'a> {
+pub(super) struct Alignment<'s, 'a> {
     old: &'s [Line<'a>],
     new: &'s [Line<'a>],
     prefixes: &'s Prefixes<'s>,
@@ -27,7 +27,7 @@ pub(super) struct Site<'s, 'a> {
     end: usize,
 }
 
-impl<'s, 'a> Site<'s, 'a> {
+impl<'s, 'a> Alignment<'s, 'a> {
     pub(super) fn new(
         [old, new]: [&'s [Line<'a>]; 2],
         old_checks: &[Check<'a>],
@@ -37,7 +37,7 @@ impl<'s, 'a> Site<'s, 'a> {
         let footer = source::footer(new);
         let generated = old_checks
             .iter()
-            .filter(|it| it.author == Author::Generator);
+            .filter(|it| it.origin == Origin::Generator);
         let generated: FxHashSet<usize> = generated.map(|it| it.index).collect();
         let new_texts: FxHashSet<&[u8]> = new.iter().map(|line| line.text.trim_ascii()).collect();
         let new_code: Vec<_> = new.iter().map(|line| users_text(prefixes, line)).collect();
@@ -74,7 +74,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// The places between the neighbours that `check` had.
-    fn home(&self, check: &Check<'_>) -> Places {
+    fn home(&self, check: &Check<'_>) -> Window {
         let above = self.shared.partition_point(|&(old, _)| old < check.index);
         let below = self.shared.partition_point(|&(old, _)| old <= check.index);
         let start = above.checked_sub(1).map_or(0, |at| self.shared[at].1 + 1);
@@ -83,7 +83,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// The places from which a check reaches the lines that `claim` is about.
-    pub(super) fn window(&self, claim: &Claim<'_>, cover: &Cover<'_>) -> Places {
+    pub(super) fn window(&self, claim: &Claim<'_>, cover: &Cover<'_>) -> Window {
         let Some(lines) = &claim.lines else {
             return 0..=self.end;
         };
@@ -94,7 +94,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// The best of `window` for `check`, unless that is empty.
-    pub(super) fn choose(&self, check: &Check<'_>, window: Places) -> Option<usize> {
+    pub(super) fn choose(&self, check: &Check<'_>, window: Window) -> Option<usize> {
         let home = self.home(check);
         let at_home = overlap(&home, &window);
         if !at_home.is_empty() {
@@ -158,7 +158,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 }
 
-pub(super) fn overlap(one: &Places, other: &Places) -> Places {
+pub(super) fn overlap(one: &Window, other: &Window) -> Window {
     *one.start().max(other.start())..=*one.end().min(other.end())
 }
 

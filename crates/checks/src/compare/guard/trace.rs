@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks::{Author, Check};
+use super::checks::{Check, Origin};
 use super::dump::{Dump, Lines};
 use crate::syntax::check_line::Directive;
 use crate::{Shared, ToolError};
@@ -62,7 +62,7 @@ impl Trace {
     fn silence<'c>(&mut self, checks: impl Iterator<Item = &'c Check<'c>>) {
         let (mut was_silenced, mut is_stale_block) = (false, false);
         for check in checks {
-            let is_generated = check.author == Author::Generator;
+            let is_generated = check.origin == Origin::Generator;
             is_stale_block &= check.parsed.directive != Directive::Label;
             let has_failed = self.failed.contains(&check.index);
             is_stale_block |= has_failed && is_generated;

@@ -9,7 +9,7 @@ use super::figures::{Figure, Figures};
 use super::kind::Kind;
 use super::line::{Lexicon, Line};
 use super::multiset::surplus;
-use super::rows::{self, Row};
+use super::rows::{self, LinePair};
 use super::words::Language;
 
 /// A function whose checked lines differ, for all the RUN lines that share its old and its new lines.
@@ -95,7 +95,7 @@ impl Change {
     }
 
     /// The old and the new lines, side by side. They are aligned anew on each call.
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<LinePair> {
         let [old, new] = self.texts.each_ref().map(|text| text.lines().collect_vec());
         let mut lexicon = Lexicon::new(self.language);
         let [old, new] = lexicon.read([&old, &new]);

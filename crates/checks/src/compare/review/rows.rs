@@ -41,14 +41,14 @@ pub struct Piece {
 /// An old line and the new one beside it. A side without a line has no pieces.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Row {
+pub struct LinePair {
     /// The old line.
     pub old: Vec<Piece>,
     /// The new line.
     pub new: Vec<Piece>,
 }
 
-impl Row {
+impl LinePair {
     /// The greatest difference in it.
     pub fn difference(&self) -> Difference {
         let pieces = self.old.iter().chain(&self.new);
@@ -62,7 +62,7 @@ impl Row {
 /// The places of an old and a new item that stand side by side.
 type Pair = [Option<usize>; 2];
 
-pub(super) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<Row> {
+pub(super) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<LinePair> {
     let (pairs, moved) = align(lines);
     let mut renaming = Renaming::default();
     let mut rows = Vec::with_capacity(pairs.len());
@@ -81,7 +81,7 @@ pub(super) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<Row> {
             [Some(old), Some(new)] => {
                 side_by_side(&lines[0][old].words, &lines[1][new].words, &mut renaming)
             }
-            _ => Row {
+            _ => LinePair {
                 old: whole(0),
                 new: whole(1),
             },
@@ -163,7 +163,7 @@ fn moved(lines: [&[&Line<'_>]; 2], stretches: &[(bool, [Range<usize>; 2])]) -> [
     moved
 }
 
-fn side_by_side<'a>(old: &[Word<'a>], new: &[Word<'a>], renaming: &mut Renaming<'a>) -> Row {
+fn side_by_side<'a>(old: &[Word<'a>], new: &[Word<'a>], renaming: &mut Renaming<'a>) -> LinePair {
     let mut differences = [old, new].map(|words| vec![Difference::Changed; words.len()]);
     let shapes = [old, new].map(|words| words.iter().map(Word::shape).collect_vec());
     let is_alike = shapes[0] == shapes[1];
@@ -186,7 +186,7 @@ fn side_by_side<'a>(old: &[Word<'a>], new: &[Word<'a>], renaming: &mut Renaming<
         }
     }
     let [old_differences, new_differences] = differences;
-    Row {
+    LinePair {
         old: pieces(old, old_differences),
         new: pieces(new, new_differences),
     }

@@ -212,6 +212,15 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> 
     embedded::lines(output).filter_map(line).collect()
 }
 
+/// Parity: a file whose directory is empty stays hidden if `test` has it so. The scripts hide it only when they
+/// are given the test by a relative path, as Clang then prints a directory.
+pub(super) fn as_hidden_before(line: &[u8], test: &[u8]) -> Option<Vec<u8>> {
+    let hidden = line
+        .ends_with(b", directory: \"\")")
+        .then(|| hide_environment(line.into(), true))?;
+    test.contains_str(&hidden).then_some(hidden)
+}
+
 /// Hides the compiler's version and the folders of source files, which differ between machines.
 pub(super) fn hide_environment(line: Vec<u8>, keeps_later_fields: bool) -> Vec<u8> {
     let line = if line.contains_str(" version ") {

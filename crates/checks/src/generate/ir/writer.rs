@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use rustc_hash::FxHashMap;
 
-use super::globals::{Class, GlobalLines, Phase, hide_environment};
+use super::globals::{Class, GlobalLines, Phase, as_hidden_before, hide_environment};
 use super::queues::Queues;
 use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
@@ -325,7 +325,8 @@ impl<'a> Writer<'a> {
             let keeps_later_fields = job.rules.release.hides_only_directory
                 && !(is_own_checksum && <[u8]>::contains_str(line, "checksum: "));
             let scanned = variables.scan(line, tokens::in_global(line).filter(|_| has_variables));
-            hide_environment(variables.spell(&scanned), keeps_later_fields)
+            let line = hide_environment(variables.spell(&scanned), keeps_later_fields);
+            as_hidden_before(&line, job.test.text).unwrap_or(line)
         };
         let rendered = prepared.iter().map(Vec::as_slice).map(spell).collect();
 

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Layout, place_blocks};
+use super::{BodyStyle, place_blocks};
 use crate::Error;
 use crate::generate::job::{Job, Written};
 use crate::generate::merge::Merged;
@@ -69,16 +69,16 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
 
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
     let directives = if job.filters.leave_gaps() {
-        Layout::FILTERED
+        BodyStyle::FILTERED
     } else {
         ["-NEXT: "; 2]
     };
     Ok(place_blocks(
         job,
         &Merged::new(job, job.task.row.merging, readings),
-        |_| Layout {
+        |_| BodyStyle {
             directives,
-            ..Layout::PLAIN
+            ..BodyStyle::PLAIN
         },
     ))
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, PreEscaped};
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
-use recheck::review::{Difference, Entry, Figure, Kind, Piece, Row};
+use recheck::review::{Difference, Entry, Figure, Kind, LinePair, Piece};
 use serde::Serialize;
 
 use crate::review::digest::{self, Digest};
@@ -72,7 +72,7 @@ pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Markup> {
 }
 
 /// A piece is the first letter of its class, and its text.
-fn sides(row: &Row) -> Vec<Vec<String>> {
+fn sides(row: &LinePair) -> Vec<Vec<String>> {
     let piece =
         |piece: &Piece| class_of(piece.difference)[..1].to_owned() + &printable(&piece.text);
     let sides = if excerpt::differs(row) { 2 } else { 1 };
