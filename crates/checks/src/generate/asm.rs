@@ -34,7 +34,9 @@ pub(crate) fn stops_early(llc: &ToolCall) -> bool {
 }
 
 pub(crate) fn is_mir_run(run: &Run) -> bool {
-    run.stages.iter().any(stops_early)
+    // An earlier llc may stop only to feed the last.
+    run.stage("llc")
+        .map_or_else(|| run.stages.iter().any(stops_early), stops_early)
 }
 
 pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
