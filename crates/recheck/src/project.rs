@@ -121,7 +121,7 @@ impl Projects {
             Arc::new(Toolbox::new(
                 overrides.clone(),
                 search.clone(),
-                *starts,
+                starts.clone(),
                 self.cache.clone(),
             ))
         };
@@ -133,7 +133,7 @@ impl Projects {
     }
 
     /// The suite that holds the absolute folder `dir`.
-    fn suite_of(&self, dir: &Path) -> Result<Option<Suite>, ErrorKind> {
+    pub(crate) fn suite_of(&self, dir: &Path) -> Result<Option<Suite>, ErrorKind> {
         Inquiry::new(self, &*self.of(dir)?)?.suite()
     }
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use recheck_run::{Bytes, Cache, Stamp, TestFile};
+use recheck_run::{Bytes, Cache, Stamp, Starts, TestFile};
 
 use crate::error::{Fault, MAX_BYTES};
 use crate::files::read::Opened;
@@ -130,11 +130,15 @@ impl Regenerator {
             });
         }
         // A thread that finds no test left goes on to help with the commands of the others.
-        let next = AtomicUsize::new(0);
+        let (next, settings) = (AtomicUsize::new(0), &self.workshop.settings);
         self.pool.broadcast(|_| {
-            while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed))
-                && !self.workshop.settings.cancel.is_cancelled()
+            while let position = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(&index) = order.get(position)
+                && !settings.cancel.is_cancelled()
             {
+                if let Starts::Warm(backlog) = &settings.starts {
+                    backlog.set(order.len() - position - 1);
+                }
                 on_done(index, self.regenerate(&paths[index]));
             }
         });

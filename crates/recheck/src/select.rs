@@ -30,3 +30,13 @@ pub fn suites(recheck: &Regenerator, folder: &Path) -> Result<Vec<Suite>, Error>
     let suites = recheck.workshop.projects.suites_near(folder);
     suites.map_err(|kind| Error::new(folder, None, kind))
 }
+
+/// The suite that holds the absolute `folder`. This loads no other.
+///
+/// # Errors
+///
+/// Fails as [`suites`] does, or if the suite's configuration does not load.
+pub fn suite_of(recheck: &Regenerator, folder: &Path) -> Result<Option<Suite>, Error> {
+    let suite = recheck.workshop.projects.suite_of(folder);
+    suite.map_err(|kind| Error::new(folder, None, kind))
+}

@@ -32,7 +32,7 @@ pub use runner::{Cancel, Command, Environment, Exit, Limits, Runner, Stderr};
 pub use session::{BuildFacts, Bytes, Context, Features, ImplicitNots, Output, Session, TestFile};
 pub use suite::{ConfigError, FolderConfig, Lit, Root, Suite, Suites};
 pub use system::Stamp;
-pub use tools::{Search, Starts, Tool, ToolOverride, Toolbox};
+pub use tools::{Backlog, Search, Starts, Tool, ToolOverride, Toolbox};
 
 /// A regular expression over bytes, compiled on first use.
 macro_rules! pattern {

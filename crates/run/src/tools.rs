@@ -10,6 +10,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
+pub use warm::Backlog;
 
 use executable::Executable;
 pub use tool::Tool;
@@ -25,13 +26,19 @@ use crate::runner::{Environment, Process, Runner};
 const REPORTERS: [&str; 5] = ["llc", "llvm-mca", "opt", "clang", "llvm-mc"];
 
 /// How LLVM's tools are started.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Starts {
-    /// As forks of a loaded tool, wherever that is equivalent and pays.
-    #[default]
-    Warm,
+    /// As forks of a loaded copy, where that is safe and pays.
+    Warm(Backlog),
     /// Always as new processes.
     Plain,
+}
+
+impl Default for Starts {
+    fn default() -> Self {
+        Self::Warm(Backlog::default())
+    }
 }
 
 /// What runs in place of a tool.
@@ -250,12 +257,13 @@ impl Toolbox {
                     environment,
                     self.cache.clone(),
                 ));
-                let runner: Arc<dyn Runner> =
-                    if self.starts == Starts::Warm && is_part_of_llvm(name) {
-                        Arc::new(Warm::new(Arc::clone(&executable)))
-                    } else {
-                        Arc::new(Process(path))
-                    };
+                let runner: Arc<dyn Runner> = if let Starts::Warm(backlog) = &self.starts
+                    && is_part_of_llvm(name)
+                {
+                    Arc::new(Warm::new(backlog.clone(), Arc::clone(&executable)))
+                } else {
+                    Arc::new(Process(path))
+                };
                 Tool::new(name, leading_args, runner, Some(executable))
             });
         Some(Arc::clone(tool))

@@ -2,6 +2,7 @@
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
+use recheck_run::Backlog;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -290,7 +291,7 @@ fn a_damaged_entry_is_a_miss() {
 
 #[test]
 fn concurrent_writers_keep_to_the_capacity() {
-    let bench = Bench::new(Starts::Warm, Some(256 * 4096));
+    let bench = Bench::new(warm(), Some(256 * 4096));
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
@@ -309,7 +310,7 @@ fn concurrent_writers_keep_to_the_capacity() {
 
 #[test]
 fn a_fork_behaves_as_a_new_process() {
-    let bench = Bench::new(Starts::Warm, None);
+    let bench = Bench::new(warm(), None);
     let commands = [
         "llc 'a b' '' < %s",
         "llc x 2>&1",
@@ -333,7 +334,7 @@ fn a_fork_behaves_as_a_new_process() {
 
 #[test]
 fn a_rebuilt_tool_is_loaded_anew() {
-    let bench = Bench::new(Starts::Warm, None);
+    let bench = Bench::new(warm(), None);
     bench.warm_up();
     bench.build_library(2);
     assert!(bench.run("llc").contains("; 1 2"));
@@ -352,19 +353,19 @@ fn what_cannot_be_forked_faithfully_gets_new_processes() {
         (threaded, "-pthread"),
         (sanitized, "-rdynamic"),
     ] {
-        let bench = Bench::new(Starts::Warm, None);
+        let bench = Bench::new(warm(), None);
         fs::write(bench.path("extra.c"), extra).unwrap();
         bench.build_tool(1, &["part.c", "extra.c", flag]);
         bench.warm_up();
         assert_eq!(bench.runs(), "n".repeat(30), "{flag}");
     }
 
-    let bench = Bench::new(Starts::Warm, None);
+    let bench = Bench::new(warm(), None);
     bench.warm_up();
     bench.run("env A=b llc");
     assert!(bench.runs().ends_with("fn"));
 
-    let bench = Bench::new(Starts::Warm, None);
+    let bench = Bench::new(warm(), None);
     fs::write(bench.path("script"), "#!/bin/sh\nexec \"$0.real\" \"$@\"\n").unwrap();
     fs::rename(bench.path("llc"), bench.path("llc.real")).unwrap();
     assert!(
@@ -377,4 +378,11 @@ fn what_cannot_be_forked_faithfully_gets_new_processes() {
     );
     bench.warm_up();
     assert_eq!(bench.runs(), "n".repeat(30));
+}
+
+/// With this many tests to come, both kinds of server are started.
+fn warm() -> Starts {
+    let backlog = Backlog::default();
+    backlog.set(1000);
+    Starts::Warm(backlog)
 }

@@ -23,11 +23,11 @@ mod preload;
 pub use client::{Fork, Server};
 
 /// How much a server prepares before its first fork.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Preparation {
     /// Nothing beyond what the program does before `main`.
     Light,
-    /// Also moves LLVM's code to huge pages, which forks inherit without faulting. This costs tens of
-    /// milliseconds, and as much memory as the code takes.
+    /// Also moves LLVM's code to huge pages, which forks inherit without faulting. This costs up to
+    /// a few tenths of a second, and as much memory as the code takes.
     Thorough,
 }

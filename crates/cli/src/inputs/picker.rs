@@ -230,7 +230,16 @@ impl<'a> Picker<'a> {
         if self.suites.is_none() {
             let mut suites = Vec::new();
             for folder in &self.folders {
-                suites.extend(select::suites(self.recheck, folder)?);
+                // A path within a suite leaves out all others.
+                let own = if self.scope.is_empty() {
+                    None
+                } else {
+                    select::suite_of(self.recheck, folder)?
+                };
+                match own.filter(|suite| suite.source_root != *folder) {
+                    Some(suite) => suites.push(suite),
+                    None => suites.extend(select::suites(self.recheck, folder)?),
+                }
             }
             self.suites = Some(
                 suites

@@ -131,7 +131,11 @@ impl Builder {
 
     /// Whether tools may run as forks of a loaded copy. They may by default.
     pub fn warm_starts(mut self, yes: bool) -> Self {
-        self.settings.starts = if yes { Starts::Warm } else { Starts::Plain };
+        self.settings.starts = if yes {
+            Starts::default()
+        } else {
+            Starts::Plain
+        };
         self
     }
 

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::process::ExitStatus;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -14,28 +15,49 @@ use crate::error::Error;
 use crate::lock;
 use crate::runner::{Child, Command, Exit, Pipes, Process, Runner, supervise};
 
-/// After how many commands each kind of server starts. By then, not having it has cost about as much
-/// as starting it does.
-const UPGRADES: [(usize, Preparation); 2] = [(3, Preparation::Light), (24, Preparation::Thorough)];
+/// How many tests are yet to start, which tells whether a thorough preparation will pay. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Backlog(Arc<AtomicUsize>);
+
+impl Backlog {
+    /// Sets the number.
+    pub fn set(&self, tests: usize) {
+        self.0.store(tests, Ordering::Relaxed);
+    }
+
+    /// The server that is worth having after this many commands. A light one costs about as much as
+    /// three commands lose without it, and a thorough one as much as a hundred.
+    fn preparation(&self, commands: usize) -> Option<Preparation> {
+        match (commands, self.0.load(Ordering::Relaxed)) {
+            (..3, _) => None,
+            (12.., 60..) | (150.., _) => Some(Preparation::Thorough),
+            _ => Some(Preparation::Light),
+        }
+    }
+}
 
 pub(super) struct Warm {
     executable: Arc<Executable>,
     plain: Process,
+    backlog: Backlog,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     commands: usize,
+    /// That of the last server that was tried.
+    preparation: Option<Preparation>,
     /// The server, and the build of the tool that it loaded.
     server: Option<(Arc<Server>, Key)>,
 }
 
 impl Warm {
-    pub(super) fn new(executable: Arc<Executable>) -> Self {
+    pub(super) fn new(backlog: Backlog, executable: Arc<Executable>) -> Self {
         Self {
             plain: Process(executable.path().into()),
             executable,
+            backlog,
             state: Mutex::default(),
         }
     }
@@ -43,8 +65,10 @@ impl Warm {
     fn server(&self) -> Option<Arc<Server>> {
         let mut state = lock(&self.state);
         state.commands += 1;
-        if let Some(&(_, preparation)) = UPGRADES.iter().find(|(after, _)| *after == state.commands)
+        if let Some(preparation) = self.backlog.preparation(state.commands)
+            && Some(preparation) > state.preparation
         {
+            state.preparation = Some(preparation);
             // Other threads carry on as they were while this one starts the server.
             drop(state);
             let build = self
