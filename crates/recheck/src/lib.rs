@@ -23,6 +23,8 @@
 
 // Each module uses only those above it.
 
+mod system;
+
 mod git;
 
 mod conflict;

@@ -103,12 +103,12 @@ impl Drafter<'_> {
         // which they run the tool but miss every function is not sound.
         let misses_all =
             scripts.runs().next().is_some() && !scripts.has_blocks() && extended.has_blocks();
+        let is_empty_conversion = misses_all && is_conversion;
         let prefers_scripts = !extended.only_adds_to(&scripts)
-            && !(misses_all && is_conversion)
+            && !is_empty_conversion
             && self.guard.check_for_loss(&scripts).is_ok();
         // Parity: a test in whose output the scripts find nothing keeps the checks that they leave in place.
-        let is_left_by_scripts =
-            is_conversion && misses_all && self.guard.keeps_every_check(&scripts);
+        let is_left_by_scripts = is_empty_conversion && self.guard.keeps_every_check(&scripts);
         let mut first = [
             (Strategy::Extended, Ok(extended)),
             (Strategy::Scripts, Ok(scripts)),

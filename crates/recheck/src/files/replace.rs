@@ -8,7 +8,7 @@ use std::path::Path;
 use tempfile::TempPath;
 use xattr::FileExt;
 
-use crate::ErrorKind;
+use crate::{ErrorKind, system};
 
 /// Gives the file that `path` leads to the text `new`, if it still holds `old`.
 pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), ErrorKind> {
@@ -48,7 +48,7 @@ impl Staged {
                 .tempfile_in(dir)
                 .map(|file| file.into_parts())
         };
-        let mut staged = match unnamed::create(dir) {
+        let mut staged = match system::create_unnamed(dir) {
             Some(file) => Self { file, name: None },
             None => named().map(|(file, name)| Self {
                 file,
@@ -71,7 +71,7 @@ impl Staged {
     fn name(self, path: &Path) -> io::Result<TempPath> {
         let link = || {
             temporary_names().make_in(path.parent().unwrap_or(path), |name| {
-                unnamed::link(&self.file, name)
+                system::link(&self.file, name)
             })
         };
         self.name
@@ -95,42 +95,4 @@ fn temporary_names() -> tempfile::Builder<'static, 'static> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".recheck-");
     builder
-}
-
-mod unnamed {
-    use std::fs::File;
-    use std::io;
-    use std::os::fd::AsRawFd;
-    use std::path::Path;
-
-    use rustix::fs::{AtFlags, CWD};
-
-    #[cfg(target_os = "linux")]
-    pub(super) fn create(dir: &Path) -> Option<File> {
-        use rustix::fs::{Mode, OFlags};
-        let file = rustix::fs::open(
-            dir,
-            OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC,
-            Mode::RUSR | Mode::WUSR,
-        );
-        file.ok()
-            .filter(|_| Path::new("/proc/self/fd").exists())
-            .map(File::from)
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub(super) fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub(super) fn link(file: &File, name: &Path) -> io::Result<()> {
-        let own_path = format!("/proc/self/fd/{}", file.as_raw_fd());
-        Ok(rustix::fs::linkat(
-            CWD,
-            own_path,
-            CWD,
-            name,
-            AtFlags::SYMLINK_FOLLOW,
-        )?)
-    }
 }
