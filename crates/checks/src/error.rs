@@ -36,6 +36,9 @@ pub enum Skip {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The spans of the [`Run`](crate::Run) on this line are out of order, or reach past the text.
+    #[error("the spans of RUN line {0} do not lie in the test")]
+    Spans(usize),
     /// The test is not to be regenerated.
     #[error("skipped, as {0}")]
     Skipped(#[from] Skip),

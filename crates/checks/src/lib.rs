@@ -8,7 +8,10 @@
 //! 2. A [`Plan`] reads the test, and picks each [`Generator`] and its [`Options`].
 //! 3. The caller's [`Outputs`] supply what the tools print.
 //! 4. A [`Drafter`] reads that once, and makes a [`Draft`] for any [`Strategy`].
-//! 5. The plan compares a draft with the old text, and names any [`Loss`].
+//! 5. The drafter asks a [`Checker`] which hand-written checks must stay, and puts those back.
+//! 6. The plan compares a draft with the old text, and names any [`Loss`].
+//!
+//! [`review`] and [`conflict`] work on texts alone.
 //!
 //! ```
 //! use recheck_checks::{Plan, Request, Run, Strategy};
@@ -40,9 +43,9 @@ mod prefixes;
 
 mod compare;
 
-mod plan;
-
 pub mod flags;
+
+mod plan;
 
 pub use compare::guard::trace::{Checker, TRACE_ARGS};
 pub use compare::guard::{DroppedCheck, Keep, Loss};

@@ -24,3 +24,7 @@ pub(crate) fn printable(text: &str) -> String {
     }
     shown
 }
+
+pub(crate) fn noun(how_many: usize, thing: &str) -> String {
+    format!("{thing}{}", if how_many == 1 { "" } else { "s" })
+}

@@ -2,6 +2,8 @@
 
 use recheck_checks::Skip;
 
+const ANOTHER_BUILD: &str = "name a build that it supports with `--llvm-bin DIR`";
+
 /// Why a test was left alone.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -47,7 +49,7 @@ impl SkipReason {
                 Some(_) => {
                     "if this build has those features, name each with `--feature NAME`".into()
                 }
-                None => "name a build that it supports with `--llvm-bin DIR`".into(),
+                None => ANOTHER_BUILD.into(),
             },
             Self::UnsupportedFolder => {
                 "build what that file asks for, which is usually a target in LLVM_TARGETS_TO_BUILD, or name another build with `--llvm-bin DIR`"
@@ -60,7 +62,8 @@ impl SkipReason {
             Self::Dormant(_) => {
                 "if this build has what its `%if` asks for, say so with `--feature NAME`".into()
             }
-            Self::Header(_) | Self::Limited(_) | Self::NoRunLine => return None,
+            Self::Limited(_) => ANOTHER_BUILD.into(),
+Self::Header(_) | Self::NoRunLine => return None,
         })
     }
 }

@@ -50,6 +50,10 @@ impl Agreement {
 
     /// The new prefixes of each run. `lists` are the present ones, numbered from 0, and new prefixes get
     /// higher numbers. Those in `pinned` stay whether or not they are used.
+    ///
+    /// # Panics
+    ///
+    /// Panics if a block names a run that has no list.
     pub fn choose(
         &self,
         lists: &[Vec<usize>],

@@ -187,11 +187,13 @@ impl<'a> BlockShape<'a> {
         self.label.is_some_and(|label| label.prefix == prefix)
     }
 
+    fn is_mir(&self) -> bool {
+        self.label
+            .is_some_and(|label| label.pattern().starts_with(b"name: "))
+    }
+
     /// Whether a generator could have written `check` next.
     pub(crate) fn admits(&mut self, check: CheckLine<'a>) -> bool {
-        let is_mir = self
-            .label
-            .is_some_and(|label| label.pattern().starts_with(b"name: "));
         match check.directive {
             Directive::Label => {
                 self.label = Some(check);
@@ -199,7 +201,7 @@ impl<'a> BlockShape<'a> {
             }
             Directive::Plain if check.pattern().starts_with(b"Function Attrs:") => true,
             _ if !self.is_open(check.prefix) => false,
-            Directive::Plain | Directive::Next => is_mir || check.is_padded(),
+            Directive::Plain | Directive::Next => self.is_mir() || check.is_padded(),
             Directive::Same | Directive::Empty => true,
             Directive::Not | Directive::Dag | Directive::Count => false,
         }
@@ -213,9 +215,7 @@ pub(crate) fn look_generated<'a>(checks: impl IntoIterator<Item = CheckLine<'a>>
     for check in checks {
         // In MIR, only the first line and each basic block start with a plain check.
         let is_stray = check.directive == Directive::Plain
-            && shape
-                .label
-                .is_some_and(|label| label.pattern().starts_with(b"name: "))
+            && shape.is_mir()
             && !(follows_label || check.pattern().starts_with(b"bb."));
         if is_stray || !shape.admits(check) {
             return false;

@@ -66,6 +66,11 @@ impl Run {
         }
     }
 
+    pub(crate) fn lies_within(&self, text: &[u8]) -> bool {
+        let bounds = self.spans.iter().flat_map(|span| [span.start, span.end]);
+        bounds.chain([text.len()]).is_sorted()
+    }
+
     /// Whether FileCheck is given this switch, named without its dashes.
     pub fn checker_has(&self, switch: &str) -> bool {
         self.checker_args.iter().any(

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Rendered;
 use crate::message::{Diagnostic, Message, Summary};
-use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, printable};
+use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, noun, printable};
 
 /// A list of tests is cut to this many.
 const MAX_LISTED: usize = 20;
@@ -122,7 +122,7 @@ fn explain(level: Level<'_>, diagnostic: &Diagnostic) -> String {
 }
 
 fn list(tests: &[String]) -> String {
-    let noun = if tests.len() == 1 { "test" } else { "tests" };
+    let noun = noun(tests.len(), "test");
     let paths = tests
         .iter()
         .take(MAX_LISTED)

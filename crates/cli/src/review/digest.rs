@@ -1,5 +1,6 @@
 //! What every format says about a report, in words. Nothing here is escaped yet.
 
+use crate::style::noun;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -324,10 +325,6 @@ fn folder_of(path: &str) -> &str {
 
 pub(super) fn count(how_many: usize, thing: &str) -> String {
     format!("{} {}", number(how_many), noun(how_many, thing))
-}
-
-fn noun(how_many: usize, thing: &str) -> String {
-    format!("{thing}{}", if how_many == 1 { "" } else { "s" })
 }
 
 /// With commas between the thousands.

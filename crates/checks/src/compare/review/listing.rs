@@ -44,14 +44,14 @@ impl Subject<'_> {
             (Self::Globals, _) => Language::Globals,
             (Self::Line(..), _) => Language::Assembly(idiom),
             (_, Some(label)) if label.starts_with(b"name:") => Language::Mir,
-            (_, Some(label)) if is_ir_label(label) => Language::Ir,
+            (_, Some(label)) if labels_ir_function(label) => Language::Ir,
             (_, None | Some([.., b'\''])) => Language::Prose,
             _ => Language::Assembly(idiom),
         }
     }
 }
 
-fn is_ir_label(label: &[u8]) -> bool {
+fn labels_ir_function(label: &[u8]) -> bool {
     label.starts_with_any(&["define ", "define{", "@"]) && !label.ends_with(b":")
 }
 
@@ -174,7 +174,7 @@ fn checked_text<'a>(line: &'a [u8], check: &CheckLine<'a>) -> &'a [u8] {
     let pattern = check.pattern();
     match check.directive {
         // Only in IR does a label say more than the name.
-        Directive::Label if !is_ir_label(pattern) => b"",
+        Directive::Label if !labels_ir_function(pattern) => b"",
         // The directive is part of what these say.
         Directive::Not | Directive::Count => {
             let lead = &line[..line.len() - check.padded_pattern.len()];
