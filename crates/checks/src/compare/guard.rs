@@ -21,7 +21,7 @@ use crate::syntax::scan::to_string;
 use crate::syntax::source::{self, Line};
 use crate::syntax::{header, test::Test};
 use crate::{Draft, Gap, Outputs, ToolError};
-use checks::{Check, Origin, Shapes};
+use checks::{Check, Formats, Origin};
 use coverage::Coverage;
 use keep::Keeper;
 use trace::Checker;
@@ -115,7 +115,7 @@ impl<'a> Guard<'a> {
         {
             unlabelled.extend(task.roles.iter().positions(|&role| role != Role::Foreign));
         }
-        let shapes = Shapes {
+        let formats = Formats {
             prefixes: self.test.all_prefixes(),
             unlabelled: self.test.prefixes_of(&unlabelled),
             checks_attributes: self
@@ -123,7 +123,7 @@ impl<'a> Guard<'a> {
                 .iter()
                 .any(|task| task.options.has(Opt::CheckAttributes)),
         };
-        checks::read(lines, &self.task().spans(lines), &shapes, emitted)
+        checks::read(lines, &self.task().spans(lines), &formats, emitted)
     }
     /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
     pub(crate) fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {

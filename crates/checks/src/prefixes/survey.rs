@@ -9,7 +9,7 @@ use super::lists::Lists;
 use super::runs::Runs;
 use super::solve::{Agreement, Past};
 use crate::generate::job::Job;
-use crate::generate::unit::{Reading, Unit, emitted};
+use crate::generate::unit::{Heading, Reading, Unit, emitted};
 use crate::settings::options::Opt;
 use crate::syntax::check_line::{CheckLine, Directive, comment_text, look_generated};
 use crate::syntax::outline;
@@ -93,7 +93,15 @@ impl<'a> Survey<'a> {
     pub(super) fn past(&self) -> Past {
         let mut past = Past::default();
         for ((function, prefix), old) in self.old_blocks() {
-            let (listing, old) = (self.lists.runs_of(prefix), Shapes::of(old));
+            let is_heading =
+                |it: &CheckLine<'_>| matches!(it.directive, Directive::Label | Directive::Same);
+            let (heading, body): (Vec<CheckLine<'_>>, Vec<_>) =
+                old.into_iter().partition(is_heading);
+            let heading = shape(&bstr::concat(heading.iter().map(|it| it.pattern())));
+            let (listing, old) = (
+                self.lists.runs_of(prefix),
+                Shapes::of(body.iter().map(|it| it.pattern())),
+            );
             let mut distances = Vec::new();
             for variant in self.functions.get(function).into_iter().flatten() {
                 if variant.runs.overlaps(listing) {
@@ -101,7 +109,11 @@ impl<'a> Survey<'a> {
                     let common = old.in_common_with(&new);
                     let kept = past.kept.entry((variant.runs, prefix)).or_default();
                     *kept += self.label_lines() + common;
-                    distances.push((old.len() + new.len() - 2 * common, variant.runs));
+                    let is_declared_otherwise =
+                        signature(variant.unit).is_some_and(|it| it != heading);
+                    let distance =
+                        old.len() + new.len() - 2 * common + usize::from(is_declared_otherwise);
+                    distances.push((distance, variant.runs));
                 }
             }
             let least = distances.iter().map(|&(distance, _)| distance).min();
@@ -116,12 +128,12 @@ impl<'a> Survey<'a> {
         past
     }
 
-    /// The patterns that the test has for each function and prefix, without the label.
-    fn old_blocks(&self) -> IndexMap<(&'a [u8], usize), Vec<&'a [u8]>> {
+    /// The checks that the test has for each function and prefix.
+    fn old_blocks(&self) -> IndexMap<(&'a [u8], usize), Vec<CheckLine<'a>>> {
         let has_labels = self.job.task.row.layout.has_labels();
         let functions = emitted(self.readings);
         let number = |check: &CheckLine<'_>| self.names.get_index_of(check.prefix.to_str().ok()?);
-        let mut blocks: IndexMap<_, Vec<&[u8]>> = IndexMap::new();
+        let mut blocks: IndexMap<_, Vec<_>> = IndexMap::new();
         let mut subject = None;
         for line in &self.job.lines {
             let Some(check) = self.job.managed.check(line.text) else {
@@ -134,8 +146,9 @@ impl<'a> Survey<'a> {
             };
             if has_labels && check.directive == Directive::Label {
                 subject = functions.labelled_by(&check);
-            } else if let Some(key) = subject.zip(number(&check)) {
-                blocks.entry(key).or_default().push(check.pattern());
+            }
+            if let Some(key) = subject.zip(number(&check)) {
+                blocks.entry(key).or_default().push(check);
             }
         }
         blocks
@@ -174,17 +187,30 @@ fn functions<'a>(
     functions
 }
 
-/// Lines in a form that is the same for a line of output and for the check made from it. Each is
-/// counted together with the one before it, so that their order matters.
+/// A form that is the same for a line of output and for the check made from it.
+fn shape(line: &[u8]) -> Vec<u8> {
+    let variable_or_filler = pattern!(r"\[\[.*?\]\]+|\{\{.*?\}\}|[%!@][\w.]+|\W");
+    variable_or_filler.replace_all(line, b"").into_owned()
+}
+
+/// The shape of the `define` line of a function in IR.
+fn signature(unit: &Unit) -> Option<Vec<u8>> {
+    let Heading::Ir(heading) = &unit.heading else {
+        return None;
+    };
+    let arguments = pattern!(r"#\d+").replace_all(&heading.signature, b"");
+    Some(shape(&[b"define", &heading.head[..], &arguments].concat()))
+}
+
+/// The shapes of some lines. Each is counted together with the one before it, so that their order matters.
 struct Shapes(FxHashMap<(Vec<u8>, Vec<u8>), usize>);
 
 impl Shapes {
     fn of<'l>(lines: impl IntoIterator<Item = &'l [u8]>) -> Self {
-        let variable_or_filler = pattern!(r"\[\[.*?\]\]+|\{\{.*?\}\}|[%!@][\w.]+|\W");
         let mut counts: FxHashMap<_, usize> = FxHashMap::default();
         let mut before = Vec::new();
         for line in lines {
-            let shape = variable_or_filler.replace_all(line, b"").into_owned();
+            let shape = shape(line);
             if !shape.is_empty() {
                 *counts.entry((before, shape.clone())).or_default() += 1;
                 before = shape;

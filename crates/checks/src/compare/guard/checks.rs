@@ -83,7 +83,7 @@ impl<'a> Check<'a> {
 }
 
 /// What a test's generators write.
-pub(super) struct Shapes<'p> {
+pub(super) struct Formats<'p> {
     pub(super) prefixes: Prefixes<'p>,
     /// The prefixes whose generators write no labelled blocks.
     pub(super) unlabelled: Prefixes<'p>,
@@ -95,7 +95,7 @@ pub(super) struct Shapes<'p> {
 pub(super) fn read<'a>(
     lines: &[Line<'a>],
     spans: &[Span<'_>],
-    shapes: &Shapes<'_>,
+    formats: &Formats<'_>,
     emitted: &Names<'a>,
 ) -> Vec<Check<'a>> {
     let mut spans = spans.iter().peekable();
@@ -106,7 +106,7 @@ pub(super) fn read<'a>(
         while spans.next_if(|span| span.lines.end <= index).is_some() {
             labelled = None;
         }
-        let Some((before, parsed)) = shapes.prefixes.find(line.text) else {
+        let Some((before, parsed)) = formats.prefixes.find(line.text) else {
             let comment = comment_text(line.text);
             is_among_globals = matches!(comment, Some(b"."));
             if comment.is_none() && !line.text.is_empty() {
@@ -133,7 +133,7 @@ pub(super) fn read<'a>(
             is_among_globals,
         };
         if before.is_empty() {
-            check.origin = origin(&check, &mut shape, shapes);
+            check.origin = origin(&check, &mut shape, formats);
         }
         checks.push(check);
     }
@@ -170,15 +170,15 @@ fn detach_from_functions(checks: &mut [Check<'_>]) {
     }
 }
 
-fn origin<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, shapes: &Shapes<'_>) -> Origin {
+fn origin<'a>(check: &Check<'a>, shape: &mut BlockShape<'a>, formats: &Formats<'_>) -> Origin {
     let parsed = check.parsed;
     let is_global = || parsed.directive == Directive::Plain && parsed.pattern().contains_str(" = ");
     match parsed.directive {
         Directive::Not | Directive::Dag | Directive::Count => Origin::Person,
-        Directive::Label if shapes.unlabelled.contains(parsed.prefix) => Origin::Person,
-        _ if shapes.unlabelled.contains(parsed.prefix) => Origin::Generator,
+        Directive::Label if formats.unlabelled.contains(parsed.prefix) => Origin::Person,
+        _ if formats.unlabelled.contains(parsed.prefix) => Origin::Generator,
         Directive::Plain
-            if parsed.pattern().starts_with(b"Function Attrs:") && !shapes.checks_attributes =>
+            if parsed.pattern().starts_with(b"Function Attrs:") && !formats.checks_attributes =>
         {
             Origin::Either
         }
