@@ -137,11 +137,14 @@ impl<'a> Tally<'a> {
             .or_insert(self.held.len());
         match self.held.get_mut(at) {
             Some(Message::Error(first) | Message::Warning(first)) => {
-                let is_new = |path: &String| {
-                    first.path.as_ref() != Some(path) && first.others.last() != Some(path)
-                };
-                let path = diagnostic.path.clone().filter(is_new);
-                first.others.extend(path);
+                let is_elsewhere = |path: &&String| first.path.as_ref() != Some(path);
+                if let Some(path) = diagnostic.path.as_ref().filter(is_elsewhere) {
+                    first.others.push(
+                        diagnostic
+                            .line
+                            .map_or(path.clone(), |line| format!("{path}:{line}")),
+                    );
+                }
             }
             _ => self.held.push(message),
         }

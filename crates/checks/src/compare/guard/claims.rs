@@ -77,6 +77,7 @@ impl<'a> Hearing<'_, 'a> {
                     self.needs_guarding(check, lines, &stretch)
                 } else {
                     !self.only_names_function(check, &stretch)
+                        && !self.only_spaces_listing(&stretch)
                 };
                 claims.extend(matters.then(|| self.claim(check, Some(stretch))));
             }
@@ -124,11 +125,17 @@ impl<'a> Hearing<'_, 'a> {
         })
     }
 
-    /// `CHECK: f` first meets the name in `.globl f`, and means the function that now has a label.
+    /// `CHECK: f` first meets the name in `.globl f` or in the IR above MIR, and means the function that now has a label.
     fn only_names_function(&self, check: &Check<'_>, matched: &Lines) -> bool {
         let pattern = check.parsed.pattern();
         let names = [pattern, pattern.trim_start_with(|c| matches!(c, '@' | '_'))];
-        names.iter().any(|name| self.listed.contains(name)) && self.all(matched, is_scaffolding)
+        let introduces = |line: &[u8]| is_scaffolding(line) || line.starts_with(b"define ");
+        names.iter().any(|name| self.listed.contains(name)) && self.all(matched, introduces)
+    }
+
+    /// A listing skips the empty line above each basic block.
+    fn only_spaces_listing(&self, matched: &Lines) -> bool {
+        self.all(matched, <[u8]>::is_empty) && self.new.covered.contains(&(matched.end() + 1))
     }
 
     /// Whether a `-NOT` that searched `range` says more about `stretch` than the listings around it do.

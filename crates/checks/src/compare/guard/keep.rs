@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::checks::{self, Check, Origin};
 use super::claims::Hearing;
 use super::cover::{Claim, Cover};
-use super::restore::{self, Alignment};
+use super::restore::{self, Alignment, Window};
 use super::trace::{Checker, trace};
 use super::{Guard, Keep, doubt};
 use crate::syntax::check_line::Directive;
@@ -265,20 +265,12 @@ impl<'k> Keeper<'k> {
         let mut lines = Vec::new();
         // For each run, the place of the last check that was put back.
         let mut floors = vec![0; covers.len()];
+        // Equal `-NOT`s would otherwise multiply from one regeneration to the next.
+        let mut forbidden = Vec::new();
         for claims in unmet.chunk_by(|one, next| one.check.index == next.check.index) {
             let check = &claims[0].check;
             let is_not = check.parsed.directive == Directive::Not;
-            let mut windows: Vec<std::ops::RangeInclusive<usize>> = Vec::new();
-            for claim in claims {
-                let window = alignment.window(claim, &covers[claim.run]);
-                let shared = windows
-                    .iter_mut()
-                    .find(|other| !is_not || !restore::overlap(other, &window).is_empty());
-                match shared {
-                    Some(other) => *other = restore::overlap(other, &window),
-                    None => windows.push(window),
-                }
-            }
+            let mut windows = windows(claims, covers, alignment);
             if windows.len() > MAX_COPIES {
                 continue;
             }
@@ -287,7 +279,16 @@ impl<'k> Keeper<'k> {
                 .map(|claim| floors[claim.run])
                 .max()
                 .unwrap_or(0);
+            // One that is still there may only have lacked the checks around it.
+            let kept_at = alignment.kept_at(check);
+            windows.retain(|window| kept_at.is_none_or(|at| is_not && !window.contains(&at)));
             for window in windows {
+                let is_twin = |(demand, place): &(_, usize)| {
+                    *demand == check.demand() && window.contains(place)
+                };
+                if is_not && forbidden.iter().any(is_twin) {
+                    continue;
+                }
                 let in_order = restore::overlap(&window, &(floor..=usize::MAX));
                 let Some(place) = alignment
                     .choose(check, in_order)
@@ -306,7 +307,9 @@ impl<'k> Keeper<'k> {
                     line.extend([b" ", check.parsed.pattern()].concat());
                 }
                 lines.push((place, line));
-                if !is_not {
+                if is_not {
+                    forbidden.push((check.demand(), place));
+                } else {
                     claims.iter().for_each(|claim| floors[claim.run] = place);
                 }
             }
@@ -318,4 +321,25 @@ impl<'k> Keeper<'k> {
     fn stands_out(&self, check: &Check<'_>, words: &FxHashSet<&[u8]>) -> bool {
         !self.draft.has_filter_gaps && check.first_word().is_some_and(|word| !words.contains(word))
     }
+}
+
+/// Where one check can meet its `claims`. A `-NOT` may need several places, and any other check gets one.
+fn windows(
+    claims: &[&Claim<'_>],
+    covers: &[Cover<'_>],
+    alignment: &Alignment<'_, '_>,
+) -> Vec<Window> {
+    let mut windows: Vec<Window> = Vec::new();
+    for claim in claims {
+        let is_not = claim.check.parsed.directive == Directive::Not;
+        let window = alignment.window(claim, &covers[claim.run]);
+        let shared = windows
+            .iter_mut()
+            .find(|other| !is_not || !restore::overlap(other, &window).is_empty());
+        match shared {
+            Some(other) => *other = restore::overlap(other, &window),
+            None => windows.push(window),
+        }
+    }
+    windows
 }

@@ -12,7 +12,7 @@ use crate::syntax::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use crate::syntax::source::{self, Line};
 
 /// Places between the lines of a draft. Place `n` is above the line with index `n`.
-type Window = RangeInclusive<usize>;
+pub(super) type Window = RangeInclusive<usize>;
 
 /// A draft, lined up with the old text.
 pub(super) struct Alignment<'s, 'a> {
@@ -71,6 +71,15 @@ impl<'s, 'a> Alignment<'s, 'a> {
             functions,
             end,
         }
+    }
+
+    /// The index of `check` in the draft, if the generator left it there.
+    pub(super) fn kept_at(&self, check: &Check<'_>) -> Option<usize> {
+        let at = self
+            .shared
+            .binary_search_by_key(&check.index, |&(old, _)| old)
+            .ok()?;
+        Some(self.shared[at].1)
     }
 
     /// The places between the neighbours that `check` had.
