@@ -9,6 +9,7 @@ mod verify;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use recheck_checks::{Release, Request};
 use recheck_run::TestFile;
 
@@ -20,6 +21,7 @@ use crate::settings::Policy;
 use crate::workbench::Workbench;
 use crate::{ErrorKind, SkipReason, conflict};
 use assignment::Assignment;
+use commands::Commands;
 use source::Source;
 
 /// What is asked of the tests of a project, but for the release.
@@ -119,7 +121,15 @@ fn regenerate(
             (bench.project.llvm_version, "as the checkout says"),
         ];
         let stated = stated.into_iter().find(|(major, _)| major.is_some());
-        stated.unwrap_or_else(|| (bench.llvm_version_of_tool(), "as the tool says"))
+        // The session keeps the outputs, which are the same for every release.
+        let run_tools = || {
+            let runs = original
+                .runs
+                .iter()
+                .positions(|run| plan.manages_any(&run.prefixes()));
+            drop(Commands::new(&bench, &plan, original, original).capture(&runs.collect_vec()));
+        };
+        stated.unwrap_or_else(|| (bench.llvm_version_of_tool(run_tools), "as the tool says"))
     };
     request.release = major.map(Release::serving).unwrap_or_default();
     if bench.settings().keeps_commands {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use recheck_checks::Plan;
 use recheck_run::{Cache, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
@@ -19,6 +20,7 @@ pub(crate) struct Workshop {
     pub(crate) projects: Arc<Projects>,
     /// This build and these settings, if an unchanged test may be remembered for them.
     identity: Option<Key>,
+    has_asked_for_version: AtomicBool,
 }
 
 impl Workshop {
@@ -32,6 +34,7 @@ impl Workshop {
             projects: Arc::new(Projects::new(settings.clone(), cache)),
             settings,
             identity,
+            has_asked_for_version: AtomicBool::new(false),
         }
     }
 
@@ -201,8 +204,19 @@ impl<'a> Workbench<'a> {
     }
 
     /// The major version of LLVM that the tool under test reports.
-    pub(crate) fn llvm_version_of_tool(&self) -> Option<u32> {
+    ///
+    /// Asking takes as long as a small test, so the first to ask does `meanwhile`.
+    pub(crate) fn llvm_version_of_tool(&self, meanwhile: impl FnOnce() + Send) -> Option<u32> {
         let tool = self.session.tool(&self.session.main_tool()).ok()?;
-        self.session.llvm_version(&tool)
+        let ask = || self.session.llvm_version(&tool);
+        if self
+            .workshop
+            .has_asked_for_version
+            .swap(true, Ordering::Relaxed)
+        {
+            ask()
+        } else {
+            rayon::join(meanwhile, ask).1
+        }
     }
 }

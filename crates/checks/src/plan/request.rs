@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use crate::generate::author::Author;
 use crate::settings::options::Opt;
 use crate::syntax::header::{self, Header};
-use crate::syntax::source;
 use crate::{Declaration, Generator, Options, Release, Skip, Target};
 
 /// How the generator is chosen.
@@ -48,7 +47,7 @@ impl Request {
     ///
     /// Fails with the reason to skip it.
     pub fn admits(&self, head: &[u8]) -> Result<(), Skip> {
-        match header::first(source::each_line(head)) {
+        match header::in_head(head) {
             _ if header::forbids_generating(head) => Err(Skip::Forbidden),
             None if self.generated_only => Err(Skip::HandWritten),
             Some(header)

@@ -10,7 +10,13 @@ const REFUSAL: &str = "NOTE: Do not autogenerate";
 
 /// Whether a test that starts with these bytes has a generated header, in the comments before its code.
 pub fn is_generated(head: &[u8]) -> bool {
-    first(source::each_line(head)).is_some()
+    in_head(head).is_some()
+}
+
+/// The first header of a test that starts with these bytes. Most files are told by a single search.
+pub(crate) fn in_head(head: &[u8]) -> Option<Header<'_>> {
+    head.find(PHRASE)?;
+    first(source::each_line(head))
 }
 
 pub(crate) fn forbids_generating(head: &[u8]) -> bool {

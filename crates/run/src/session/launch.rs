@@ -174,6 +174,14 @@ impl Session<'_> {
             args = args.iter().map(|arg| with_path(call, arg, copy)).collect();
         }
 
+        let dir = match (call.used_dir, view) {
+            (Some(dir), _) => dir,
+            // FileCheck writes nothing, so a draft needs no second folder for it.
+            (None, View::Copy(copy)) if call.tool.name == "FileCheck" => {
+                copy.parent().unwrap_or(copy)
+            }
+            (None, _) => call.test.scratch()?,
+        };
         let empty = Environment::EMPTY;
         let command = Command {
             name: &call.tool.name,
@@ -185,7 +193,7 @@ impl Session<'_> {
             },
             env: &call.env,
             restrictions: call.restrictions,
-            dir: call.used_dir.map_or_else(|| call.test.scratch(), Ok)?,
+            dir,
             stdin: &call.stdin,
             stderr: call.stderr,
             limits,
