@@ -14,6 +14,7 @@ use crate::compare::guard::Guard;
 use crate::generate::draft::Generators;
 use crate::generate::roles::Role;
 use crate::generate::task::Task;
+use crate::syntax::check_line::{CheckLine, Directive};
 use crate::syntax::source;
 use crate::syntax::test::Test;
 use crate::{Draft, DroppedCheck, Error, Gap, Loss, Outputs, Run, Strategy};
@@ -108,6 +109,19 @@ impl<'a> Plan<'a> {
     /// What a merge of conflicts needs to know, unless the test is a conversion.
     pub fn format(&self) -> Option<Format> {
         Format::new(&self.test, &self.tasks)
+    }
+
+    /// Whether regenerating `draft` is sure to give it again, as it differs from the test only in the
+    /// bodies of blocks that its generators do not read.
+    pub fn is_final(&self, draft: &Draft) -> bool {
+        let is_body = |check: CheckLine<'_>| check.directive == Directive::Next;
+        let frame = |text| {
+            source::each_line(text)
+                .map(|line| line.text)
+                .filter(|line| !CheckLine::parse(line).is_some_and(is_body))
+        };
+        self.tasks.iter().all(|task| task.row.ignores_old_blocks)
+            && frame(self.test.text).eq(frame(draft.text()))
     }
 
     /// The prefixes that the test has no check for.

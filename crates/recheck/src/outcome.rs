@@ -84,6 +84,8 @@ impl fmt::Display for Warning {
 #[derive(Clone, Debug)]
 pub(crate) struct Update {
     pub(crate) text: Bytes,
+    /// Whether another round is sure to leave it as it is.
+    pub(crate) is_final: bool,
 
     pub(crate) warnings: Vec<Warning>,
 }

@@ -64,6 +64,7 @@ pub(crate) fn run(
     match explained(bench, request, &original, findings) {
         Ok(Verdict::Unchanged(_)) => Ok(Verdict::Stale(Update {
             text: Arc::clone(original.file.text()),
+            is_final: true,
             warnings: Vec::new(),
         })),
         Ok(Verdict::Skipped(reason)) => Err(ErrorKind::ConflictSkipped(reason).into()),

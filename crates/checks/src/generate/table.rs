@@ -32,6 +32,8 @@ pub(crate) struct Row {
     pub(crate) suits: fn(&ToolCall) -> bool,
     /// The same, for what it checks only beside that.
     pub(crate) also_suits: fn(&ToolCall) -> bool,
+    /// Whether its blocks are the same whatever the old ones said. Those of IR keep the old names.
+    pub(crate) ignores_old_blocks: bool,
     /// Options by which a tool of another name shows that it is like the usual one.
     pub(crate) telling_options: &'static [&'static str],
     pub(crate) loan: Option<Loan>,
@@ -199,6 +201,7 @@ const USUAL: Row = Row {
     has_general_reader: false,
     suits: |call| !call.must_fail,
     also_suits: |_| false,
+    ignores_old_blocks: false,
     telling_options: &[],
     loan: None,
     tool_option_replaces: false,
@@ -238,6 +241,7 @@ const LLC: Row = Row {
     has_general_reader: true,
     suits: roles::prints_assembly,
     also_suits: asm::stops_early,
+    ignores_old_blocks: true,
     recognises: |test, run, output| !embedded::is_all(test, run, output),
     read: asm::read,
     nearly_equal: asm::nearly_equal,
@@ -253,6 +257,7 @@ const MIR: Row = Row {
     tool: "llc",
     options: &[Opt::PrintFixedStack],
     suits: roles::prints_mir,
+    ignores_old_blocks: true,
     recognises: |test, run, output| !embedded::is_all(test, run, output),
     read: mir::read,
     unfiltered_lines: 1,

@@ -126,9 +126,13 @@ impl<'r> Round<'r> {
                 };
                 match tried {
                     Ok(Tried {
-                        update,
+                        mut update,
                         failure: None,
-                    }) => return Ok(update),
+                    }) => {
+                        update.is_final =
+                            *update.text == extended.text() && self.source.plan.is_final(&extended);
+                        return Ok(update);
+                    }
                     Ok(Tried {
                         update,
                         failure: Some(fault),
@@ -255,6 +259,7 @@ impl<'r> Round<'r> {
         let dropped = plan.dropped_checks(draft).into_iter().map(Warning::Dropped);
         Update {
             text: draft.text().to_vec().into(),
+            is_final: false,
             warnings: gaps
                 .chain(dropped)
                 .chain(self.source.commands.warnings())

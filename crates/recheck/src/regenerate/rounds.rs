@@ -42,7 +42,9 @@ pub(super) fn regenerate(source: &Source<'_>) -> Result<Verdict, Fault> {
         (_, verdict) => verdict,
     };
     match verdict {
-        Verdict::Stale(update) if !policy.is_unguarded() => settle(source, update),
+        Verdict::Stale(update) if !policy.is_unguarded() && !update.is_final => {
+            settle(source, update)
+        }
         verdict => Ok(verdict),
     }
 }

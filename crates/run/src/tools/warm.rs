@@ -102,7 +102,9 @@ impl Warm {
 impl Runner for Warm {
     fn run(&self, command: &Command<'_>, stdout: &mut dyn Write) -> Result<Exit, Error> {
         // Constructors read the environment, so a command that changes it needs a new process.
+        // Asking for the version is no sign of more work to come.
         if command.env.is_empty()
+            && command.args != ["--version"]
             && command.restrictions.is_empty()
             && command.base_env == self.executable.environment()
             && let Some(server) = self.server()
