@@ -124,6 +124,11 @@ impl<'a> Plan<'a> {
             && frame(self.test.text).eq(frame(draft.text()))
     }
 
+    /// The indices of the runs that have no check but the footer's, and so cannot fail.
+    pub fn idle_runs(&self) -> Vec<usize> {
+        crate::prefixes::idle_runs(&self.test)
+    }
+
     /// The prefixes that the test has no check for.
     pub fn unused_prefixes(&self) -> Vec<&str> {
         self.test.unused_prefixes()

@@ -55,6 +55,13 @@ pub(crate) fn rewrite(
     Ok(edit.finish())
 }
 
+/// The indices of the runs that have no check but the footer's, and so cannot fail.
+pub(crate) fn idle_runs(test: &Test<'_>) -> Vec<usize> {
+    let idle = leftovers::idle_prefixes(test);
+    let is_idle = |list: &Vec<String>| list.iter().all(|prefix| idle.contains(prefix.as_bytes()));
+    test.prefixes.iter().positions(is_idle).collect()
+}
+
 fn drop_idle_prefixes(test: &Test<'_>, edit: &mut Edit<'_>) {
     let idle: FxHashSet<&[u8]> = leftovers::idle_prefixes(test);
     for (run, list) in test.prefixes.iter().enumerate() {

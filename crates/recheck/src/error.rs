@@ -104,6 +104,9 @@ pub enum ErrorKind {
     /// A hand-written check fails, in a test whose generated checks are up to date.
     #[error("this check fails, and regenerating does not mend it")]
     FailingCheck,
+    /// Choosing prefixes would leave a RUN line with only the footer's check, which cannot fail.
+    #[error("this RUN line would have no checks under any prefix, as its output has no function")]
+    IdleRun,
     /// A RUN line names no input for its tool.
     #[error("this RUN line gives `{0}` no input")]
     NoInput(String),

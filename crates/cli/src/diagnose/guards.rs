@@ -31,6 +31,9 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
         .note("line numbers in the output are those of the new text"),
         ErrorKind::Unmendable(_) => Advice::help("mend the hand-written check or the RUN line"),
         ErrorKind::FailingCheck => Advice::help("mend or delete it"),
+        ErrorKind::IdleRun => Advice::help(format!(
+            "give it a prefix of its own, and write its checks by hand; {ACCEPT}"
+        )),
         ErrorKind::NoInput(_) => Advice::help("add `< %s`, or `%s -o -`"),
         ErrorKind::ConflictSkipped(reason) => Advice::help(match reason.way_out() {
             Some(way_out) => format!("resolve them by hand, or {way_out}"),

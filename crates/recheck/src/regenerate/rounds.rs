@@ -41,11 +41,27 @@ pub(super) fn regenerate(source: &Source<'_>) -> Result<Verdict, Fault> {
         }
         (_, verdict) => verdict,
     };
+    if let (Some(_), Verdict::Stale(update), false) =
+        (policy.prefixes, &verdict, policy.accepts_loss)
+    {
+        refuse_idle_runs(source, update)?;
+    }
     match verdict {
         Verdict::Stale(update) if !policy.is_unguarded() && !update.is_final => {
             settle(source, update)
         }
         verdict => Ok(verdict),
+    }
+}
+
+/// No choice of prefixes gives checks to a run whose output has no function, and the footer would hide that.
+fn refuse_idle_runs(old: &Source<'_>, update: &Update) -> Result<(), Fault> {
+    let revision = old.assignment.revision(&update.text);
+    let were_idle = old.plan.idle_runs();
+    let idle = revision.plan(old.assignment.request)?.idle_runs();
+    match idle.into_iter().find(|run| !were_idle.contains(run)) {
+        Some(run) => Err(Fault::at(old.revision.runs[run].line, ErrorKind::IdleRun)),
+        None => Ok(()),
     }
 }
 
