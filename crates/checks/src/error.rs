@@ -69,6 +69,9 @@ pub enum Error {
     /// No RUN line gives the output of a known tool to FileCheck.
     #[error("{}", .0.cause)]
     NoRunLine(Box<Unusable>),
+    /// Clang's `-ast-dump=json` is not laid out as in any known release.
+    #[error("cannot read Clang's syntax tree, which tells where the functions of the test are")]
+    SyntaxTree,
     /// The test has more lines than this limit.
     #[error("the test has more than {0} lines; split it")]
     TooManyLines(usize),

@@ -5,7 +5,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
@@ -18,9 +20,25 @@ pub(crate) fn llvm_bin() -> PathBuf {
     );
     assert!(
         folder.join("FileCheck").exists(),
-        "these tests need LLVM 22; scripts/test finds or installs it"
+        "these tests need LLVM 22 or later; scripts/test finds or installs it"
     );
     folder
+}
+
+/// The major version of those tools.
+pub(crate) fn llvm_version() -> u32 {
+    let banner = Ran::of(Command::new(llvm_bin().join("llc")).arg("--version")).stdout;
+    let (_, version) = banner.split_once("LLVM version ").unwrap();
+    version.split('.').next().unwrap().parse().unwrap()
+}
+
+/// Does something that blocks, and fails the test if that takes longer than even a build of recheck does.
+#[track_caller]
+pub(crate) fn within_limit<T: Send + 'static>(wait: impl FnOnce() -> T + Send + 'static) -> T {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(wait()));
+    let result = receiver.recv_timeout(Duration::from_mins(10));
+    result.expect("the wait ends within the limit")
 }
 
 pub(crate) struct Sandbox(tempfile::TempDir);
@@ -47,10 +65,12 @@ impl From<Output> for Ran {
 
 impl Ran {
     pub(crate) fn of(command: &mut Command) -> Self {
-        command
-            .output()
-            .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
-            .into()
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let child = child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        within_limit(|| child.wait_with_output()).unwrap().into()
     }
 
     #[track_caller]
@@ -121,6 +141,7 @@ impl Sandbox {
         let mut command = Command::new(program.as_ref());
         command
             .current_dir(self.path(""))
+            .stdin(Stdio::null())
             .env("PATH", std::env::join_paths(path).unwrap());
         command
             .env("RECHECK_CACHE_DIR", self.outside("cache"))

@@ -208,7 +208,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self
             .position()
-            .map_or(String::new(), |position| format!(":{}", position.line));
+            .map_or_default(|position| format!(":{}", position.line));
         write!(f, "{}{line}: {}", self.path().display(), self.kind())
     }
 }

@@ -54,7 +54,7 @@ impl Git {
             return Ok(output.stdout);
         }
         let message = output.stderr.lines().next().unwrap_or_default();
-        let message = message.strip_prefix(b"fatal: ").unwrap_or(message);
+        let message = message.trim_prefix(b"fatal: ");
         Err(GitError::Refused(message.to_str_lossy().into()))
     }
 }

@@ -125,7 +125,7 @@ impl Regenerator {
                     paths[index]
                         .as_ref()
                         .metadata()
-                        .map_or(0, |file| file.len()),
+                        .map_or_default(|file| file.len()),
                 )
             });
         }

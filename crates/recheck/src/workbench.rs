@@ -120,7 +120,7 @@ impl<'a> Workbench<'a> {
         let suffix = test
             .path()
             .extension()
-            .map_or(String::new(), |it| format!(".{}", it.display()));
+            .map_or_default(|it| format!(".{}", it.display()));
         let is_outside_limits = || {
             let limits = &config.limit_to_features;
             let others = self.setup.features.iter().filter(|it| !limits.contains(it));

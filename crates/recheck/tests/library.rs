@@ -1,5 +1,6 @@
 //! The library, as another program uses it.
 
+use std::assert_matches;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
@@ -57,9 +58,7 @@ fn errors_are_typed_and_have_positions() {
         .unwrap()
         .regenerate_text("a.ll", &*text)
         .unwrap_err();
-    assert!(
-        matches!(error.kind(), ErrorKind::Loss(Loss::Function(gap)) if gap.function == "times_five")
-    );
+    assert_matches!(error.kind(), ErrorKind::Loss(Loss::Function(gap)) if gap.function == "times_five");
     assert!(error.to_string().starts_with("a.ll:2: "));
     assert_eq!(error.position().unwrap().text, text.lines().nth(1).unwrap());
     assert!(

@@ -35,9 +35,9 @@ pub use test_file::{Bytes, TestFile};
 use crate::cache::{Cache, Key};
 use crate::error::Error;
 use crate::lit::is_part_of_llvm;
-use crate::lock;
 use crate::runner::{Cancel, Limits};
 use crate::tools::{Tool, Toolbox};
+use crate::{lock, pattern};
 
 /// LLVM's tools that take no `--version`.
 const UNVERSIONED: [&str; 3] = ["count", "not", "split-file"];
@@ -159,11 +159,9 @@ impl<'a> Session<'a> {
     /// The major version of LLVM that a program reports.
     pub fn llvm_version(&self, tool: &Tool) -> Option<u32> {
         tool.path()?;
-        *tool.version.get_or_init(|| {
-            let output = self.query(tool, &["--version"]).ok()?;
-            let (_, number) = output.stdout.split_once_str(" version ")?;
-            number.split_str(".").next()?.to_str().ok()?.parse().ok()
-        })
+        *tool
+            .version
+            .get_or_init(|| llvm_version_in(&self.query(tool, &["--version"]).ok()?.stdout))
     }
 
     /// Asks a tool about itself.
@@ -180,5 +178,44 @@ impl<'a> Session<'a> {
     /// The pipelines so far, each once, quoted for a shell.
     pub fn transcript(&self) -> Vec<String> {
         lock(&self.transcript).iter().unique().cloned().collect()
+    }
+}
+
+/// The major version of LLVM in what a tool prints for `--version`. A vendor's own number, as in
+/// `Acme toolchain version 3.1` or `Apple clang version 17.0.0`, is not LLVM's.
+fn llvm_version_in(banner: &[u8]) -> Option<u32> {
+    if banner.starts_with(b"Apple ") {
+        return None;
+    }
+    let stated = [
+        pattern!(r"\bLLVM version (\d+)"),
+        pattern!(r"\b[cf]lang version (\d+)"),
+    ];
+    let found = stated.iter().find_map(|pattern| pattern.captures(banner))?;
+    found[1].to_str().ok()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::llvm_version_in;
+
+    #[test]
+    fn only_llvms_own_version_is_taken() {
+        for (banner, version) in [
+            ("Debian LLVM version 23.1.4\n  Optimized build.", Some(23)),
+            (
+                "LLVM (http://llvm.org/):\n  LLVM version 24.0.0git",
+                Some(24),
+            ),
+            ("Debian clang version 22.1.8 (1)", Some(22)),
+            (
+                "Acme toolchain version 30.1\n  LLVM version 22.1.0",
+                Some(22),
+            ),
+            ("toy-opt version 30.1", None),
+            ("Apple clang version 26.0.0", None),
+        ] {
+            assert_eq!(llvm_version_in(banner.as_bytes()), version, "{banner}");
+        }
     }
 }

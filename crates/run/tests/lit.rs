@@ -67,7 +67,7 @@ fn commands_print_what_they_print_under_lit() {
         .arg("-v")
         .arg(&dir)
         .output()
-        .expect("these tests need LLVM 22's lit");
+        .expect("these tests need lit");
     assert!(
         lit.status.success(),
         "{}",
@@ -95,6 +95,22 @@ fn commands_print_what_they_print_under_lit() {
         let theirs = fs::read_to_string(path.with_added_extension("seen")).unwrap();
         assert_eq!(String::from_utf8_lossy(&ours.stdout), theirs, "{source}");
     }
+}
+
+#[test]
+fn a_stem_lacks_only_the_last_extension_and_capital_t_is_text() {
+    let text = b"RUN: echo %{s:stem} %T | FileCheck %s\n";
+    let test = TestFile::new("/nowhere/a.b.ll".into(), text.to_vec().into(), None);
+    let script = Script::parse(text, &Substitutions::default(), &has);
+    let (tools, cancel) = (Toolbox::default(), Cancel::default());
+    let session = Session::new(Context {
+        tools: &tools,
+        cache: None,
+        limits: Limits::default(),
+        cancel: &cancel,
+    });
+    let output = session.capture(&test, &script, &[0]).remove(0).unwrap();
+    assert_eq!(*output.stdout, b"a.b %T\n");
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn analysis(piece: &[u8]) -> Option<Piece<'_>> {
         .trim_ascii_start()
         .after("function")?
         .trim_ascii();
-    let name = quoted.after("'")?.strip_suffix(b"':")?;
+    let name = quoted.strip_circumfix(b"'", b"':")?;
     let is_usual =
         name.is_all(is_name) && title.is_all(|byte| is_word(byte) || b" -".contains(&byte));
     Some((name, text, Found::by_scripts_if(is_usual)))

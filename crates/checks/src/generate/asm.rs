@@ -221,7 +221,7 @@ fn is_ambiguous(chosen: &Chosen<'_>, label: &[u8]) -> bool {
     };
     let previous_start = index
         .checked_sub(1)
-        .map_or(0, |previous| functions[previous].extent.start + label.len());
+        .map_or_default(|previous| functions[previous].extent.start + label.len());
     let before = chosen
         .reading
         .output

@@ -125,7 +125,7 @@ pub(super) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
         .declaration
         .as_ref()
         .and_then(|it| it.table.functions.as_ref());
-    let mut anchors = functions.map_or_else(Vec::new, |functions| find_anchors(job, functions));
+    let mut anchors = functions.map_or_default(|functions| find_anchors(job, functions));
     anchors::follow_emission_order(&mut anchors, readings);
     let mut anchors = anchors::in_order(anchors).into_iter().peekable();
 

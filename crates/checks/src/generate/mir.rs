@@ -211,7 +211,7 @@ fn block(chosen: &Chosen<'_>, layout: BodyStyle, leader: &str, written: &mut Wri
             .for_each(|line| block.check("-NEXT: ", line));
     }
 
-    let cut = lines.peek().map_or(0, |(_, first)| indentation(first));
+    let cut = lines.peek().map_or_default(|(_, first)| indentation(first));
     let mut directive = layout.directives[0];
     for (index, line) in lines {
         if gaps.binary_search(&index).is_ok() {

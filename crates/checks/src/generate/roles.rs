@@ -113,8 +113,7 @@ fn has_plain_marker(test: &[u8], run: &Run) -> bool {
             .rsplit_str("\n")
             .next()
             .unwrap_or_default();
-        comment_text(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line))
-            .is_some_and(|text| text.trim() == b"RUN:")
+        comment_text(line.trim_prefix(BYTE_ORDER_MARK)).is_some_and(|text| text.trim() == b"RUN:")
     })
 }
 
@@ -146,7 +145,7 @@ fn is_plainly_written(test: &[u8], run: &Run, task: &Task, shape: Shape) -> bool
         | (_, [.., tool, checker]) => (tool, checker),
         _ => return false,
     };
-    let tool = tool.strip_prefix("not ").unwrap_or(tool).trim_ascii_start();
+    let tool = tool.trim_prefix("not ").trim_ascii_start();
     // Parity: the scripts skip a RUN line with a tab, rather than a space, after the tool's name.
     let word = tool.split(' ').next().unwrap_or_default();
     checker.starts_with("FileCheck ") && (is_own_tool(task, word) || word.starts_with("%clang"))

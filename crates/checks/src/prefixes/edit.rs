@@ -46,7 +46,7 @@ impl<'t> Edit<'t> {
         for line in lines {
             let start = extent(text, line.text, line.text).start;
             let whole = text[start..].lines_with_terminator().next();
-            let end = start + whole.map_or(0, <[u8]>::len);
+            let end = start + whole.map_or_default(<[u8]>::len);
             self.splices.push((start..end, String::new()));
         }
     }
@@ -123,7 +123,7 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         return Err(refuse("the RUN line calls FileCheck more than once"));
     }
     // The command as it lies in the test, with all between its lines blanked out.
-    let start = run.spans.first().map_or(0, |span| span.start);
+    let start = run.spans.first().map_or_default(|span| span.start);
     let mut command = Vec::new();
     for span in &run.spans {
         command.resize(span.start - start, b' ');
@@ -132,7 +132,8 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
 
     let option = |found: regex::bytes::Captures<'_>| {
         let range = |it: regex::bytes::Match<'_>| start + it.start()..start + it.end();
-        let [whole, name, joint, value] = [0, 1, 2, 3].map(|it| found.get(it).map_or(0..0, range));
+        let [whole, name, joint, value] =
+            [0, 1, 2, 3].map(|it| found.get(it).map_or_default(range));
         PrefixOption {
             whole,
             name,

@@ -12,7 +12,11 @@ pub(super) struct Lists {
 
 impl Lists {
     pub(super) fn new(by_run: Vec<Vec<usize>>) -> Self {
-        let count = by_run.iter().flatten().max().map_or(0, |last| last + 1);
+        let count = by_run
+            .iter()
+            .flatten()
+            .max()
+            .map_or_default(|last| last + 1);
         let mut by_prefix = vec![Runs::NONE; count];
         for (run, list) in by_run.iter().enumerate() {
             for &prefix in list {

@@ -38,7 +38,7 @@ impl Runs {
 
     pub(super) fn iter(mut self) -> impl Iterator<Item = usize> + Clone {
         std::iter::from_fn(move || {
-            let run = (!self.is_empty()).then(|| self.0.trailing_zeros() as usize)?;
+            let run = self.0.lowest_one()? as usize;
             self = self - Self::only(run);
             Some(run)
         })

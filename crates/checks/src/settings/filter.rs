@@ -54,7 +54,7 @@ impl UserPattern {
                 .map(|group| {
                     found
                         .get(group)
-                        .map_or(0..0, |group| group.start()..group.end())
+                        .map_or_default(|group| group.start()..group.end())
                 })
                 .collect()
         };

@@ -146,11 +146,11 @@ impl Prefixes<'_> {
         let mut searched = 0;
         let (start, check) = memchr::memchr_iter(b':', line).find_map(|colon| {
             let head = &line[std::mem::replace(&mut searched, colon)..colon];
-            let word = head.strip_suffix(b"{LITERAL}").unwrap_or(head);
+            let word = head.trim_suffix(b"{LITERAL}");
             let name = &word[word
                 .iter()
                 .rposition(|&byte| !is_word(byte) && byte != b'-')
-                .map_or(0, |at| at + 1)..];
+                .map_or_default(|at| at + 1)..];
             let (prefix, directive) = match name.rsplit_once_str("-COUNT-") {
                 Some((prefix, count)) if count.is_all(is_digit) => (prefix, Directive::Count),
                 _ => Directive::split(name),

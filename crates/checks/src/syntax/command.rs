@@ -96,7 +96,7 @@ impl Run {
 /// What a program is known by: its name without a folder, `.exe`, or a version as in `llc-22`.
 pub(crate) fn tool_name(program: &str) -> &str {
     let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
-    let name = file.strip_suffix(".exe").unwrap_or(file);
+    let name = file.trim_suffix(".exe");
     let is_version = |text: &str| text.split('.').all(|part| part.as_bytes().is_all(is_digit));
     name.rsplit_once('-')
         .filter(|(_, version)| is_version(version))

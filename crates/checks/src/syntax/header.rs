@@ -50,7 +50,7 @@ impl<'a> Header<'a> {
 
     /// Whether it names the script at this path, in whichever folder, with or without its `.py`.
     pub(crate) fn names(&self, script: &str) -> bool {
-        let own = self.script.strip_suffix(b".py").unwrap_or(self.script);
+        let own = self.script.trim_suffix(b".py");
         own.strip_suffix(script.trim_end_matches(".py").as_bytes())
             .is_some_and(|folder| matches!(folder, [] | [.., b'/' | b'\\']))
     }

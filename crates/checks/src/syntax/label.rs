@@ -19,7 +19,7 @@ pub(crate) struct IrLabel<'a> {
 impl<'a> IrLabel<'a> {
     pub(crate) fn parse(pattern: &'a [u8]) -> Option<Self> {
         // The first format writes `define {{[^@]+}}@f`.
-        let start = pattern.find("}}@").map_or(0, |at| at + 2);
+        let start = pattern.find("}}@").map_or_default(|at| at + 2);
         let at = start + pattern[start..].find_byte(b'@')?;
         let (spelling, rest) = split_ir_name(&pattern[at + 1..])?;
         Some(Self {

@@ -48,6 +48,11 @@ pub(crate) trait Scan {
         prefixes.iter().any(|prefix| self.after(prefix).is_some())
     }
 
+    /// The number that the leading digits spell.
+    fn leading_number(&self) -> Option<usize> {
+        self.run_of(is_digit).0.to_str().ok()?.parse().ok()
+    }
+
     fn is_indented(&self) -> bool {
         self.some_of(is_blank).is_some()
     }
@@ -74,8 +79,8 @@ impl Scan for [u8] {
 
 /// The range that `first` through `last` take up in `whole`, of which both are slices.
 pub(crate) fn extent(whole: &[u8], first: &[u8], last: &[u8]) -> std::ops::Range<usize> {
-    let offset = |part: &[u8]| part.as_ptr().addr() - whole.as_ptr().addr();
-    offset(first)..offset(last) + last.len()
+    let range = |part| whole.subslice_range(part).unwrap_or_default();
+    range(first).start..range(last).end
 }
 
 /// Appends `text` with each run of blanks as one space.

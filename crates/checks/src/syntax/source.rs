@@ -18,7 +18,7 @@ pub(crate) struct Line<'a> {
 
 /// The lines as they are, but for their endings and the byte order mark.
 pub(crate) fn untrimmed(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).lines()
+    text.trim_prefix(BYTE_ORDER_MARK).lines()
 }
 
 pub(crate) fn lines(text: &[u8]) -> Vec<Line<'_>> {

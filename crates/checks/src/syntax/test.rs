@@ -49,7 +49,7 @@ impl<'a> Test<'a> {
     pub(crate) fn above_headers(&self) -> usize {
         self.headers
             .first()
-            .map_or(0, |header| header.line.number - 1)
+            .map_or_default(|header| header.line.number - 1)
     }
 
     pub(crate) fn below_headers(&self) -> &[Line<'a>] {

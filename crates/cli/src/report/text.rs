@@ -35,9 +35,9 @@ pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
             Rendered::Err(status(Style::new(), "unchanged", path) + "\n")
         }
         Message::Skipped { path, reason, help } => {
-            let help = help.as_ref().map_or(String::new(), |help| {
-                format!("  {BOLD}help{BOLD:#}: {}\n", printable(help))
-            });
+            let help = help
+                .as_ref()
+                .map_or_default(|help| format!("  {BOLD}help{BOLD:#}: {}\n", printable(help)));
             Rendered::Err(format!(
                 "{}: {}\n{help}",
                 status(CYAN, "skipped", path),
@@ -92,7 +92,7 @@ fn explain(level: Level<'_>, diagnostic: &Diagnostic) -> String {
     let mut group = Group::with_title(level.primary_title(message));
     match (path, line, source) {
         (Some(path), Some(line), Some(source)) => {
-            let start = source.find("RUN:").map_or(0, |at| at + "RUN:".len());
+            let start = source.find("RUN:").map_or_default(|at| at + "RUN:".len());
             let span = source.len() - source[start..].trim_start().len()..source.len();
             group = group.element(
                 Snippet::source(source)

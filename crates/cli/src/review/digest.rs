@@ -120,7 +120,7 @@ impl<'a> Digest<'a> {
         let mut folder = report
             .tests
             .first()
-            .map_or("", |test| folder_of(&test.path));
+            .map_or_default(|test| folder_of(&test.path));
         for test in &report.tests {
             while !test.path.starts_with(folder) {
                 folder = folder_of(&folder[..folder.len() - 1]);
@@ -320,7 +320,7 @@ pub(super) fn title_parts(title: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 fn folder_of(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+    &path[..path.rfind('/').map_or_default(|slash| slash + 1)]
 }
 
 pub(super) fn count(how_many: usize, thing: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::STALE;
-use crate::sandbox::{RECHECK, Sandbox};
+use crate::sandbox::{RECHECK, Sandbox, within_limit};
 
 fn names_in(dir: &Path) -> Vec<String> {
     fs::read_dir(dir)
@@ -27,7 +27,7 @@ fn assert_untouched(sandbox: &Sandbox) {
 }
 
 #[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
+fn wait_until(mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
         assert!(
@@ -51,18 +51,41 @@ fn processes(sandbox: &Sandbox) -> Vec<String> {
         .collect()
 }
 
+/// Starts recheck with the default action for each signal. A background job inherits an ignored SIGINT.
+#[expect(
+    unsafe_code,
+    reason = "there is no safe way to reset a child's signals"
+)]
 fn spawn(sandbox: &Sandbox, args: &[&str]) -> Child {
-    sandbox
-        .command(RECHECK)
+    let mut command = sandbox.command(RECHECK);
+    let reset = || {
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+            // SAFETY: the default action needs no handler.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe { command.pre_exec(reset) };
+    command
         .args(args)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap()
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    command.spawn().unwrap()
+}
+
+/// Sends a signal until the child ends, since two that are pending together count as one.
+fn signal_until_dead(mut child: Child, signal: Signal) {
+    wait_until(|| {
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        child.try_wait().unwrap().is_some()
+    });
+    assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
 }
 
 fn signal(mut child: Child, signal: Signal) {
     kill_process(Pid::from_child(&child), signal).unwrap();
+    wait_until(|| child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
 }
 
@@ -161,21 +184,14 @@ fn a_full_pipe_does_not_outlast_a_signal() {
         "a.ll",
         format!("; RUN: opt -S < %s | FileCheck %s\n{functions}"),
     );
-    for fatal in [Signal::TERM, Signal::INT] {
-        let mut command = sandbox.command(RECHECK);
-        let mut child = command
-            .args(["--diff", "a.ll"])
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+    for (fatal, end) in [
+        (Signal::TERM, signal as fn(_, _)),
+        (Signal::INT, signal_until_dead),
+    ] {
+        let mut child = spawn(&sandbox, &["--diff", "a.ll"]);
         let mut patch = child.stdout.take().unwrap();
-        patch.read_exact(&mut [0]).unwrap();
-        if fatal == Signal::INT {
-            // Two signals that are pending together count as one.
-            kill_process(Pid::from_child(&child), fatal).unwrap();
-            std::thread::sleep(Duration::from_millis(500));
-        }
-        signal(child, fatal);
+        let _unread = within_limit(|| patch.read_exact(&mut [0]).map(|()| patch)).unwrap();
+        end(child, fatal);
     }
 }
 

@@ -317,7 +317,7 @@ impl Bench {
 
     fn checks(&self, run: &Run<'_>, index: usize, shape: Shape) -> String {
         let line = run.output[index].trim();
-        let next = run.output.get(index + 1).map_or("", |it| it.trim());
+        let next = run.output.get(index + 1).map_or_default(|it| it.trim());
         let label = run.output[..=index]
             .iter()
             .rfind(|it| (self.subject.starts_function)(it));

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::{RECHECK, Ran, Sandbox, llvm_bin};
+use crate::sandbox::{RECHECK, Ran, Sandbox, llvm_bin, llvm_version};
 use crate::{HAND_WRITTEN, STALE};
 
 const REAL_LLC: &str = r#"exec "$LLVM/llc" "$@""#;
@@ -56,10 +56,10 @@ fn a_tool_of_another_release_is_refused_unless_it_was_named() {
         "cmake/Modules/LLVMVersion.cmake",
         "if(NOT DEFINED LLVM_VERSION_MAJOR)\n  set(LLVM_VERSION_MAJOR 99)\n",
     );
-    sandbox
-        .recheck(&["llvm"])
-        .exits(2)
-        .says("is from LLVM 22, but this checkout is LLVM 99");
+    sandbox.recheck(&["llvm"]).exits(2).says(&format!(
+        "is from LLVM {}, but this checkout is LLVM 99",
+        llvm_version()
+    ));
     sandbox
         .recheck(&["--llvm-bin", llvm_bin().to_str().unwrap(), "llvm"])
         .exits(0)
@@ -168,7 +168,7 @@ fn the_version_of_every_tool_from_path_is_checked() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "cmake/Modules/LLVMVersion.cmake",
-        "set(LLVM_VERSION_MAJOR 22)",
+        format!("set(LLVM_VERSION_MAJOR {})", llvm_version()),
     );
     sandbox.write(
         "a.ll",

@@ -230,7 +230,7 @@ impl Outputs for Commands<'_> {
         })?;
         Ok(lock(&self.definitions)
             .entry(run)
-            .or_insert(scanner.finish())
+            .or_insert(scanner.finish()?)
             .clone())
     }
 

@@ -52,7 +52,9 @@ impl Regenerator {
         let describe = |error: Error| {
             format!(
                 "{error}\n{}",
-                error.failure().map_or("", |failure| &failure.message)
+                error
+                    .failure()
+                    .map_or_default(|failure| failure.message.as_str())
             )
         };
         let problems = std::sync::Mutex::new(vec![String::new(); tests.len()]);

@@ -32,7 +32,7 @@ impl WorkTree {
     /// Fails outside a repository.
     pub fn holding(folder: &Path) -> Result<Self, GitError> {
         let output = Git::in_folder(folder).output(["rev-parse", "--show-toplevel"], [])?;
-        let root = output.strip_suffix(b"\n").unwrap_or(&output);
+        let root = output.trim_suffix(b"\n");
         Ok(Self(OsStr::from_bytes(root).into()))
     }
 

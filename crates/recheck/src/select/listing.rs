@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use lazy_static::lazy_static;
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use super::name::TestName;
 
@@ -22,22 +22,26 @@ lazy_static! {
         r"^\xEF\xBB\xBF|(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\(B|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))"
     );
     static ref RESULT: Regex = pattern(
-        r"\b(FLAKYPASS|X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT|SKIPPED|EXCLUDED): (.+ :: .+)"
+        r"\b(FLAKYPASS|FIXED|X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT|SKIPPED|EXCLUDED): (.+ :: .+)"
     );
     static ref BANNER: Regex = pattern(r"\* TEST '(.+ :: .+)' FAILED \*");
     /// The start of one of the lists at the end of a run.
     static ref HEADING: Regex = pattern(r"((?:[A-Z][a-z]+ )+)Tests \((\d+)\):$");
+    /// A line of the totals at the end of a run, such as `Failed: 2 (0.10%)`.
+    static ref TOTAL: Regex = pattern(r"((?:[A-Z][a-z]+ ?)+?) *: +(\d+) \([\d.]+%\)$");
     static ref OTHER_SIGN_OF_LIT: Regex =
         pattern(r"-- Testing: \d|Testing Time: \d|Total Discovered Tests: \d");
 }
 
 const FAILING_RESULTS: [&[u8]; 4] = [b"FAIL", b"XPASS", b"UNRESOLVED", b"TIMEOUT"];
-const FAILING_HEADINGS: [&str; 4] = [
-    "Failed ",
-    "Unexpectedly Passed ",
-    "Unresolved ",
-    "Timed Out ",
-];
+
+/// Whether lit's label for a group of tests, such as `Timed Out`, stands for failures.
+fn is_failing(label: &[u8]) -> bool {
+    const LABELS: [&str; 4] = ["Failed", "Unexpectedly Passed", "Unresolved", "Timed Out"];
+    let label = label.trim_ascii_end();
+    LABELS.iter().any(|failing| label.ends_with_str(failing))
+        && !label.ends_with_str("Expectedly Failed")
+}
 
 /// One test of a [`Listing`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +75,14 @@ struct Reader {
     is_log: bool,
     /// How many lines of a list of failures are still to come.
     announced: usize,
+    /// The greatest number of failures in lit's totals.
+    counted: usize,
+}
+
+/// The count in a heading or a total, or 0 if its label does not stand for failures.
+fn failures_in(found: &Captures<'_>) -> usize {
+    let count = found[2].to_str_lossy().parse().ok();
+    count.filter(|_| is_failing(&found[1])).unwrap_or(0)
 }
 
 impl Listing {
@@ -78,7 +90,7 @@ impl Listing {
     ///
     /// # Errors
     ///
-    /// Fails if `input` does.
+    /// Fails if `input` does, or if a log counts more failures than can be found in it.
     pub fn read(input: impl BufRead) -> io::Result<Self> {
         let mut reader = Reader::default();
         for line in input.split(b'\n') {
@@ -91,8 +103,14 @@ impl Listing {
                 reader.take(part.trim_ascii_end());
             }
         }
+        let entries = reader.entries.into_iter().unique().collect_vec();
+        if entries.len() < reader.counted {
+            let (counted, named) = (reader.counted, entries.len());
+            let message = format!("the log counts {counted} failed tests, but names {named}");
+            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+        }
         Ok(Self {
-            entries: reader.entries.into_iter().unique().collect(),
+            entries,
             is_log: reader.is_log,
         })
     }
@@ -110,12 +128,11 @@ impl Reader {
             self.entries.push(Entry::new(&banner[1]));
         } else if let Some(heading) = HEADING.captures(line) {
             self.know_as_log();
-            let is_failing = FAILING_HEADINGS
-                .iter()
-                .any(|it| heading[1].ends_with_str(it))
-                && !heading[1].ends_with_str("Expectedly Failed ");
-            let count = heading[2].to_str_lossy().parse().unwrap_or(0);
-            self.announced = if is_failing { count } else { 0 };
+            self.announced = failures_in(&heading);
+        } else if self.is_log
+            && let Some(total) = TOTAL.captures(line)
+        {
+            self.counted = self.counted.max(failures_in(&total));
         } else if OTHER_SIGN_OF_LIT.is_match(line) {
             self.know_as_log();
             self.announced = 0;
@@ -156,6 +173,20 @@ mod tests {
         assert_eq!(
             found,
             ["LLVM :: a b.ll", "path test/c.ll", "Clang Tools :: d.c"]
+        );
+    }
+
+    #[test]
+    fn a_log_whose_failures_cannot_be_found_is_an_error() {
+        let totals = "Total Discovered Tests: 3\n  Expectedly Failed: 2 (66.67%)\n  Failed           : 1 (33.33%)\n";
+        assert_eq!(
+            read(&format!("FAIL: LLVM :: a.ll (1 of 3)\n{totals}")),
+            ["LLVM :: a.ll"]
+        );
+        let error = Listing::read(format!("BROKE LLVM/a.ll\n{totals}").as_bytes()).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "the log counts 1 failed tests, but names 0"
         );
     }
 

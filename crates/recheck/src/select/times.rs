@@ -23,10 +23,16 @@ impl<'a> Record<'a> {
     ///
     /// # Errors
     ///
-    /// Fails if the record cannot be read.
+    /// Fails if the record cannot be read, or is not in the format of lit 22 to 24.
     pub fn read(suite: &'a Suite) -> io::Result<Option<Self>> {
         match std::fs::read(suite.exec_root.join(FILE)) {
-            Ok(text) => Ok(Some(Self { suite, text })),
+            Ok(text) => match text.lines().position(|line| entry(line).is_none()) {
+                Some(index) => Err(io::Error::new(
+                    io::ErrorKind::InvalidData,
+                    format!("line {} of {FILE} is not a time and a path", index + 1),
+                )),
+                None => Ok(Some(Self { suite, text })),
+            },
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
@@ -34,10 +40,10 @@ impl<'a> Record<'a> {
 
     /// The tests that failed and still exist, in the order of their paths.
     pub fn failures(&self) -> Vec<PathBuf> {
-        let lines = self.text.lines().filter(|line| line.starts_with(b"-"));
-        let mut files: Vec<_> = lines
-            .filter_map(path_in)
-            .filter_map(|path| self.file(path))
+        let entries = self.text.lines().filter_map(entry);
+        let mut files: Vec<_> = entries
+            .filter(|(seconds, _)| seconds.is_sign_negative())
+            .filter_map(|(_, path)| self.file(path))
             .collect();
         files.sort();
         files
@@ -60,7 +66,10 @@ impl<'a> Record<'a> {
     }
 }
 
-fn path_in(line: &[u8]) -> Option<&Path> {
-    let (_seconds, path) = line.split_once_str(" ")?;
-    Some(Path::new(OsStr::from_bytes(path)))
+fn entry(line: &[u8]) -> Option<(f64, &Path)> {
+    let (seconds, path) = line.split_once_str(" ")?;
+    Some((
+        seconds.to_str().ok()?.parse().ok()?,
+        Path::new(OsStr::from_bytes(path)),
+    ))
 }

@@ -1,7 +1,5 @@
 //! The lit directives of a test, read into steps.
 
-use std::convert::Infallible;
-
 use bstr::{BString, ByteSlice};
 
 use super::directive::{self, Keyword};
@@ -80,9 +78,8 @@ impl Script {
         for step in &mut self.steps {
             step.folder = folders.last().cloned().unwrap_or_default();
             if let Some(builtin) = step.builtin() {
-                let Ok(()) = builtin.apply(&mut folders, |word, _| {
-                    Ok::<_, Infallible>(word.below(&step.folder))
-                });
+                let Ok(()) =
+                    builtin.apply(&mut folders, |word, _| Ok::<_, !>(word.below(&step.folder)));
             }
         }
     }

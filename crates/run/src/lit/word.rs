@@ -22,10 +22,10 @@ pub enum Segment {
     TestParent,
     /// `%basename_t` or `%{s:basename}`
     TestName,
+    /// `%{s:stem}`, which is that name without its last extension.
+    TestStem,
     /// `%t`
     Temp,
-    /// `%T`
-    TempDir,
     /// The folder of Clang's own headers, within `%clang_cc1`.
     ClangHeaders,
     /// One of the paths, in another form.
@@ -56,8 +56,8 @@ const SPELLINGS: &[(Segment, &[&str])] = &[
         Segment::TestName,
         &["%basename_t", "%{s:basename}", "%{t:stem}"],
     ),
+    (Segment::TestStem, &["%{s:stem}"]),
     (Segment::Temp, &["%t", "%/t", "%/et"]),
-    (Segment::TempDir, &["%T", "%/T"]),
     (Segment::ClangHeaders, &["%{clang-headers}"]),
 ];
 
@@ -110,7 +110,7 @@ impl Segment {
 
     fn mentions_temp(&self) -> bool {
         match self {
-            Self::Temp | Self::TempDir => true,
+            Self::Temp => true,
             Self::Reshaped(_, path) => path.mentions_temp(),
             Self::FileText(file) => file.mentions_temp(),
             _ => false,

@@ -137,7 +137,7 @@ fn place<'p>(
             .iter()
             .flatten()
             .next_back()
-            .map_or(0, |index| index + 1);
+            .map_or_default(|index| index + 1);
         let latest = below
             .iter()
             .flatten()

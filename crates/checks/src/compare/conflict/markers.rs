@@ -45,7 +45,7 @@ impl Marked {
     ///
     /// Fails on a marker whose fellows are missing.
     pub fn parse(text: &[u8]) -> Result<Option<Self>, StrayMarker> {
-        let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        let body = text.trim_prefix(BYTE_ORDER_MARK);
         let has = |start: &[u8]| memmem::find(body, start).is_some();
         if !(body.starts_with(b"<<<") || has(b"\n<<<") || has(b"\n>>>")) {
             return Ok(None);

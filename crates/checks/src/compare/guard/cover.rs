@@ -39,7 +39,7 @@ impl<'a> Cover<'a> {
             by_demand,
         };
         for check in checks {
-            let reach = trace.reach.get(&check.index).map_or(&[][..], Vec::as_slice);
+            let reach = trace.reach.get(&check.index).map_or_default(Vec::as_slice);
             cover
                 .by_demand
                 .entry(check.demand())

@@ -86,7 +86,9 @@ impl<'s, 'a> Alignment<'s, 'a> {
     fn home(&self, check: &Check<'_>) -> Window {
         let above = self.shared.partition_point(|&(old, _)| old < check.index);
         let below = self.shared.partition_point(|&(old, _)| old <= check.index);
-        let start = above.checked_sub(1).map_or(0, |at| self.shared[at].1 + 1);
+        let start = above
+            .checked_sub(1)
+            .map_or_default(|at| self.shared[at].1 + 1);
         let end = self.shared.get(below).map_or(self.end, |&(_, new)| new);
         start.min(self.end)..=end.min(self.end)
     }
@@ -98,7 +100,7 @@ impl<'s, 'a> Alignment<'s, 'a> {
         };
         let matches = &cover.matches;
         let above = matches.partition_point(|(_, matched)| matched.start() < lines.start());
-        let start = above.checked_sub(1).map_or(0, |at| matches[at].0 + 1);
+        let start = above.checked_sub(1).map_or_default(|at| matches[at].0 + 1);
         start..=matches.get(above).map_or(self.end, |&(index, _)| index)
     }
 

@@ -154,12 +154,12 @@ impl<'a> Comparer<'a> {
         let all_blocks = self
             .listings
             .each_ref()
-            .map(|listing| listing.subjects.get(subject).map_or(&[][..], Vec::as_slice));
+            .map(|listing| listing.subjects.get(subject).map_or_default(Vec::as_slice));
         let is_conversion = self.tests[0].is_conversion() && !self.tests[1].is_conversion();
         let mut seen: Vec<(Checked<'a>, Option<Change>)> = Vec::new();
         for (index, pair) in self.pairs.iter().enumerate() {
             let blocks = [0, 1].map(|side| {
-                let prefixes = pair[side].map_or(&[][..], |run| &self.tests[side].prefixes[run]);
+                let prefixes = pair[side].map_or_default(|run| &self.tests[side].prefixes[run][..]);
                 let is_listed = |block: &&Block<'_>| {
                     prefixes
                         .iter()

@@ -135,7 +135,7 @@ fn assembly_opcode<'a>(text: &'a [u8], words: &[Word<'a>], idiom: &Idiom) -> Opt
         Class::Plain => {
             let spell = |field: &[Word<'a>]| {
                 let spelling = &text[extent(text, field[0].text, field[field.len() - 1].text)];
-                spelling.strip_suffix(b";").unwrap_or(spelling)
+                spelling.trim_suffix(b";")
             };
             let mut opcode = Cow::from(spell(first));
             let mut previous = first;

@@ -295,7 +295,7 @@ impl<'a> Places<'a> {
         let start = pattern
             .find(" '")
             .filter(|_| pattern.ends_with(b"'"))
-            .map_or(0, |space| space + 1);
+            .map_or_default(|space| space + 1);
         Subject::Function(
             known
                 .flatten()

@@ -68,7 +68,7 @@ pub(super) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<LinePair> {
     let mut rows = Vec::with_capacity(pairs.len());
     for pair in pairs {
         let whole = |side: usize| {
-            pair[side].map_or_else(Vec::new, |at| {
+            pair[side].map_or_default(|at| {
                 let difference = if moved[side][at] {
                     Difference::Moved
                 } else {

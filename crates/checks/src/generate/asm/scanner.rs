@@ -169,11 +169,7 @@ fn named_in_comment<'a>(rest: &'a [u8], marker: &str) -> Option<Option<&'a [u8]>
     let name = comment
         .after("@")
         .or_else(|| comment.after("-- Begin function "))?;
-    Some(Some(
-        name.after("\"")
-            .and_then(|name| name.strip_suffix(b"\""))
-            .unwrap_or(name),
-    ))
+    Some(Some(name.strip_circumfix(b"\"", b"\"").unwrap_or(name)))
 }
 
 /// The index after the first line that `is_label`, before the next function begins.

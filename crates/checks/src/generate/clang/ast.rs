@@ -7,8 +7,9 @@ use std::io;
 
 use bstr::ByteSlice;
 
+use crate::Error;
 use crate::generate::unit::Found;
-use crate::syntax::scan::{Scan, is_digit};
+use crate::syntax::scan::Scan;
 
 /// A function in Clang's syntax tree.
 #[derive(Clone, Debug, Default)]
@@ -63,25 +64,28 @@ pub struct AstScanner {
     /// The last line printed, which Clang does not repeat.
     line: usize,
     definitions: Vec<Definition>,
+    has_input: bool,
+    has_whole_tree: bool,
 }
 
 impl AstScanner {
     /// The functions, in the order of the tree.
-    pub fn finish(self) -> Vec<Definition> {
-        self.definitions
+    ///
+    /// # Errors
+    ///
+    /// Fails if Clang printed something, but no whole tree in the layout that this reads.
+    pub fn finish(self) -> Result<Vec<Definition>, Error> {
+        if self.has_input && !self.has_whole_tree {
+            return Err(Error::SyntaxTree);
+        }
+        Ok(self.definitions)
     }
 
     fn read(&mut self, line: &[u8]) {
         let (indent, text) = line.run_of(|byte| byte == b' ');
-        let (indent, text) = (indent.len(), text.strip_suffix(b",").unwrap_or(text));
+        let (indent, text) = (indent.len(), text.trim_suffix(b","));
         if let Some(digits) = text.after("\"line\": ") {
-            self.line = digits
-                .run_of(is_digit)
-                .0
-                .to_str()
-                .ok()
-                .and_then(|digits| digits.parse().ok())
-                .unwrap_or(0);
+            self.line = digits.leading_number().unwrap_or(0);
         }
         match (text, self.location, self.path.last_mut()) {
             (b"}", Some(opened), Some(node)) if indent == opened => {
@@ -110,6 +114,7 @@ impl AstScanner {
 
     fn close(&mut self) {
         let Some(node) = self.path.pop() else { return };
+        self.has_whole_tree |= self.path.is_empty() && node.kind == Kind::Scope;
         let is_reached = || {
             self.path
                 .iter()
@@ -162,10 +167,7 @@ impl Node {
         let Some((key, value)) = text.split_once_str(": ") else {
             return;
         };
-        let value = value
-            .after("\"")
-            .and_then(|value| value.strip_suffix(b"\""))
-            .unwrap_or(value);
+        let value = value.strip_circumfix(b"\"", b"\"").unwrap_or(value);
         match key {
             b"\"kind\"" => {
                 self.kind = match value {
@@ -196,6 +198,7 @@ impl Node {
 
 impl io::Write for AstScanner {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.has_input |= !bytes.is_empty();
         for piece in bytes.lines_with_terminator() {
             match piece.strip_suffix(b"\n") {
                 Some(line) if self.partial_line.is_empty() => self.read(line),
@@ -219,6 +222,15 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_dump_in_another_layout_is_an_error() {
+        let mut scanner = AstScanner::default();
+        scanner
+            .write_all(b"{\"kind\":\"TranslationUnitDecl\",\"inner\":[]}\n")
+            .unwrap();
+        std::assert_matches!(scanner.finish(), Err(Error::SyntaxTree));
+    }
 
     #[test]
     fn a_dump_may_be_cut_anywhere() {
@@ -247,7 +259,7 @@ mod tests {
             for piece in dump.as_bytes().chunks(size) {
                 scanner.write_all(piece).unwrap();
             }
-            let [found] = &scanner.finish()[..] else {
+            let [found] = &scanner.finish().unwrap()[..] else {
                 panic!("there is one function")
             };
             assert_eq!(

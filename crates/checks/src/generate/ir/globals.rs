@@ -195,8 +195,7 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> 
                 .after("attributes #")?
                 .some_of(is_digit)?
                 .1
-                .after(" = {")?
-                .strip_suffix(b"}")?;
+                .strip_circumfix(b" = {", b"}")?;
             (!group.contains(&b'}')).then_some(Class::Attributes)
         }
     };

@@ -211,7 +211,7 @@ fn shape_of_old(
             searched = at + 1;
             continue;
         };
-        shape.extend(line[..at].strip_suffix(b"label %").unwrap_or(&line[..at]));
+        shape.extend(line[..at].trim_suffix(b"label %"));
         shape.push(HOLE);
         holes.push(intern(names, name));
         if at == 0 {

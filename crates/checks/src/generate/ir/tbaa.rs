@@ -21,9 +21,7 @@ pub(super) fn type_names(ir: &[u8]) -> TypeNames {
     let named = |at: usize| {
         let tag = &ir[at + "!tbaa ".len()..];
         let tag = &tag[..=tag[1..].run_of(is_digit).0.len()];
-        let name = operand(operand(tag, 1)?, 0)?
-            .after("!\"")?
-            .strip_suffix(b"\"")?;
+        let name = operand(operand(tag, 1)?, 0)?.strip_circumfix(b"!\"", b"\"")?;
         Some((tag.to_vec(), word_for(name)))
     };
     ir.find_iter("!tbaa !")

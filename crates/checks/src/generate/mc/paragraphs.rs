@@ -22,11 +22,7 @@ pub(super) fn arrange(job: &Job<'_>, text: Text, marker: &str, sort_keys: &SortK
     let key = |paragraph| {
         <[u8]>::lines(paragraph).find(|line| is_test_line(line, marker) || is_run_line(line))
     };
-    let mut paragraphs: Vec<&[u8]> = text
-        .strip_suffix(b"\n")
-        .unwrap_or(&text)
-        .split_str("\n\n")
-        .collect();
+    let mut paragraphs: Vec<&[u8]> = text.trim_suffix(b"\n").split_str("\n\n").collect();
 
     if job.options.has(Opt::Unique) {
         let mut seen = FxHashSet::default();

@@ -129,8 +129,7 @@ pub(crate) fn place(
 fn has_usual_name(define: &Define<'_>) -> bool {
     let bare = define
         .spelling
-        .after("\"")
-        .and_then(|name| name.strip_suffix(b"\""))
+        .strip_circumfix(b"\"", b"\"")
         .unwrap_or(define.spelling);
     define.name_offset == 0 && bare.is_all(|byte| is_name(byte) || !byte.is_ascii())
 }

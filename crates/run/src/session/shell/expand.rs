@@ -44,12 +44,12 @@ impl<'a> Shell<'a> {
             Segment::Test => test.path().into(),
             Segment::TestDir | Segment::TestParent => test.dir().into(),
             Segment::TestName => test.name().into(),
+            Segment::TestStem => test.path().file_stem().unwrap_or_default().into(),
             Segment::Temp => test
                 .scratch()?
                 .join(test.name())
                 .with_added_extension("tmp")
                 .into(),
-            Segment::TempDir => test.scratch()?.into(),
             Segment::ClangHeaders => {
                 let clang = self.session.tool("clang")?;
                 clang.headers(|| {
@@ -98,7 +98,7 @@ fn reshape(path: OsString, form: PathForm) -> OsString {
     let bytes = path.as_bytes();
     match form {
         PathForm::Real => std::fs::canonicalize(&path).map_or(path, OsString::from),
-        PathForm::Rootless => OsStr::from_bytes(bytes.strip_prefix(b"/").unwrap_or(bytes)).into(),
+        PathForm::Rootless => OsStr::from_bytes(bytes.trim_prefix(b"/")).into(),
         PathForm::Replacement => OsString::from_vec(bytes.replace("@", r"\@").replace("&", r"\&")),
     }
 }
