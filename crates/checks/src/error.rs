@@ -1,8 +1,6 @@
 //! Why there is no new text.
 
-use std::fmt;
-
-use itertools::Itertools;
+use crate::loss::Loss;
 
 /// A caller's own error, passed back unchanged.
 pub type ToolError = Box<dyn std::error::Error + Send + Sync>;
@@ -78,9 +76,12 @@ pub enum Error {
     /// `--function` names a function that the test does not define.
     #[error("the test defines no function `{0}`")]
     UnknownFunction(String),
-    /// RUN lines disagree, in a format that cannot leave a gap.
-    #[error("{0}")]
-    Conflict(Gap),
+    /// The new text would lose something.
+    #[error(transparent)]
+    Loss(#[from] Loss),
+    /// Each new text makes the tools print something else.
+    #[error("the checks do not settle, as the tool's output keeps changing with them")]
+    Unsettled,
     /// A template of an assembler test is malformed.
     #[error("{message}")]
     Template {
@@ -108,9 +109,8 @@ impl Error {
         match self {
             Self::Options { line, .. } => *line,
             Self::NoRunLine(unusable) => unusable.line,
-            Self::Conflict(Gap { line, .. })
-            | Self::Template { line, .. }
-            | Self::Prefixes { line, .. } => Some(*line),
+            Self::Loss(loss) => loss.line(),
+            Self::Template { line, .. } | Self::Prefixes { line, .. } => Some(*line),
             _ => None,
         }
     }
@@ -168,45 +168,4 @@ pub enum Cause {
     /// None of the above.
     #[error("no RUN line gives FileCheck the kind of output that any generator checks")]
     Unclear,
-}
-
-/// A function that a RUN line emits, but has no checks for.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[non_exhaustive]
-pub struct Gap {
-    /// The function.
-    pub function: String,
-    /// The number of the RUN line.
-    pub line: usize,
-    /// Other RUN lines that have one of its prefixes, and no checks for the function either.
-    pub rivals: Vec<usize>,
-    /// Whether another RUN line has each of its prefixes, so that a new prefix would close the gap.
-    pub is_conflict: bool,
-}
-
-impl fmt::Display for Gap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { function, line, .. } = self;
-        match self
-            .rivals
-            .iter()
-            .chain([line])
-            .sorted()
-            .dedup()
-            .collect_vec()[..]
-        {
-            _ if !self.is_conflict => {
-                write!(f, "RUN line {line} would have no checks for `{function}`")
-            }
-            [ref others @ .., last] if !others.is_empty() => write!(
-                f,
-                "RUN lines {} and {last} disagree on `{function}`, and no prefix tells them apart",
-                others.iter().join(", ")
-            ),
-            _ => write!(
-                f,
-                "RUN line {line} disagrees on `{function}` with the lines that share its prefixes"
-            ),
-        }
-    }
 }

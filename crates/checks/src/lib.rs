@@ -7,9 +7,9 @@
 //! 1. A [`Run`] describes a RUN line, and a [`Request`] what the caller asks for.
 //! 2. A [`Plan`] reads the test, and picks each [`Generator`] and its [`Options`].
 //! 3. The caller's [`Outputs`] supply what the tools print.
-//! 4. A [`Drafter`] reads that once, and makes a [`Draft`] for any [`Strategy`].
-//! 5. The drafter asks a [`Checker`] which hand-written checks must stay, and puts those back.
-//! 6. The plan compares a draft with the old text, and names any [`Loss`].
+//! 4. [`Plan::regenerate`] makes a [`Draft`] for one [`Strategy`] after another. It asks the caller's
+//!    [`Tools`] which hand-written checks must stay, and whether the draft passes.
+//! 5. The result is the first draft that does, with any [`Warning`], or else the [`Loss`] in the way.
 //!
 //! [`review`] and [`conflict`] work on texts alone.
 //!
@@ -31,36 +31,45 @@
 
 // Each module uses only those above it.
 
-mod error;
-
 mod syntax;
+
+mod loss;
+
+mod warning;
+
+mod error;
 
 mod settings;
 
 mod generate;
 
+mod guard;
+
 mod prefixes;
 
-mod compare;
+pub mod conflict;
+
+pub mod review;
 
 pub mod flags;
 
 mod plan;
 
-pub use compare::guard::trace::{Checker, TRACE_ARGS};
-pub use compare::guard::{DroppedCheck, Keep, Loss};
-pub use compare::{conflict, review};
-pub use error::{Cause, Error, Gap, Skip, ToolError, Unusable};
+pub use error::{Cause, Error, Skip, ToolError, Unusable};
 pub use generate::asm::Target;
 pub use generate::clang::{AstScanner, Definition};
 pub use generate::declaration::Declaration;
 pub use generate::draft::Draft;
 pub use generate::outputs::{Outputs, Printed, Shared, Tolerance};
 pub use generate::table::Generator;
-pub use plan::{Choice, Drafter, Plan, Request};
+pub use guard::Checker;
+pub use guard::report::Report;
+pub use loss::{Loss, NoBlock, Obstacle, Quote, Unchecked};
+pub use plan::{Choice, Demands, Plan, Regenerated, Request, Tools};
 pub use prefixes::{Agreement, PrefixGoal};
 pub use settings::options::Options;
 pub use settings::release::Release;
 pub use settings::rules::Strategy;
 pub use syntax::command::{Run, ToolCall};
 pub use syntax::header::is_generated;
+pub use warning::Warning;

@@ -1,23 +1,23 @@
 //! What is to be done for a test, decided before any tool runs.
 
-mod drafter;
+mod best_draft;
 mod kinds;
 mod request;
 mod tasks;
+mod unread;
 mod unusable;
 
-pub use drafter::Drafter;
+pub use best_draft::{Demands, Regenerated, Tools};
 pub use request::{Choice, Request};
 
-use crate::compare::conflict::Format;
-use crate::compare::guard::Guard;
+use crate::conflict::Format;
 use crate::generate::draft::Generators;
 use crate::generate::roles::Role;
-use crate::generate::task::Task;
-use crate::syntax::check_line::{CheckLine, Directive};
+use crate::generate::task::{Task, mark_generated};
+use crate::guard::{Guard, Leniency, NoChecker};
 use crate::syntax::source;
 use crate::syntax::test::Test;
-use crate::{Draft, DroppedCheck, Error, Gap, Loss, Outputs, Run, Strategy};
+use crate::{Checker, Draft, Error, Loss, Outputs, PrefixGoal, Run, Strategy, prefixes};
 
 /// However short a line is, it takes memory in each draft.
 const MAX_LINES: usize = 2_000_000;
@@ -25,6 +25,7 @@ const MAX_LINES: usize = 2_000_000;
 /// A test, with its generators and their options.
 pub struct Plan<'a> {
     test: Test<'a>,
+    request: &'a Request,
     /// There is at least one.
     tasks: Vec<Task>,
 }
@@ -48,62 +49,103 @@ impl<'a> Plan<'a> {
         if let Some(run) = runs.iter().find(|run| !run.lies_within(text)) {
             return Err(Error::Spans(run.line));
         }
-        let test = Test::new(extension, text, runs);
+        let mut test = Test::new(extension, text, runs);
         if text.contains(&b'\r') && !text.contains(&b'\n') {
             return Err(Error::CarriageReturns);
         }
+        let tasks = tasks::assign(&test, request)?;
+        mark_generated(&mut test, &tasks);
         Ok(Self {
-            tasks: tasks::assign(&test, request)?,
             test,
+            request,
+            tasks,
         })
     }
 
-    /// Prepares to make drafts from `outputs`.
-    ///
-    /// # Errors
-    ///
-    /// Fails on a bad filter.
-    pub fn drafter<'d>(&'d self, outputs: &'d dyn Outputs) -> Result<Drafter<'d>, Error> {
-        let generators = Generators::new(&self.test, &self.tasks, outputs)?;
-        Ok(Drafter {
-            generators,
-            guard: self.guard(),
-        })
+    /// What it was made for.
+    pub fn request(&self) -> &'a Request {
+        self.request
     }
 
-    /// Makes a single draft.
+    fn generators<'g>(&'g self, outputs: &'g dyn Outputs) -> Result<Generators<'g>, Error> {
+        Generators::new(&self.test, &self.tasks, outputs)
+    }
+
+    fn guard<'g>(
+        &'g self,
+        outputs: &'g dyn Outputs,
+        checker: &'g dyn Checker,
+        leniency: Leniency,
+    ) -> Guard<'g> {
+        Guard {
+            old: &self.test,
+            tasks: &self.tasks,
+            outputs,
+            checker,
+            leniency,
+        }
+    }
+
+    /// Generates new checks, in place of whichever old ones are in their way.
+    ///
+    /// This is for callers without FileCheck. Others call [`Self::regenerate`].
     ///
     /// # Errors
     ///
     /// Fails if `outputs` does, or on a bad pattern or option in the test.
     pub fn draft(&self, outputs: &dyn Outputs, strategy: Strategy) -> Result<Draft, Error> {
-        self.drafter(outputs)?.draft(strategy)
+        self.generators(outputs)?.draft(&strategy.rules())
     }
 
-    fn guard(&self) -> Guard<'_> {
-        Guard {
-            test: &self.test,
-            tasks: &self.tasks,
-        }
-    }
-
-    /// Makes sure that `draft` keeps every line of the user's, and checks whatever was checked.
+    /// Makes sure that `draft` has every line of the user's and every hand-written check, and that it
+    /// checks each function that was checked.
     ///
     /// # Errors
     ///
     /// Fails with the first loss.
     pub fn check_for_loss(&self, draft: &Draft) -> Result<(), Loss> {
-        self.guard().check_for_loss(draft)
+        let outputs = Vec::<&[u8]>::new();
+        let guard = self.guard(&outputs, &NoChecker, Leniency::default());
+        guard
+            .plain_loss(draft)
+            .or_else(|| guard.dropped_check(draft))
+            .map_or(Ok(()), Err)
     }
 
-    /// The functions that go unchecked in `draft` because RUN lines disagree, each once.
-    pub fn gaps(&self, draft: &Draft) -> Vec<Gap> {
-        self.guard().gaps(draft)
+    /// The functions in which the test's checks fail, or `None` if checks outside functions do too.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Self::draft`] does.
+    pub fn failing_functions(&self, tools: &impl Tools) -> Result<Option<Vec<String>>, Error> {
+        if !self
+            .tasks
+            .iter()
+            .any(|task| task.row.placement.has_labels())
+        {
+            return Ok(None);
+        }
+        let draft = self.draft(tools, Strategy::Extended)?;
+        self.guard(tools, tools, Leniency::default())
+            .failing_functions(&draft)
     }
 
-    /// The hand-written checks that [`Drafter::keep_hand_written`] did not keep in `draft`.
-    pub fn dropped_checks(&self, draft: &Draft) -> Vec<DroppedCheck> {
-        self.guard().dropped_checks(draft)
+    /// The test with other prefixes in its RUN lines, or `None` if they are already as `goal` wants them.
+    /// Its checks are then to be regenerated.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`Self::draft`] does, or if a RUN line's prefixes cannot be edited.
+    pub fn choose_prefixes(
+        &self,
+        outputs: &dyn Outputs,
+        goal: PrefixGoal,
+    ) -> Result<Option<Vec<u8>>, Error> {
+        prefixes::rewrite(
+            &self.generators(outputs)?,
+            &Strategy::Repaired.rules(),
+            goal,
+        )
     }
 
     /// What a merge of conflicts needs to know, unless the test is a conversion.
@@ -111,22 +153,9 @@ impl<'a> Plan<'a> {
         Format::new(&self.test, &self.tasks)
     }
 
-    /// Whether regenerating `draft` is sure to give it again, as it differs from the test only in the
-    /// bodies of blocks that its generators do not read.
-    pub fn is_final(&self, draft: &Draft) -> bool {
-        let is_body = |check: CheckLine<'_>| check.directive == Directive::Next;
-        let frame = |text| {
-            source::each_line(text)
-                .map(|line| line.text)
-                .filter(|line| !CheckLine::parse(line).is_some_and(is_body))
-        };
-        self.tasks.iter().all(|task| task.row.ignores_old_blocks)
-            && frame(self.test.text).eq(frame(draft.text()))
-    }
-
     /// The indices of the runs that have no check but the footer's, and so cannot fail.
     pub fn idle_runs(&self) -> Vec<usize> {
-        crate::prefixes::idle_runs(&self.test)
+        self.test.idle_runs()
     }
 
     /// The prefixes that the test has no check for.

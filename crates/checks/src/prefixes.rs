@@ -13,7 +13,6 @@ mod survey;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 pub use solve::{Agreement, PrefixGoal};
 
@@ -50,20 +49,13 @@ pub(crate) fn rewrite(
         }
     }
     if goal == PrefixGoal::Optimize {
-        edit.delete(leftovers::orphan_blocks(test));
+        edit.delete(leftovers::orphan_blocks(test, generators.tasks[0].layout()));
     }
     Ok(edit.finish())
 }
 
-/// The indices of the runs that have no check but the footer's, and so cannot fail.
-pub(crate) fn idle_runs(test: &Test<'_>) -> Vec<usize> {
-    let idle = leftovers::idle_prefixes(test);
-    let is_idle = |list: &Vec<String>| list.iter().all(|prefix| idle.contains(prefix.as_bytes()));
-    test.prefixes.iter().positions(is_idle).collect()
-}
-
 fn drop_idle_prefixes(test: &Test<'_>, edit: &mut Edit<'_>) {
-    let idle: FxHashSet<&[u8]> = leftovers::idle_prefixes(test);
+    let idle = test.idle_prefixes();
     for (run, list) in test.prefixes.iter().enumerate() {
         let used = list.iter().filter(|it| !idle.contains(it.as_bytes()));
         let used = used.cloned().collect_vec();

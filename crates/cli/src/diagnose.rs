@@ -5,6 +5,7 @@ mod generators;
 mod guards;
 mod tools;
 
+use std::mem::discriminant;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -97,13 +98,34 @@ fn excerpt(output: &str) -> String {
         .into()
 }
 
-/// One diagnostic for each kind of warning.
-pub(crate) fn warnings(outcome: &Outcome, args: &Args) -> Vec<Diagnostic> {
-    let kinds = outcome
+/// One diagnostic for each kind of warning. What the test has long left unchecked would drown the
+/// news in a whole folder, so that is told only of a test that `is_named`.
+pub(crate) fn warnings(outcome: &Outcome, args: &Args, is_named: bool) -> Vec<Diagnostic> {
+    let is_news = |warning: &&Warning| match warning {
+        Warning::Unchecked(unchecked) => outcome.is_stale() && unchecked.is_disagreement(),
+        _ => outcome.is_stale(),
+    };
+    let kind = |warning: &Warning| {
+        (
+            discriminant(warning),
+            matches!(warning, Warning::Unchecked(it) if it.is_disagreement()),
+        )
+    };
+    let shown = outcome
         .warnings()
-        .chunk_by(|one, next| std::mem::discriminant(one) == std::mem::discriminant(next));
-    kinds
-        .map(|group| warning(group, outcome.path(), args))
+        .iter()
+        .filter(|warning| is_named || is_news(warning))
+        .cloned()
+        .collect_vec();
+    let groups = shown.iter().map(kind).unique().map(|one| {
+        shown
+            .iter()
+            .filter(|warning| kind(warning) == one)
+            .cloned()
+            .collect_vec()
+    });
+    groups
+        .map(|group| warning(&group, outcome.path(), args))
         .collect()
 }
 
@@ -117,9 +139,9 @@ fn warning(group: &[Warning], path: &Path, args: &Args) -> Diagnostic {
     };
     let others = group[1..].iter();
     match &group[0] {
-        Warning::Unchecked(gap) => Diagnostic {
+        Warning::Unchecked(unchecked) => Diagnostic {
             notes: listed(others.map(Warning::to_string).collect()),
-            help: Some(guards::close_gap(gap, path, args)),
+            help: Some(guards::get_checks(unchecked, path, args)),
             ..base
         },
         Warning::ToolSaid { .. } => Diagnostic {

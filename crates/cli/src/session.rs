@@ -92,14 +92,11 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
             command: command.clone(),
         });
     }
-    // Old gaps in a whole folder would drown what is new.
-    if outcome.is_stale() || is_named {
-        messages.extend(
-            diagnose::warnings(&outcome, args)
-                .into_iter()
-                .map(Message::Warning),
-        );
-    }
+    messages.extend(
+        diagnose::warnings(&outcome, args, is_named)
+            .into_iter()
+            .map(Message::Warning),
+    );
     messages.push(match outcome.skipped() {
         Some(reason) => Message::Skipped {
             path: path(),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck_checks::Loss;
-use recheck_run::{Failure, SyntaxError};
+use recheck_run::Failure;
 
 use crate::conflict::ConflictError;
 use crate::skip::SkipReason;
@@ -67,25 +67,12 @@ pub enum ErrorKind {
         /// What is wrong with it.
         message: String,
     },
-    /// A tool that was not asked for belongs to another release than the checkout.
-    #[error("{} is from LLVM {found}, but this checkout is LLVM {wanted}", tool.display())]
-    WrongVersion {
-        /// The tool.
-        tool: PathBuf,
-        /// Its major version.
-        found: u32,
-        /// That of the checkout.
-        wanted: u32,
-    },
     /// The checkout has more than one build, and nothing says which to use.
     #[error("this checkout has several builds: {}", .0.iter().map(|it| it.display()).join(", "))]
     SeveralBuilds(Vec<PathBuf>),
     /// The test has merge conflicts that cannot be resolved.
     #[error(transparent)]
     Conflict(ConflictError),
-    /// A RUN line whose checks would change cannot be understood.
-    #[error("cannot understand this RUN line, as {0}")]
-    Syntax(#[source] SyntaxError),
     /// A tool is missing, or failed.
     #[error(transparent)]
     Run(recheck_run::Error),
@@ -101,9 +88,6 @@ pub enum ErrorKind {
     /// A RUN line that gets no generated checks passes the old text, and fails the new.
     #[error("this RUN line passes now, and would fail with the new checks in the test")]
     Broken(Arc<Failure>),
-    /// A hand-written check fails, in a test whose generated checks are up to date.
-    #[error("this check fails, and regenerating does not mend it")]
-    FailingCheck,
     /// Choosing prefixes would leave a RUN line with only the footer's check, which cannot fail.
     #[error("this RUN line would have no checks under any prefix, as its output has no function")]
     IdleRun,
@@ -121,9 +105,6 @@ pub enum ErrorKind {
         "lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`"
     )]
     NewDirective(String),
-    /// Each new text makes the tools print something else.
-    #[error("the checks do not settle, as the tool's output keeps changing with them")]
-    Unsettled,
     /// The file may not be written.
     #[error("the test is stale, but read-only")]
     ReadOnly,
@@ -140,15 +121,13 @@ impl ErrorKind {
         move |cause| Self::Io { action, cause }
     }
 
-    /// Whether another draft might not have this fault. A tool can fail on a draft that breaks its input.
-    pub(crate) fn may_depend_on_draft(&self) -> bool {
+    /// Whether another text might not have this fault. A tool can fail on a draft that breaks its input.
+    pub(crate) fn may_depend_on_text(&self) -> bool {
         matches!(
             self,
-            Self::Loss(_)
-                | Self::Rejected(_)
+            Self::Rejected(_)
                 | Self::Broken(_)
                 | Self::NewDirective(_)
-                | Self::Unsettled
                 | Self::Run(recheck_run::Error::Failed(_))
         )
     }
@@ -264,14 +243,14 @@ impl From<Loss> for Fault {
 
 impl From<recheck_checks::Error> for Fault {
     fn from(error: recheck_checks::Error) -> Self {
-        use recheck_checks::Error::{Conflict, Tool};
+        use recheck_checks::Error::{Loss, Tool};
         let line = match error {
             Tool(error) => {
                 return error
                     .downcast()
                     .map_or_else(|other| ErrorKind::Checks(Tool(other)).into(), |ours| *ours);
             }
-            Conflict(gap) => return Loss::Function(gap).into(),
+            Loss(loss) => return loss.into(),
             ref other => other.line(),
         };
         Self {

@@ -41,9 +41,9 @@ mod settings;
 
 mod project;
 
-mod workbench;
+mod context;
 
-mod revision;
+mod text;
 
 mod regenerate;
 
@@ -59,16 +59,18 @@ pub use conflict::ConflictError;
 pub use error::{Error, ErrorKind, Position};
 pub use files::diff::Diff;
 pub use git::GitError;
-pub use outcome::{Outcome, Warning};
+pub use outcome::Outcome;
 pub use regenerator::{Builder, Regenerator, assert_up_to_date};
 pub use skip::SkipReason;
 
-pub use recheck_checks::{Choice, Declaration, Generator, Options, PrefixGoal, Target};
+pub use recheck_checks::{Choice, Declaration, Generator, Options, PrefixGoal, Target, Warning};
 pub use recheck_run::{Cancel, Runner};
 
 /// What an [`Error`] or a [`Warning`] says about checks.
 pub mod checks {
-    pub use recheck_checks::{Cause, DroppedCheck, Error, Gap, Loss, Skip, Unusable};
+    pub use recheck_checks::{
+        Cause, Error, Loss, NoBlock, Obstacle, Quote, Skip, Unchecked, Unusable,
+    };
 }
 
 /// What a [`Runner`] is given and returns, and what an [`Error`] says about a command.

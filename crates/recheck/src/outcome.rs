@@ -1,84 +1,11 @@
 //! What regenerating a test came to.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use recheck_checks::{DroppedCheck, Gap};
 use recheck_run::Bytes;
 
 use crate::files::replace::replace;
-use crate::{Diff, Error, SkipReason};
-
-/// Something to know about a new text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Warning {
-    /// A function has no checks for some RUN line.
-    Unchecked(Gap),
-    /// A hand-written check has gone, and no generated one stands in for it.
-    Dropped(DroppedCheck),
-    /// A RUN line fails with the old text and the new, for a reason that regenerating cannot mend.
-    FailsAnyway {
-        /// Its number.
-        line: usize,
-        /// The error output of the command that fails.
-        message: String,
-    },
-    /// The new text passes, which lit counts as a failure in a test that has an `XFAIL`.
-    NowPasses,
-    /// A RUN line still fails, in functions that were not asked for.
-    OthersStale {
-        /// Its number.
-        line: usize,
-    },
-    /// A RUN line without generated checks could not be tried on the new text.
-    NotTried {
-        /// Its number.
-        line: usize,
-        /// Why not.
-        reason: String,
-    },
-    /// A tool succeeded, but complained.
-    ToolSaid {
-        /// The number of the RUN line.
-        line: usize,
-        /// The tool's error output.
-        message: String,
-    },
-}
-
-impl Warning {
-    /// The line of the old text that it concerns.
-    pub fn line(&self) -> usize {
-        match self {
-            Self::Unchecked(Gap { line, .. })
-            | Self::Dropped(DroppedCheck { line, .. })
-            | Self::FailsAnyway { line, .. }
-            | Self::OthersStale { line }
-            | Self::NotTried { line, .. }
-            | Self::ToolSaid { line, .. } => *line,
-            Self::NowPasses => 1,
-        }
-    }
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unchecked(gap) => gap.fmt(f),
-            Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
-            Self::FailsAnyway { .. } => {
-                f.write_str("lit will fail this RUN line, as it did before")
-            }
-            Self::NowPasses => {
-                f.write_str("the test now passes, so lit will fail it until its XFAIL is removed")
-            }
-            Self::OthersStale { .. } => f.write_str("the checks of other functions still fail"),
-            Self::NotTried { reason, .. } => write!(f, "this RUN line was not tried: {reason}"),
-            Self::ToolSaid { message, .. } => f.write_str(message.trim_end()),
-        }
-    }
-}
+use crate::{Diff, Error, SkipReason, Warning};
 
 /// A new text.
 #[derive(Clone, Debug)]
@@ -92,8 +19,8 @@ pub(crate) struct Update {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
-    /// With the functions that lack checks all the same.
-    Unchanged(Vec<Gap>),
+    /// With warnings of what goes unchecked all the same.
+    Unchanged(Vec<Warning>),
     Skipped(SkipReason),
     Stale(Update),
 }
@@ -122,11 +49,7 @@ pub struct Outcome {
 impl Outcome {
     pub(crate) fn new(path: &Path, old: Bytes, verdict: Verdict, findings: Findings) -> Self {
         let (new, skipped, warnings) = match verdict {
-            Verdict::Unchanged(gaps) => (
-                None,
-                None,
-                gaps.into_iter().map(Warning::Unchecked).collect(),
-            ),
+            Verdict::Unchanged(warnings) => (None, None, warnings),
             Verdict::Skipped(reason) => (None, Some(reason), Vec::new()),
             Verdict::Stale(update) => (Some(update.text), None, update.warnings),
         };

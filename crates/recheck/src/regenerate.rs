@@ -1,28 +1,18 @@
 //! Takes one test from its old text to a verdict.
 
-mod assignment;
-mod commands;
-mod round;
 mod rounds;
-mod source;
-mod verify;
-
-use std::sync::Arc;
 
 use itertools::Itertools;
-use recheck_checks::{Release, Request};
+use recheck_checks::{Plan, Release, Request, Tools};
 use recheck_run::TestFile;
 
+use crate::context::TestContext;
 use crate::error::Fault;
 use crate::outcome::{Findings, Update, Verdict};
 use crate::project::Project;
-use crate::revision::Revision;
 use crate::settings::Policy;
-use crate::workbench::Workbench;
+use crate::text::Text;
 use crate::{ErrorKind, SkipReason, conflict};
-use assignment::Assignment;
-use commands::Commands;
-use source::Source;
 
 /// What is asked of the tests of a project, but for the release.
 pub(crate) fn request(policy: &Policy, project: &Project) -> Request {
@@ -38,62 +28,61 @@ pub(crate) fn request(policy: &Policy, project: &Project) -> Request {
 
 /// The verdict on a test, whose conflicts, if any, are resolved first.
 pub(crate) fn run(
-    bench: Workbench<'_>,
-    test: TestFile,
+    test: &TestContext<'_>,
+    file: TestFile,
     findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
-    let request = request(bench.policy(), bench.project);
-    let revision = |text: &[u8]| {
-        Revision::new(
-            &bench,
-            TestFile::new(test.path().into(), text.to_vec().into(), None),
+    let request = request(test.policy(), test.project);
+    let in_memory = |text: &[u8]| {
+        Text::new(
+            test,
+            TestFile::new(file.path().into(), text.to_vec().into(), None),
         )
     };
-    let merged = conflict::merge(test.path(), test.text(), &request, &|text| {
-        revision(text).runs
+    let merged = conflict::merge(file.path(), file.text(), &request, &|text| {
+        in_memory(text).runs().into()
     });
     let merged = merged.map_err(|error| Fault {
         line: error.line(),
         kind: ErrorKind::Conflict(error),
     })?;
-    let Some(merged): Option<Vec<u8>> = merged else {
-        return explained(bench, request, &Revision::new(&bench, test), findings);
+    let Some(merged) = merged else {
+        return regenerate_or_skip(&Text::new(test, file), request, findings);
     };
-
-    let original = revision(&merged);
-    match explained(bench, request, &original, findings) {
-        Ok(Verdict::Unchanged(_)) => Ok(Verdict::Stale(Update {
-            text: Arc::clone(original.file.text()),
+    match regenerate_or_skip(&in_memory(&merged), request, findings) {
+        Ok(Verdict::Unchanged(warnings)) => Ok(Verdict::Stale(Update {
+            text: merged.into(),
             is_final: true,
-            warnings: Vec::new(),
+            warnings,
         })),
         Ok(Verdict::Skipped(reason)) => Err(ErrorKind::ConflictSkipped(reason).into()),
         Ok(verdict) => Ok(verdict),
-        Err(fault) => Err(fault.moved(&merged, test.text())),
+        Err(fault) => Err(fault.moved(&merged, file.text())),
     }
 }
 
-/// Tells a fault from a reason to skip the test.
-fn explained(
-    bench: Workbench<'_>,
+/// Regenerates a text, and turns each fault that is a reason to skip the test into that reason.
+fn regenerate_or_skip(
+    text: &Text<'_>,
     request: Request,
-    original: &Revision,
     findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
     use recheck_checks::Error::{NoRunLine, Skipped};
-    if let Some(reason) = bench.reason_to_skip(&original.file, &original.script) {
+    if let Some(reason) = text.reason_to_skip() {
         return Ok(Verdict::Skipped(reason));
     }
-    let verdict = regenerate(bench, request, original, findings);
-    let fault = match (verdict, bench.reason_to_distrust()) {
+    let fault = match (
+        regenerate(text, request, findings),
+        text.test.reason_to_distrust(),
+    ) {
         (Ok(Verdict::Stale(_)) | Err(_), Some(reason)) => return Ok(Verdict::Skipped(reason)),
         (Err(fault), None) => fault,
         (verdict, _) => return verdict,
     };
-    let has_byte_order_mark = original.file.text().starts_with("\u{feff}".as_bytes());
+    let has_byte_order_mark = text.bytes().starts_with("\u{feff}".as_bytes());
     let skip = match &fault.kind {
         ErrorKind::Checks(Skipped(skip)) => Some(SkipReason::Header(skip.clone())),
-        ErrorKind::Checks(NoRunLine(..)) => original.explain_lack_of_runs()?,
+        ErrorKind::Checks(NoRunLine(..)) => text.explain_lack_of_runs()?,
         ErrorKind::Run(recheck_run::Error::Failed(failure))
             if has_byte_order_mark && failure.program != "clang" =>
         {
@@ -108,56 +97,65 @@ fn explained(
 }
 
 fn regenerate(
-    bench: Workbench<'_>,
+    text: &Text<'_>,
     mut request: Request,
-    original: &Revision,
     findings: &mut Findings,
 ) -> Result<Verdict, Fault> {
-    let (major, origin) = {
-        let plan = original.plan(&request)?;
-        findings.tool = bench.find_tool(&plan, &original.script)?;
-        let stated = [
-            (bench.policy().llvm_release, "as asked"),
-            (bench.project.llvm_release, "as recheck.toml says"),
-            (bench.project.llvm_version, "as the checkout says"),
-        ];
-        let stated = stated.into_iter().find(|(major, _)| major.is_some());
-        // The session keeps the outputs, which are the same for every release.
-        let run_tools = || {
-            let runs = original
-                .runs
-                .iter()
-                .positions(|run| plan.manages_any(&run.prefixes()));
-            drop(Commands::new(&bench, &plan, original, original).capture(&runs.collect_vec()));
-        };
-        stated.unwrap_or_else(|| (bench.llvm_version_of_tool(run_tools), "as the tool says"))
-    };
-    request.release = major.map(Release::serving).unwrap_or_default();
-    if bench.settings().keeps_commands {
-        let origin = major.map_or("by default", |_| origin);
-        findings.notes.push(format!(
-            "following the scripts of LLVM {}, {origin}",
-            request.release
-        ));
-    }
+    let test = text.test;
+    let stated = [
+        (test.policy().llvm_release, "as asked"),
+        (test.project.llvm_release, "as recheck.toml says"),
+        (test.project.llvm_version, "as the checkout says"),
+    ];
+    let stated = stated
+        .into_iter()
+        .find_map(|(major, origin)| Some((Release::serving(major?), origin)));
+    request.release = stated.map_or(test.likely_release(), |(release, _)| release);
+    let mut plan = text.plan(&request)?;
+    findings.tool = test.find_tool(&plan, &text.script())?;
+    let commands = &text.with_options_of(&plan);
 
-    let source = Source::new(
-        Assignment {
-            bench,
-            request: &request,
-            original,
-        },
-        original,
-    )?;
-    let verdict = if bench.policy().is_for_failing_only {
-        rounds::mend(&source)?
+    // Only a plan tells which tool to ask, so it is made again if the tool is of another release.
+    let (release, origin) = stated.unwrap_or_else(|| release_of_tool(commands, &plan));
+    let other_request;
+    if release != request.release {
+        other_request = {
+            let mut other = request.clone();
+            other.release = release;
+            other
+        };
+        plan = text.plan(&other_request)?;
+    }
+    let verdict = if test.policy().is_for_failing_only {
+        rounds::mend(commands, &plan)?
     } else {
-        rounds::regenerate(&source)?
+        rounds::regenerate(commands, &plan)?
     };
-    if bench.settings().keeps_commands && matches!(verdict, Verdict::Stale(_)) {
-        findings.old_text_passes = verify::first_failure(&source)
-            .ok()
-            .map(|failure| failure.is_none());
+    if test.settings().keeps_commands {
+        findings
+            .notes
+            .push(format!("following the scripts of LLVM {release}, {origin}"));
+        if let Verdict::Stale(_) = verdict {
+            findings.old_text_passes = commands
+                .first_failure()
+                .ok()
+                .map(|failure| failure.is_none());
+        }
     }
     Ok(verdict)
+}
+
+/// The release of the tool under test, and how that was found.
+fn release_of_tool(text: &Text<'_>, plan: &Plan<'_>) -> (Release, &'static str) {
+    let run_tools = || {
+        let runs = text
+            .runs()
+            .iter()
+            .positions(|run| plan.manages_any(&run.prefixes()));
+        drop(text.capture(&runs.collect_vec()));
+    };
+    let release = text.test.release_of_tool(run_tools);
+    release.map_or((Release::default(), "by default"), |release| {
+        (release, "as the tool says")
+    })
 }

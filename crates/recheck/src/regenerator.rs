@@ -15,11 +15,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use recheck_run::{Bytes, Cache, Stamp, Starts, TestFile};
 
+use crate::context::Workspace;
 use crate::error::{Fault, MAX_BYTES};
 use crate::files::read::Opened;
 use crate::outcome::{Findings, Verdict};
 use crate::settings::Settings;
-use crate::workbench::Workshop;
 use crate::{Error, ErrorKind, Outcome, Position, SkipReason, regenerate, walk};
 
 /// Tests are reordered within groups of this many, so that results still come roughly in order.
@@ -27,7 +27,7 @@ const WINDOW: usize = 1024;
 
 /// Regenerates tests. It can be shared between threads, and is worth keeping: it holds warm tools.
 pub struct Regenerator {
-    pub(crate) workshop: Workshop,
+    pub(crate) workspace: Workspace,
     pool: ThreadPool,
 }
 
@@ -44,7 +44,7 @@ impl Regenerator {
             Error::new(Path::new("recheck"), None, kind)
         };
         Ok(Self {
-            workshop: Workshop::new(settings, cache),
+            workspace: Workspace::new(settings, cache),
             pool: pool.map_err(failed)?,
         })
     }
@@ -58,12 +58,12 @@ impl Regenerator {
     /// Fails if a folder cannot be read.
     pub fn find_tests(&self, dir: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
         let dir = dir.as_ref();
-        self.pool.install(|| walk::find_tests(&self.workshop, dir))
+        self.pool.install(|| walk::find_tests(&self.workspace, dir))
     }
 
     /// Whether `path`, as given, lies where [`Self::find_tests`] does not look.
     pub fn excludes(&self, path: impl AsRef<Path>) -> bool {
-        walk::excludes(&self.workshop, path.as_ref())
+        walk::excludes(&self.workspace, path.as_ref())
     }
 
     /// Runs a test's tools, and works out its new text.
@@ -76,9 +76,9 @@ impl Regenerator {
         let failed = |kind| Error::new(path, None, kind);
         let file = Opened::new(path).map_err(failed)?;
         let project = absolute(path)
-            .and_then(|path| self.workshop.project(&path))
+            .and_then(|path| self.workspace.project(&path))
             .map_err(failed)?;
-        let request = regenerate::request(&self.workshop.settings.policy, &project);
+        let request = regenerate::request(&self.workspace.settings.policy, &project);
         // The first line of a conflicted test may be a marker.
         if let Err(skip) = request.admits(file.head())
             && !file.head().starts_with(b"<<<")
@@ -130,7 +130,7 @@ impl Regenerator {
             });
         }
         // A thread that finds no test left goes on to help with the commands of the others.
-        let (next, settings) = (AtomicUsize::new(0), &self.workshop.settings);
+        let (next, settings) = (AtomicUsize::new(0), &self.workspace.settings);
         self.pool.broadcast(|_| {
             while let position = next.fetch_add(1, Ordering::Relaxed)
                 && let Some(&index) = order.get(position)
@@ -173,21 +173,21 @@ impl Regenerator {
             return Err(ErrorKind::TooLarge.into());
         }
         let path = absolute(path)?;
-        let test = || TestFile::new(path.clone(), Arc::clone(text), stamp);
-        self.workshop.with_bench(&path, |bench| {
-            if let Some((tool, gaps)) = bench.recall(&test()) {
+        let file = || TestFile::new(path.clone(), Arc::clone(text), stamp);
+        self.workspace.with_test(&path, |test| {
+            if let Some((tool, warnings)) = test.recall(&file()) {
                 findings.tool = tool;
-                return Ok(Verdict::Unchanged(gaps));
+                return Ok(Verdict::Unchanged(warnings));
             }
             let verdict = self
                 .pool
-                .install(|| regenerate::run(bench, test(), findings))?;
-            if let Verdict::Unchanged(gaps) = &verdict {
-                bench.remember(&test(), &(&findings.tool, gaps));
+                .install(|| regenerate::run(test, file(), findings))?;
+            if let Verdict::Unchanged(warnings) = &verdict {
+                test.remember(&file(), &(&findings.tool, warnings));
             }
-            if bench.settings().keeps_commands {
-                findings.commands = bench.session.transcript();
-                findings.notes.extend(bench.notes());
+            if test.settings().keeps_commands {
+                findings.commands = test.session.transcript();
+                findings.notes.extend(test.notes());
             }
             Ok(verdict)
         })

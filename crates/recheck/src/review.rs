@@ -29,7 +29,7 @@ pub use recheck_checks::review::{
 };
 
 use crate::git::{Git, GitError};
-use crate::revision::describe;
+use crate::text::describe;
 use changed_files::ChangedFile;
 
 /// The generated tests that differ between two states of a repository.

@@ -27,7 +27,7 @@ pub use times::Record;
 ///
 /// Fails if the checkout has several builds, and nothing says which to use.
 pub fn suites(recheck: &Regenerator, folder: &Path) -> Result<Vec<Suite>, Error> {
-    let suites = recheck.workshop.projects.suites_near(folder);
+    let suites = recheck.workspace.projects.suites_near(folder);
     suites.map_err(|kind| Error::new(folder, None, kind))
 }
 
@@ -37,6 +37,6 @@ pub fn suites(recheck: &Regenerator, folder: &Path) -> Result<Vec<Suite>, Error>
 ///
 /// Fails as [`suites`] does, or if the suite's configuration does not load.
 pub fn suite_of(recheck: &Regenerator, folder: &Path) -> Result<Option<Suite>, Error> {
-    let suite = recheck.workshop.projects.suite_of(folder);
+    let suite = recheck.workspace.projects.suite_of(folder);
     suite.map_err(|kind| Error::new(folder, None, kind))
 }

@@ -20,13 +20,6 @@ pub(crate) struct Policy {
     pub(crate) is_for_failing_only: bool,
 }
 
-impl Policy {
-    /// Whether to write the scripts' text in one pass, with no guard at all.
-    pub(crate) fn is_unguarded(&self) -> bool {
-        self.skips_verifying && self.accepts_loss
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub(crate) policy: Policy,

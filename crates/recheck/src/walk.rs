@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::context::Workspace;
 use crate::files::read::Opened;
 use crate::project::Projects;
-use crate::workbench::Workshop;
 use crate::{Error, ErrorKind};
 
 /// By custom, the files in a folder of this name are no tests.
 const INPUTS: &str = "Inputs";
 
 /// The tests below `dir` that have a generated header, in order.
-pub(crate) fn find_tests(workshop: &Workshop, dir: &Path) -> Result<Vec<PathBuf>, Error> {
-    let projects = Arc::clone(&workshop.projects);
+pub(crate) fn find_tests(workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    let projects = Arc::clone(&workspace.projects);
     let is_wanted = move |entry: &ignore::DirEntry| {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
         !(is_dir
@@ -41,7 +41,7 @@ pub(crate) fn find_tests(workshop: &Workshop, dir: &Path) -> Result<Vec<PathBuf>
         }
     }
     // lit is asked last, and so only about the folders that have generated tests.
-    let projects = &workshop.projects;
+    let projects = &workspace.projects;
     let is_test = |(depth, path): &(usize, PathBuf)| {
         is_generated(path)
             && !is_excluded_by_user(projects, path, false)
@@ -62,11 +62,11 @@ pub fn is_generated(path: &Path) -> bool {
 }
 
 /// Whether `path`, as given, lies where no tests are sought.
-pub(crate) fn excludes(workshop: &Workshop, path: &Path) -> bool {
+pub(crate) fn excludes(workspace: &Workspace, path: &Path) -> bool {
     path.parent()
         .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
-        || is_excluded_by_user(&workshop.projects, path, false)
-        || is_generated(path) && is_excluded_by_lit(&workshop.projects, path, usize::MAX)
+        || is_excluded_by_user(&workspace.projects, path, false)
+        || is_generated(path) && is_excluded_by_lit(&workspace.projects, path, usize::MAX)
 }
 
 fn is_excluded_by_user(projects: &Projects, path: &Path, is_dir: bool) -> bool {

@@ -29,7 +29,6 @@ use call::Call;
 pub use features::{BuildFacts, Features};
 use replay::Replay;
 use reuse::Memory;
-pub use steps::ImplicitNots;
 pub use test_file::{Bytes, TestFile};
 
 use crate::cache::{Cache, Key};

@@ -66,11 +66,11 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
             lines.pop_if(|line| !text.ends_with(b"\n") && is_blank(line));
             whitespace::normalize(&reader.filters.apply(lines)?)
         };
-        let extent = extent(output, name, text);
+        let body_range = extent(output, name, text);
         Ok(Unit {
             name: name.into(),
             body,
-            extent,
+            body_range,
             found,
             ..Unit::default()
         }
@@ -158,7 +158,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
             };
             block.check(Block::LABEL, &[title.as_bytes(), b"'", name, b"'"].concat());
             body(job, &chosen, &mut patterns, block);
-            written.mark_used(chosen.prefix());
+            written.add_block(&chosen.unit.name, chosen.prefix());
         }
     }))
 }

@@ -91,6 +91,8 @@ fn function(
     at: Located<'_>,
 ) -> Result<Unit, Error> {
     let mut body = Vec::new();
+    let ends = at.body.first().zip(at.body.last());
+    let body_range = ends.map_or_default(|(first, last)| extent(reader.output, first, last));
     let raw = reader.filters.apply(at.body)?;
     let mends_blank_lines = || reader.rule(|rules| rules.mends_blank_lines);
     // An empty line cannot be checked first, or after a line that a filter took out.
@@ -124,11 +126,8 @@ fn function(
         },
         loose_body: scrubber.loosen(&body),
         body,
-        extent: extent(
-            reader.output,
-            lines[at.lines.start],
-            lines[at.lines.end - 1],
-        ),
+        start: extent(reader.output, lines[at.lines.start], lines[at.lines.start]).start,
+        body_range,
         found: at.found,
     };
     Ok(function.shorten_if_stress())
@@ -180,7 +179,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
                     written.text.line(leader);
                 }
                 write_block(chosen, &mut written.text);
-                written.mark_used(chosen.prefix());
+                written.add_block(&chosen.unit.name, chosen.prefix());
             }
             mir::write_beside_assembly(&mir.blocks(name), leader, written);
         },
@@ -221,11 +220,11 @@ fn is_ambiguous(chosen: &Chosen<'_>, label: &[u8]) -> bool {
     };
     let previous_start = index
         .checked_sub(1)
-        .map_or_default(|previous| functions[previous].extent.start + label.len());
+        .map_or_default(|previous| functions[previous].start + label.len());
     let before = chosen
         .reading
         .output
-        .get(previous_start..functions[index].extent.start)
+        .get(previous_start..functions[index].start)
         .unwrap_or_default();
     chosen.unit.found == Found::ByScripts && before.contains_str(label)
 }

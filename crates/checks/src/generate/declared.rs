@@ -98,7 +98,7 @@ fn function(
             has_final_newline: false,
         },
         body: body.into_body(),
-        extent: extent(reader.output, line, lines[lines.len() - 1]),
+        body_range: extent(reader.output, line, lines[lines.len() - 1]),
         ..Unit::default()
     })
 }
@@ -171,7 +171,7 @@ fn block(chosen: &Chosen<'_>, leader: &str, written: &mut Written) {
     let Heading::Label { text: label, .. } = &chosen.unit.heading else {
         return;
     };
-    written.mark_used(chosen.prefix());
+    written.add_block(&chosen.unit.name, chosen.prefix());
     let mut block = Block {
         out: &mut written.text,
         leader,

@@ -1,6 +1,7 @@
 //! Runs a test's generators, one after another, to make a draft.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -8,14 +9,15 @@ use rustc_hash::FxHashSet;
 
 use super::job::{Job, Written};
 use super::reader::Readings;
-use super::table::Layout;
 use super::task::Task;
-use super::unit::{Found, Reading};
+use super::unit::{Found, Reading, Unit};
 use super::{frame, limit, place, unit};
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::{CheckLine, is_any_separator};
 use crate::syntax::header;
+use crate::syntax::label::Names;
+use crate::syntax::layout::Placement;
 use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 use crate::{Error, Options, Outputs};
@@ -24,13 +26,13 @@ use crate::{Error, Options, Outputs};
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub(crate) text: Vec<u8>,
-    /// The index of each run that it was made from, with the units in that run's output.
-    pub(crate) emitted: Vec<(usize, FxHashSet<Vec<u8>>)>,
-    /// The numbers of the hand-written checks that it loses, where that was allowed.
-    pub(crate) dropped: Vec<usize>,
-    /// Whether filters leave some lines of a function unchecked.
-    pub(crate) has_filter_gaps: bool,
+    /// The index of each run that it was made from, with the functions in that run's output.
+    emitted: Vec<(usize, Vec<Emitted>)>,
+    pub(crate) is_filtered: bool,
+    /// Whether any check in it is generated.
     pub(crate) has_blocks: bool,
+    /// Whether `--include-generated-funcs` would give more functions a block.
+    pub(crate) can_append_blocks: bool,
     /// Those of the functions that the caller named that the test has.
     found_functions: FxHashSet<String>,
     /// The prefixes for the footer.
@@ -39,19 +41,44 @@ pub struct Draft {
     pub(crate) barren_filters: Option<String>,
 }
 
+/// A function that a run prints, or a line of an assembler test for which it prints something.
+#[derive(Clone, Debug)]
+pub(crate) struct Emitted {
+    pub(crate) unit: Arc<Unit>,
+    pub(crate) fate: Fate,
+}
+
+/// Whether a function got a block for one run, or why not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fate {
+    Listed,
+    /// The test has a place for it, but no prefix of the run can hold its block.
+    Disputed,
+    /// The test has no place for it, as when the compiler made it up.
+    Unplaced,
+    /// An option leaves it out.
+    LeftOut,
+}
+
 impl Draft {
     /// The new text.
     pub fn text(&self) -> &[u8] {
         &self.text
     }
 
-    /// Whether any check in it is generated.
-    pub fn has_blocks(&self) -> bool {
-        self.has_blocks
+    pub(crate) fn functions_of(&self, run: usize) -> &[Emitted] {
+        let found = self.emitted.iter().find(|(other, _)| *other == run);
+        found.map_or_default(|(_, functions)| &functions[..])
+    }
+
+    /// The names of the functions that any run prints.
+    pub(crate) fn names(&self) -> Names<'_> {
+        let functions = self.emitted.iter().flat_map(|(_, functions)| functions);
+        Names(functions.map(|function| &function.unit.name[..]).collect())
     }
 
     /// The indices of the runs that it was made from.
-    pub fn runs(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn runs(&self) -> impl Iterator<Item = usize> {
         self.emitted.iter().map(|(run, _)| *run)
     }
 
@@ -85,19 +112,13 @@ impl Draft {
     ) -> Result<Vec<u8>, Error> {
         let row = job.task.row;
         let old_lines = (!job.task.functions.is_empty()).then(|| job.lines.clone());
-        for reading in &readings {
-            // A line for which the assembler prints nothing has nothing to check.
-            let printed = reading
-                .units
-                .iter()
-                .filter(|it| !it.body.is_empty() || row.layout != Layout::BelowLines);
-            self.emitted.push((
-                reading.index,
-                printed.map(|unit| unit.name.clone()).collect(),
-            ));
-        }
+        let printed = readings
+            .iter()
+            .map(|it| (it.index, it.units.clone()))
+            .collect_vec();
         place::old_checks::prepare(&mut job, &readings);
-        self.has_filter_gaps |= job.filters.leave_gaps();
+        self.is_filtered |= !job.filters.is_empty();
+        self.can_append_blocks |= row.labels_symbols || row.checks_ir;
         if !job.rules.finds_every_function {
             for reading in &mut readings {
                 reading.units.retain(|unit| unit.found == Found::ByScripts);
@@ -115,8 +136,9 @@ impl Draft {
         let mut written = (row.write)(&job, &readings)?;
         let mut text = std::mem::take(&mut written.text).into_bytes();
         self.has_blocks |= !written.used.is_empty();
+        let chosen = self.choose_functions(job.task, &written);
+        self.emitted.extend(fates(&job, &written, &chosen, printed));
         if let Some(old_lines) = old_lines {
-            let chosen = self.choose_functions(job.task, &written);
             text = limit::splice(&job, &old_lines, &text, &unit::emitted(&readings), &chosen);
             written.used.clear();
         }
@@ -136,6 +158,55 @@ impl Draft {
         }
         chosen
     }
+}
+
+/// What became of each unit that each run `printed`. `chosen` are the functions that the caller named.
+fn fates(
+    job: &Job<'_>,
+    written: &Written,
+    chosen: &FxHashSet<Vec<u8>>,
+    printed: Vec<(usize, Vec<Arc<Unit>>)>,
+) -> Vec<(usize, Vec<Emitted>)> {
+    let placement = job.task.row.placement;
+    let placed: FxHashSet<&[u8]> = written.placed.iter().map(Vec::as_slice).collect();
+    let has_place_for_all =
+        placement == Placement::BelowLines || job.options.has(Opt::IncludeGeneratedFuncs);
+    let is_selective = !job.regions.is_empty()
+        || [Opt::Function, Opt::Functions, Opt::Disable]
+            .into_iter()
+            .any(|opt| job.options.has(opt));
+    let fate = |run: usize, unit: &Unit| {
+        let mut blocks = written.blocks.get(&unit.name).into_iter().flatten();
+        let is_found = job.rules.finds_every_function || unit.found == Found::ByScripts;
+        if !job.task.functions.is_empty() && !chosen.contains(&unit.name) {
+            Fate::LeftOut
+        } else if blocks.any(|prefix| job.test.prefixes[run].contains(prefix)) {
+            Fate::Listed
+        } else if is_found && (has_place_for_all || placed.contains(&unit.name[..])) {
+            Fate::Disputed
+        } else if is_selective {
+            Fate::LeftOut
+        } else {
+            Fate::Unplaced
+        }
+    };
+    // The parts of a report are no functions, and an assembler may print nothing for a line.
+    let is_checkable = |unit: &Arc<Unit>| {
+        placement.has_labels() || placement == Placement::BelowLines && !unit.body.is_empty()
+    };
+    let of_run = |(run, units): (usize, Vec<Arc<Unit>>)| {
+        let units = units.into_iter().filter(is_checkable);
+        (
+            run,
+            units
+                .map(|unit| Emitted {
+                    fate: fate(run, &unit),
+                    unit,
+                })
+                .collect(),
+        )
+    };
+    printed.into_iter().map(of_run).collect()
 }
 
 /// Whether there are units, and the filters have emptied them all.
@@ -211,7 +282,7 @@ impl<'a> Generators<'a> {
         let rules = &task.rules(rules);
         let lines = body.map_or_else(|| frame::body(test, &self.tasks[0], rules), source::lines);
         let regions = &regions(task, &lines)?;
-        let runs = task.choose_runs(test, &lines, rules);
+        let runs = task.choose_runs(test, rules);
         let mut readings = memory.of((test, task), self.outputs, &runs, rules)?;
         (task.row.align)(&mut readings);
         if rules.leaves_other_output && readings.iter().any(|reading| !reading.units.is_empty()) {

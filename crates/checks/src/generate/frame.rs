@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::job::Job;
-use super::table::Layout;
 use super::task::Task;
 use super::unit::Reading;
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::CheckLine;
 use crate::syntax::header::{self, Header};
+use crate::syntax::layout::Placement;
 use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 use crate::syntax::text::Text;
@@ -20,7 +20,7 @@ use crate::syntax::text::Text;
 /// The lines between the headers and the footer.
 pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<'a>> {
     let mut lines = test.below_headers().to_vec();
-    if task.row.layout != Layout::InMachineFunctions {
+    if task.row.placement != Placement::InMachineFunctions {
         lines.retain(|line| !header::is_written_with(line.text, &task.marker));
     } else if rules.release.drops_stale_mir_headers {
         lines.retain(|&line| Header::parse(line).is_none());
@@ -78,7 +78,7 @@ fn headers(test: &Test<'_>, tasks: &[&Task]) -> Vec<u8> {
             continue;
         };
         out.line(&task.new_header);
-        let is_dropped = task.row.layout == Layout::InMachineFunctions
+        let is_dropped = task.row.placement == Placement::InMachineFunctions
             && task.release.conventions().drops_stale_mir_headers;
         // Parity: a header with another comment marker stays, below the new one.
         if !(task.new_header.starts_with(&[old.lead, b"NOTE"].concat()) || is_dropped) {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::generate::task::Task;
 use crate::settings::filter::Filters;
@@ -42,6 +42,8 @@ pub(crate) struct Written {
     pub(crate) text: Text,
     /// The prefixes that got a block.
     pub(crate) used: FxHashSet<String>,
+    /// For each function that got a block, the prefixes of its blocks.
+    pub(crate) blocks: FxHashMap<Vec<u8>, Vec<String>>,
     /// The functions for which the test has a place.
     pub(crate) placed: Vec<Vec<u8>>,
     /// The name that a function has in the output, and its name in the test, where these may differ.
@@ -49,6 +51,15 @@ pub(crate) struct Written {
 }
 
 impl Written {
+    /// Notes that a function, or a line of an assembler test, got a block with this prefix.
+    pub(crate) fn add_block(&mut self, name: &[u8], prefix: &str) {
+        self.blocks
+            .entry(name.into())
+            .or_default()
+            .push(prefix.into());
+        self.mark_used(prefix);
+    }
+
     pub(crate) fn mark_used(&mut self, prefix: &str) {
         if !self.used.contains(prefix) {
             self.used.insert(prefix.into());

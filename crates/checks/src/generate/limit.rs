@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffTag};
 
 use super::job::{Job, Written};
-use crate::syntax::check_line::{CheckLine, is_any_separator};
+use crate::syntax::align::diff;
+use crate::syntax::check_line::is_any_separator;
+use crate::syntax::checks::Checks;
 use crate::syntax::label::Names;
 use crate::syntax::outline;
 use crate::syntax::source::{self, Line};
@@ -72,7 +74,7 @@ pub(super) fn splice(
                 .for_each(|line| out.line(line));
         }
     };
-    for change in capture_diff_slices(Algorithm::Myers, &old.pieces, &new.pieces) {
+    for change in diff(Algorithm::Myers, &old.pieces, &new.pieces) {
         match change.as_tag_tuple() {
             (DiffTag::Equal, olds, news) => {
                 for (old_index, new_index) in olds.zip(news) {
@@ -96,26 +98,23 @@ pub(super) fn splice(
 
 impl<'a> Cut<'a> {
     fn new(job: &Job<'_>, text: &'a [u8], lines: &[Line<'a>], emitted: &Names<'a>) -> Self {
-        let spans = if job.task.row.layout.is_within_functions() {
+        let spans = if job.task.row.placement.is_within_functions() {
             outline::functions(lines)
         } else {
             Vec::new()
         };
+        let checks = Checks::parse(lines, &spans, &job.managed, job.task.marker.as_bytes());
         let mut spans = spans.into_iter().peekable();
         let (mut pieces, mut ranges, mut at) = (Vec::new(), Vec::new(), 0);
         while at < lines.len() {
-            let (piece, len) = match spans.next_if(|span| span.lines.start <= at) {
-                Some(span) => (
-                    Piece::Function(span.name.into()),
-                    span.lines.end.saturating_sub(at),
-                ),
-                None => {
-                    block(job, &lines[at..], emitted).unwrap_or((Piece::Line(lines[at].text), 1))
-                }
+            let (piece, end) = match spans.next_if(|span| span.lines.start <= at) {
+                Some(span) => (Piece::Function(span.name.into()), span.lines.end.max(at)),
+                None => block(&checks, lines, at, emitted)
+                    .unwrap_or((Piece::Line(lines[at].text), at + 1)),
             };
             pieces.push(piece);
-            ranges.push(at..at + len);
-            at += len;
+            ranges.push(at..end);
+            at = end;
         }
         let untrimmed = source::untrimmed(text).collect_vec();
         Self {
@@ -129,29 +128,34 @@ impl<'a> Cut<'a> {
     }
 }
 
-/// The block that `lines` start with, and its length.
-fn block<'a>(job: &Job<'_>, lines: &[Line<'a>], emitted: &Names<'a>) -> Option<(Piece<'a>, usize)> {
-    let check = |index: usize| {
-        let (before, check) = job.managed.find(lines.get(index)?.text)?;
-        before
-            .iter()
-            .all(|byte| !byte.is_ascii_alphanumeric())
-            .then_some(check)
+/// The block that starts at the line with index `start`, and the index of the line after it.
+fn block<'a>(
+    checks: &Checks<'a>,
+    lines: &[Line<'a>],
+    start: usize,
+    emitted: &Names<'a>,
+) -> Option<(Piece<'a>, usize)> {
+    let first = checks.at(start).filter(|check| check.code.is_empty())?;
+    let block = &checks.blocks[first.block];
+    let name = match block.label {
+        Some(label) if checks.all[block.checks[0]].index == start => emitted.labelled_by(&label),
+        _ => emitted.labelled_by(first),
+    }?;
+    let goes_on = |index: &usize| {
+        checks.at(*index).is_some_and(|check| {
+            check.block == first.block
+                && emitted
+                    .labelled_by(check)
+                    .is_none_or(|other| other == name || block.label.is_some())
+        })
     };
-    let is_attributes = |check: &CheckLine<'_>| check.pattern().starts_with(b"Function Attrs:");
-    let label_index = usize::from(is_attributes(&check(0)?));
-    let label = check(label_index)?;
-    let name = emitted.labelled_by(&label)?;
-
-    let goes_on = |check: CheckLine<'_>| {
-        check.prefix == label.prefix && check.directive != label.directive && !is_attributes(&check)
-    };
-    let mut len = label_index + 1;
-    while check(len).is_some_and(goes_on) {
-        len += 1;
-    }
-    // One with a dot opens the global checks.
-    let is_last = |line: &Line<'_>| is_any_separator(line.text) && !line.text.ends_with(b".");
-    len += usize::from(lines.get(len).is_some_and(is_last));
-    Some((Piece::Block(name, label.prefix), len))
+    let end = (start..).find(|index| !goes_on(index))?;
+    // A separator with a dot opens the global checks.
+    let has_separator = lines
+        .get(end)
+        .is_some_and(|line| is_any_separator(line.text) && !line.text.ends_with(b"."));
+    Some((
+        Piece::Block(name, block.prefix),
+        end + usize::from(has_separator),
+    ))
 }

@@ -16,7 +16,6 @@ use crate::generate::merge::by_position::ByLine;
 use crate::generate::reader::Reader;
 use crate::generate::unit::{Reading, Unit};
 use crate::syntax::check_line::{CheckLine, is_separator};
-use crate::syntax::outline::Span;
 use crate::syntax::source::Line;
 use crate::syntax::text::Block;
 
@@ -25,21 +24,6 @@ fn is_test_line(line: &[u8], marker: &str) -> bool {
     !line.is_empty()
         && !line.trim_ascii_start().starts_with_str(marker)
         && CheckLine::parse(line).is_none()
-}
-
-/// Each test line, with the lines up to the next.
-pub(crate) fn spans<'a>(lines: &[Line<'a>], marker: &str) -> Vec<Span<'a>> {
-    let starts = lines
-        .iter()
-        .positions(|line| is_test_line(line.text, marker))
-        .chain([lines.len()]);
-    starts
-        .tuple_windows()
-        .map(|(start, end)| Span {
-            name: lines[start].text.trim_ascii().into(),
-            lines: start..end,
-        })
-        .collect()
 }
 
 /// The lines that the user wrote, as opposed to those that a template expands to.
@@ -110,7 +94,7 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 
         let mut lines_below = 0;
         for (prefix, result) in prefixes.choose(&viable, &job.rules) {
-            written.mark_used(prefix);
+            written.add_block(line.trim_ascii(), prefix);
             if !is_frozen {
                 check(
                     job,

@@ -70,7 +70,8 @@ pub(crate) fn functions(
             },
             body,
             loose_body: None,
-            extent: extent(output, document[0], document[top + len]),
+            start: 0,
+            body_range: extent(output, document[top], document[top + len - 1]),
             found: Found::by_scripts_if(spelling.is_all(is_usual_name_byte)),
         });
     }
@@ -197,7 +198,7 @@ fn block(chosen: &Chosen<'_>, layout: BodyStyle, leader: &str, written: &mut Wri
     if lines.peek().is_none() && !has_gaps {
         return;
     }
-    written.mark_used(chosen.prefix());
+    written.add_block(&chosen.unit.name, chosen.prefix());
     let mut block = Block {
         out: &mut written.text,
         leader,

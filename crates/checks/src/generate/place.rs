@@ -39,7 +39,7 @@ pub(crate) fn append_all<'m>(
         }
         if let Some(block) = block {
             write(&block, &mut written.text);
-            written.mark_used(block.prefix());
+            written.add_block(&block.unit.name, block.prefix());
             written.placed.push(block.unit.name.clone());
         }
     }

@@ -32,8 +32,6 @@ pub(crate) enum Role {
     Native,
     /// The script skips it, but it prints what the generator checks.
     Adoptable,
-    /// The same, but the script does not even see it, as with `;; RUN:`.
-    Unseen,
     /// It checks something else.
     Foreign,
 }
@@ -89,14 +87,12 @@ fn role(test: &[u8], run: &Run, task: &Task) -> Role {
         Shape::Last | Shape::LastWithIf => later.is_empty() && !stage.must_fail,
         Shape::First => is_own_tool(task, &run.stages[0].program) && (row.suits)(stage),
     };
-    let is_seen = has_plain_marker(test, run);
-    if is_in_place && is_seen && is_plainly_written(test, run, task, shape) {
-        return Role::Native;
-    }
-    match (is_checkable, is_seen) {
-        (true, true) => Role::Adoptable,
-        (true, false) => Role::Unseen,
-        (false, _) => Role::Foreign,
+    if is_in_place && has_plain_marker(test, run) && is_plainly_written(test, run, task, shape) {
+        Role::Native
+    } else if is_checkable {
+        Role::Adoptable
+    } else {
+        Role::Foreign
     }
 }
 
@@ -107,6 +103,7 @@ fn is_own_tool(task: &Task, word: &str) -> bool {
     is(task.tool()) || !task.row.tool_option_replaces && is(&task.usual_tool)
 }
 
+/// Whether the scripts see the RUN line at all. They miss one that starts with `;; RUN:`.
 fn has_plain_marker(test: &[u8], run: &Run) -> bool {
     run.spans.first().is_none_or(|first| {
         let line = test[..first.start]

@@ -9,6 +9,7 @@ use super::unit::{Reading, Unit};
 use super::{analyze, asm, clang, declared, ir, llubi, mc, mca, mir, transcript};
 use crate::settings::options::Opt;
 use crate::settings::release::Conventions;
+use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
 use crate::{Error, Run, ToolCall};
 
@@ -58,13 +59,15 @@ pub(crate) struct Row {
     pub(crate) nearly_equal: fn(&Unit, &Unit) -> bool,
     pub(crate) merging: Merging,
 
-    pub(crate) layout: Layout,
+    pub(crate) placement: Placement,
     /// Writes the test with new blocks.
     pub(crate) write: for<'a> fn(&Job<'a>, &[Reading<'a>]) -> Result<Written, Error>,
     /// Whether its script lists the idle prefixes of this run in the footer.
     pub(crate) lists_idle_prefixes: fn(&Run) -> bool,
     /// Whether its script leaves an old footer where it is.
     pub(crate) keeps_footer: bool,
+    /// Whether it checks IR, whose globals and attributes have options of their own.
+    pub(crate) checks_ir: bool,
     /// Whether a label holds a symbol, which need not be the function's name.
     pub(crate) labels_symbols: bool,
     /// Whether a hand-written test that names no target is meant to hold for every target.
@@ -75,32 +78,6 @@ pub(crate) struct Row {
 pub(crate) struct Loan {
     pub(crate) tool: &'static str,
     pub(crate) suits: fn(&ToolCall) -> bool,
-}
-
-/// What gets a block of checks, and where that stands.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Layout {
-    /// At the top of each IR function.
-    InIrFunctions,
-    /// At the top of each machine function, or of its IR function if it has none.
-    InMachineFunctions,
-    /// Above each function of a source file.
-    AboveFunctions,
-    /// Below each line of the test.
-    BelowLines,
-    /// The parts of one report, at the end of the test.
-    AtEnd,
-}
-
-impl Layout {
-    /// Whether the units are functions, each checked under a label.
-    pub(crate) fn has_labels(self) -> bool {
-        !matches!(self, Self::BelowLines | Self::AtEnd)
-    }
-
-    pub(crate) fn is_within_functions(self) -> bool {
-        matches!(self, Self::InIrFunctions | Self::InMachineFunctions)
-    }
 }
 
 impl Row {
@@ -214,10 +191,11 @@ const USUAL: Row = Row {
     unfiltered_lines: 0,
     nearly_equal: |_, _| false,
     merging: Merging::AsWritten,
-    layout: Layout::InIrFunctions,
+    placement: Placement::InIrFunctions,
     write: analyze::write,
     lists_idle_prefixes: |_| true,
     keeps_footer: false,
+    checks_ir: false,
     labels_symbols: false,
     may_suit_any_target: false,
 };
@@ -262,7 +240,7 @@ const MIR: Row = Row {
     read: mir::read,
     unfiltered_lines: 1,
     merging: Merging::WidestFirst,
-    layout: Layout::InMachineFunctions,
+    placement: Placement::InMachineFunctions,
     write: mir::write,
     lists_idle_prefixes: |_| false,
     keeps_footer: true,
@@ -277,7 +255,7 @@ const GI_VALUE_TRACKING: Row = Row {
     suits: roles::prints_known_bits,
     read: mir::tracking::read,
     merging: Merging::FirstUsable,
-    layout: Layout::InMachineFunctions,
+    placement: Placement::InMachineFunctions,
     write: mir::tracking::write,
     lists_idle_prefixes: |_| false,
     ..USUAL
@@ -312,6 +290,7 @@ const OPT: Row = Row {
     tool_option_replaces: true,
     printer: Some("llvm-dis"),
     read: ir::read,
+    checks_ir: true,
     nearly_equal: ir::nearly_equal,
     write: ir::write,
     ..USUAL
@@ -355,8 +334,9 @@ const CC: Row = Row {
     suits: roles::emits_llvm,
     later_tools: &["opt"],
     read: ir::read,
+    checks_ir: true,
     nearly_equal: ir::nearly_equal,
-    layout: Layout::AboveFunctions,
+    placement: Placement::AboveFunctions,
     write: clang::write,
     ..USUAL
 };
@@ -373,7 +353,7 @@ const MC: Row = Row {
     reads_whole_output: false,
     read: mc::read,
     merging: Merging::WidestFirst,
-    layout: Layout::BelowLines,
+    placement: Placement::BelowLines,
     write: mc::write,
     ..USUAL
 };
@@ -386,7 +366,7 @@ const MCA: Row = Row {
     marker: |_| "#",
     read: mca::read,
     align: mca::align,
-    layout: Layout::AtEnd,
+    placement: Placement::Report,
     write: mca::write,
     lists_idle_prefixes: |_| false,
     ..USUAL
@@ -401,7 +381,7 @@ const LLUBI: Row = Row {
     takes_first_run_only: true,
     suits: |_| true,
     read: llubi::read,
-    layout: Layout::AtEnd,
+    placement: Placement::Transcript,
     write: transcript::write,
     lists_idle_prefixes: |_| false,
     ..USUAL
@@ -413,7 +393,7 @@ pub(super) const DECLARED_BY_FUNCTION: Row = Row {
     suits: |_| true,
     read: declared::read,
     unfiltered_lines: 1,
-    layout: Layout::AboveFunctions,
+    placement: Placement::AboveFunctions,
     write: declared::write,
     lists_idle_prefixes: |_| false,
     ..USUAL
@@ -422,7 +402,7 @@ pub(super) const DECLARED_BY_FUNCTION: Row = Row {
 /// For one without.
 pub(super) const DECLARED_WHOLE: Row = Row {
     unfiltered_lines: 0,
-    layout: Layout::AtEnd,
+    placement: Placement::Transcript,
     write: transcript::write,
     ..DECLARED_BY_FUNCTION
 };

@@ -4,12 +4,13 @@ use itertools::Itertools;
 
 use super::mc;
 use super::roles::Role;
-use super::table::{Layout, Row};
+use super::table::Row;
 use crate::settings::options::Opt;
 use crate::settings::rules::{Adoption, Rules};
-use crate::syntax::check_line::{Prefixes, look_generated};
+use crate::syntax::check_line::Prefixes;
+use crate::syntax::checks::Check;
+use crate::syntax::layout::{Globals, Layout, Placement};
 
-use crate::syntax::outline::{self, Span};
 use crate::syntax::source::Line;
 use crate::syntax::test::Test;
 use crate::{Declaration, Error, Options, Release, Run, Target, ToolCall};
@@ -82,26 +83,29 @@ impl Task {
         !self.roles.contains(&Role::Native)
     }
 
-    /// Where the things that get blocks stand in `lines`.
-    pub(crate) fn spans<'l>(&self, lines: &[Line<'l>]) -> Vec<Span<'l>> {
-        match self.row.layout {
-            Layout::BelowLines => mc::spans(lines, &self.marker),
-            _ => outline::functions(lines),
+    /// How it lays out its checks in this test.
+    pub(crate) fn layout(&self) -> Layout {
+        Layout {
+            placement: self.row.placement,
+            appends_blocks: self.options.has(Opt::IncludeGeneratedFuncs),
+            is_filtered: self.options.filters().next().is_some(),
+            checks_attributes: self.options.has(Opt::CheckAttributes),
+            globals: if self.row.checks_ir {
+                self.options.globals()
+            } else {
+                Globals::None
+            },
+            fences_globals: !self.is_all_adopted(),
         }
     }
 
     /// The user's own lines, if the generator may reorder them and write more like them.
     pub(crate) fn reorderable<'l, 'a>(&self, lines: &'l [Line<'a>]) -> Option<&'l [Line<'a>]> {
-        (self.row.layout == Layout::BelowLines).then(|| mc::users_lines(lines))
+        (self.row.placement == Placement::BelowLines).then(|| mc::users_lines(lines))
     }
 
     /// The runs that the script takes, and those of the rest that the rules adopt.
-    pub(super) fn choose_runs(
-        &self,
-        test: &Test<'_>,
-        lines: &[Line<'_>],
-        rules: &Rules,
-    ) -> Vec<usize> {
+    pub(super) fn choose_runs(&self, test: &Test<'_>, rules: &Rules) -> Vec<usize> {
         let native = self
             .roles
             .iter()
@@ -109,26 +113,45 @@ impl Task {
             .collect_vec();
         let taken = test.prefixes_of(&native);
         let is_adopted = |run: usize| {
-            let own = test.prefixes[run]
-                .iter()
-                .filter(|it| !taken.contains(it))
-                .collect_vec();
+            let is_own = |check: &&Check<'_>| !taken.contains(check.prefix);
             match rules.adoption {
                 Adoption::Nothing => false,
-                Adoption::WithOwnPrefix if own.is_empty() => false,
+                Adoption::WithOwnPrefix
+                    if test.prefixes[run]
+                        .iter()
+                        .all(|prefix| taken.contains(prefix)) =>
+                {
+                    false
+                }
                 Adoption::Everything => true,
                 Adoption::WithOwnPrefix | Adoption::WithoutHandWritten => {
-                    let own: Prefixes<'_> = own.into_iter().collect();
-                    let checks = lines.iter().filter_map(|line| Some(own.find(line.text)?.1));
-                    native.is_empty() || look_generated(checks)
+                    native.is_empty()
+                        || test
+                            .checks
+                            .for_run(&test.prefixes[run])
+                            .filter(is_own)
+                            .all(|check| check.is_generated)
                 }
             }
         };
         let is_chosen = |&run: &usize| match self.roles[run] {
             Role::Native => true,
-            Role::Adoptable | Role::Unseen => is_adopted(run),
+            Role::Adoptable => is_adopted(run),
             Role::Foreign => false,
         };
         (0..test.runs.len()).filter(is_chosen).collect()
+    }
+}
+
+/// Marks the checks of `test` that one of `tasks` could have written. In a test without a header there is none.
+pub(crate) fn mark_generated(test: &mut Test<'_>, tasks: &[Task]) {
+    if test.is_conversion() {
+        return;
+    }
+    for task in tasks {
+        let runs = task.roles.iter().positions(|&role| role != Role::Foreign);
+        let prefixes: Prefixes<'_> = runs.flat_map(|run| &test.prefixes[run]).collect();
+        task.layout()
+            .mark(&mut test.checks, |prefix| prefixes.contains(prefix));
     }
 }

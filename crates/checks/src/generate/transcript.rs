@@ -9,7 +9,7 @@ use crate::settings::options::Opt;
 use crate::syntax::check_line::is_separator;
 use crate::syntax::scan::to_string;
 use crate::syntax::text::{Block, Text};
-use crate::{Error, Gap};
+use crate::{Error, Loss, NoBlock, Unchecked};
 
 /// The name of the unit that is a whole output.
 const WHOLE: &[u8] = b"the output";
@@ -47,7 +47,6 @@ impl Transcript {
         let unit = Unit {
             name: WHOLE.into(),
             body: self.into_body(),
-            extent: 0..output.len(),
             ..Unit::default()
         };
         Vec::from_iter((!output.trim_ascii().is_empty()).then_some(unit))
@@ -111,12 +110,11 @@ pub(super) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     };
     let mut unchecked = readings.iter().filter(is_unchecked).map(|it| it.run.line);
     match unchecked.next() {
-        Some(line) => Err(Error::Conflict(Gap {
+        Some(line) => Err(Error::Loss(Loss::Function(Unchecked {
             function: to_string(WHOLE),
             line,
-            rivals: unchecked.collect(),
-            is_conflict: true,
-        })),
+            reason: NoBlock::Disagreement(unchecked.collect()),
+        }))),
         None => Ok(written),
     }
 }

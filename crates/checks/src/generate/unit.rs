@@ -68,8 +68,10 @@ pub(crate) struct Unit {
     pub(crate) body: Vec<u8>,
     /// The body to check when runs only nearly agree, if that is another.
     pub(crate) loose_body: Option<Vec<u8>>,
-    /// Where it stands in the output.
-    pub(crate) extent: Range<usize>,
+    /// The offset in the output at which a function in assembly starts.
+    pub(crate) start: usize,
+    /// The bytes of the output that the block of a function is made from.
+    pub(crate) body_range: Range<usize>,
     pub(crate) found: Found,
 }
 

@@ -21,7 +21,7 @@ pub(super) fn assign(test: &Test<'_>, request: &Request) -> Result<Vec<Task>, Er
         }
     };
     kinds::part_runs(test, &mut tasks);
-    if tasks.iter().all(|task| !task.row.layout.has_labels()) && !tasks[0].functions.is_empty() {
+    if tasks.iter().all(|task| !task.row.placement.has_labels()) && !tasks[0].functions.is_empty() {
         return Err(Error::Options {
             line: None,
             message: "`--function` does not apply, as this test is not checked by function".into(),

@@ -11,7 +11,7 @@ use super::solve::{Agreement, Past};
 use crate::generate::job::Job;
 use crate::generate::unit::{Heading, Reading, Unit, emitted};
 use crate::settings::options::Opt;
-use crate::syntax::check_line::{CheckLine, Directive, comment_text, look_generated};
+use crate::syntax::check_line::{CheckLine, Directive};
 use crate::syntax::outline;
 use crate::syntax::scan::pattern;
 
@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
     }
 
     fn label_lines(&self) -> usize {
-        usize::from(self.job.task.row.layout.has_labels())
+        usize::from(self.job.task.row.placement.has_labels())
     }
 
     /// The prefixes that other runs, hand-written checks, global checks or frozen regions rely on.
@@ -71,18 +71,12 @@ impl<'a> Survey<'a> {
             .collect();
 
         let is_partial = job.options.has(Opt::Function) || !job.task.functions.is_empty();
-        let checks = job.lines.iter().map(|it| (it, job.managed.find(it.text)));
-        let checks = checks.collect_vec();
-        for group in checks.chunk_by(|one, next| one.1.is_some() && next.1.is_some()) {
-            let is_disabled = job.options_at(group[0].0).has(Opt::Disable);
-            let checks = group.iter().filter_map(|&(_, found)| Some(found?.1));
-            let is_generated = if job.task.row.layout.has_labels() {
-                look_generated(checks.clone())
-            } else {
-                checks.clone().all(|it| it.directive != Directive::Not)
-            };
-            if !is_generated || is_partial || is_disabled {
-                pinned.extend(checks.map(|check| check.prefix));
+        for block in &job.test.checks.blocks {
+            let first = &job.test.lines[job.test.checks.all[block.checks[0]].index];
+            let is_listing = job.test.checks.is_generated(block)
+                && (block.label.is_some() || !job.task.row.placement.has_labels());
+            if !is_listing || is_partial || job.options_at(first).has(Opt::Disable) {
+                pinned.insert(block.prefix);
             }
         }
         let is_pinned = |name: &&str| pinned.contains(name.as_bytes());
@@ -130,25 +124,19 @@ impl<'a> Survey<'a> {
 
     /// The checks that the test has for each function and prefix.
     fn old_blocks(&self) -> IndexMap<(&'a [u8], usize), Vec<CheckLine<'a>>> {
-        let has_labels = self.job.task.row.layout.has_labels();
-        let functions = emitted(self.readings);
-        let number = |check: &CheckLine<'_>| self.names.get_index_of(check.prefix.to_str().ok()?);
+        let (test, functions) = (self.job.test, emitted(self.readings));
         let mut blocks: IndexMap<_, Vec<_>> = IndexMap::new();
-        let mut subject = None;
-        for line in &self.job.lines {
-            let Some(check) = self.job.managed.check(line.text) else {
-                if comment_text(line.text).is_none() {
-                    // Without labels, a block is for the line above it.
-                    let unit = functions.0.get(line.text.trim_ascii()).copied();
-                    subject = unit.filter(|_| !has_labels);
-                }
-                continue;
-            };
-            if has_labels && check.directive == Directive::Label {
-                subject = functions.labelled_by(&check);
-            }
-            if let Some(key) = subject.zip(number(&check)) {
-                blocks.entry(key).or_default().push(check);
+        for block in &test.checks.blocks {
+            let prefix = block
+                .prefix
+                .to_str()
+                .ok()
+                .and_then(|prefix| self.names.get_index_of(prefix));
+            if let Some(key) = test.subject_of(block, &functions).zip(prefix) {
+                blocks
+                    .entry(key)
+                    .or_default()
+                    .extend(test.checks.of(block).map(|check| **check));
             }
         }
         blocks
@@ -166,7 +154,7 @@ fn functions<'a>(
         .map(|span| &*span.name)
         .collect();
     let takes_all = spans.is_empty()
-        || !job.task.row.layout.is_within_functions()
+        || !job.task.row.placement.is_within_functions()
         || job.options.has(Opt::IncludeGeneratedFuncs);
 
     let mut functions: IndexMap<&[u8], Vec<Variant<'_>>> = IndexMap::new();

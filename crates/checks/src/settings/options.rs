@@ -13,6 +13,7 @@ pub(crate) use table::Opt;
 use table::Takes;
 
 use crate::Error;
+use crate::syntax::layout::Globals;
 use crate::syntax::source::Line;
 
 /// The format version of a test that gets its first header.
@@ -27,14 +28,6 @@ pub(crate) const NEW_FILE_VERSION: i64 = 6;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options(Vec<(Opt, Arc<[String]>)>);
-
-/// Which global lines of IR get checks.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Globals {
-    None,
-    Smart,
-    All,
-}
 
 impl Options {
     /// Reads the options of any generator.

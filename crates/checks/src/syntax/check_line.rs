@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::syntax::scan::{Scan, is_digit, is_word, pattern};
+use crate::syntax::scan::{Scan, is_digit, is_word};
 
 /// What a check line asks of FileCheck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,11 +78,21 @@ impl<'a> CheckLine<'a> {
         self.padded_pattern.starts_with(b"  ")
     }
 
-    /// The literal pieces of the pattern.
-    pub(crate) fn literals(&self) -> impl Iterator<Item = &'a [u8]> {
-        pattern!(r"\{\{.*?\}\}|\[\[.*?\]\]+")
-            .split(self.pattern())
-            .map(<[u8]>::trim_ascii)
+    /// Whether it is on the `Function Attrs:` comment that IR has above a function.
+    pub(crate) fn is_on_attributes(&self) -> bool {
+        self.directive == Directive::Plain && self.pattern().starts_with(b"Function Attrs:")
+    }
+
+    /// Whether it is of a kind that stands above the body of a function.
+    pub(crate) fn is_heading(&self) -> bool {
+        matches!(self.directive, Directive::Label | Directive::Same) || self.is_on_attributes()
+    }
+
+    /// Whether a RUN line with these prefixes reads it.
+    pub(crate) fn is_for(&self, prefixes: &[String]) -> bool {
+        prefixes
+            .iter()
+            .any(|prefix| prefix.as_bytes() == self.prefix)
     }
 }
 
@@ -106,7 +116,7 @@ pub(crate) fn is_any_separator(line: &[u8]) -> bool {
 
 /// A set of check prefixes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Prefixes<'p>(FxHashSet<&'p [u8]>);
+pub(crate) struct Prefixes<'p>(pub(crate) FxHashSet<&'p [u8]>);
 
 impl<'p> FromIterator<&'p String> for Prefixes<'p> {
     fn from_iter<I: IntoIterator<Item = &'p String>>(prefixes: I) -> Self {
@@ -173,54 +183,4 @@ impl Prefixes<'_> {
         let before = if is_marker { b"" } else { before };
         (!before.contains_str("RUN:") && !before.contains_str("COM:")).then_some((before, check))
     }
-}
-
-/// Tells, check by check, whether some checks have the layout of generated blocks.
-#[derive(Default)]
-pub(crate) struct BlockShape<'a> {
-    label: Option<CheckLine<'a>>,
-}
-
-impl<'a> BlockShape<'a> {
-    /// Whether the last label has this prefix.
-    pub(crate) fn is_open(&self, prefix: &[u8]) -> bool {
-        self.label.is_some_and(|label| label.prefix == prefix)
-    }
-
-    fn is_mir(&self) -> bool {
-        self.label
-            .is_some_and(|label| label.pattern().starts_with(b"name: "))
-    }
-
-    /// Whether a generator could have written `check` next.
-    pub(crate) fn admits(&mut self, check: CheckLine<'a>) -> bool {
-        match check.directive {
-            Directive::Label => {
-                self.label = Some(check);
-                true
-            }
-            Directive::Plain if check.pattern().starts_with(b"Function Attrs:") => true,
-            _ if !self.is_open(check.prefix) => false,
-            Directive::Plain | Directive::Next => self.is_mir() || check.is_padded(),
-            Directive::Same | Directive::Empty => true,
-            Directive::Not | Directive::Dag | Directive::Count => false,
-        }
-    }
-}
-
-/// Whether `checks` have exactly the layout that today's generators write. No checks at all have it too.
-pub(crate) fn look_generated<'a>(checks: impl IntoIterator<Item = CheckLine<'a>>) -> bool {
-    let mut shape = BlockShape::default();
-    let mut follows_label = false;
-    for check in checks {
-        // In MIR, only the first line and each basic block start with a plain check.
-        let is_stray = check.directive == Directive::Plain
-            && shape.is_mir()
-            && !(follows_label || check.pattern().starts_with(b"bb."));
-        if is_stray || !shape.admits(check) {
-            return false;
-        }
-        follows_label = check.directive == Directive::Label;
-    }
-    true
 }

@@ -112,6 +112,14 @@ pub(crate) fn all<'a>(lines: &[Line<'a>]) -> Vec<Header<'a>> {
     headers
 }
 
+/// How the comments of a test with these headers start.
+pub(crate) fn marker<'a>(headers: &[Header<'a>]) -> &'a [u8] {
+    let lead = headers
+        .first()
+        .and_then(|header| header.lead.fields().next());
+    lead.unwrap_or(b";")
+}
+
 pub(crate) fn render(lead: &[u8], script: &str, arguments: &str) -> Vec<u8> {
     let joint = if arguments.is_empty() {
         ""

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::check_line::{CheckLine, Directive};
 use super::outline::{machine_function_name, split_ir_name, unquote};
+use super::pattern::literals;
 use super::scan::{Scan, is_name, pattern};
 
 /// A label of IR, such as `define i32 @f(`, cut around its name.
@@ -30,10 +31,42 @@ impl<'a> IrLabel<'a> {
     }
 }
 
+/// What a block lists, as far as its label tells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Language {
+    /// As under `f:`.
+    Assembly,
+    /// As under `name: f`.
+    Mir,
+    /// As under `define void @f(`.
+    Ir,
+    /// As under `'f'`.
+    Analysis,
+    Other,
+}
+
+impl Language {
+    pub(crate) fn of(label: &[u8]) -> Self {
+        match label {
+            _ if label.starts_with(b"name:") => Self::Mir,
+            [.., b':'] => Self::Assembly,
+            _ if label.starts_with_any(&["define ", "define{", "@"]) => Self::Ir,
+            [.., b'\''] => Self::Analysis,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The name in a generated label, as far as the label alone tells.
 pub(crate) fn name(pattern: &[u8]) -> Cow<'_, [u8]> {
     if let Some(symbol) = pattern.strip_suffix(b":") {
         unquote(symbol)
+    } else if let Some(title) = pattern
+        .find(" '")
+        .filter(|_| Language::of(pattern) == Language::Analysis)
+    {
+        // A VPlan's label has a title before the quoted name.
+        unquote(&pattern[title + 1..])
     } else if let Some(label) = IrLabel::parse(pattern) {
         label.name
     } else {
@@ -47,6 +80,10 @@ pub(crate) fn name(pattern: &[u8]) -> Cow<'_, [u8]> {
 pub(crate) struct Names<'a>(pub(crate) FxHashSet<&'a [u8]>);
 
 impl<'a> Names<'a> {
+    pub(crate) fn get(&self, name: &[u8]) -> Option<&'a [u8]> {
+        self.0.get(name).copied()
+    }
+
     pub(crate) fn without<'n>(mut self, names: impl Iterator<Item = &'n [u8]>) -> Self {
         for name in names {
             self.0.remove(name);
@@ -67,19 +104,17 @@ impl<'a> Names<'a> {
         if !is_label {
             return None;
         }
-        let known = |name: &[u8]| self.0.get(name).copied();
+        let known = |name: &[u8]| self.get(name);
         let by_symbol = |symbol: &[u8]| undecorated(symbol).iter().find_map(|name| known(name));
         // A name of `--replace-value-regex` holds a pattern, and runs up to the arguments.
         let with_pattern = || whole.split_once_str("@")?.1.split_str("(").next();
         let first_word = || {
-            let mut words = check
-                .literals()
-                .flat_map(|text| text.split(|&byte| !is_name(byte)));
+            let mut words = literals(whole).flat_map(|text| text.split(|&byte| !is_name(byte)));
             words.find(|word| !matches!(*word, b"" | b"name" | b"define"))
         };
         // A declared generator's label ends in the name, as `fn f(` does.
         let last_word = || {
-            let text = check.literals().filter(|text| !text.is_empty()).last()?;
+            let text = literals(whole).last()?;
             let word = text
                 .rsplit(|&byte| !is_name(byte))
                 .find(|word| !word.is_empty());
@@ -126,6 +161,7 @@ mod tests {
             "f:",
             "f(",
             "'f'",
+            "VPlan for loop in 'f'",
             "name: f",
             "name: @f",
             "@f(",

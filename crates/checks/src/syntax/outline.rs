@@ -20,6 +20,14 @@ pub(crate) struct Span<'a> {
     pub(crate) lines: Range<usize>,
 }
 
+impl Span<'_> {
+    /// Whether checks below the line with this index are the function's. Those of a function that
+    /// takes one line stand below it.
+    pub(crate) fn holds_checks_below(&self, index: usize) -> bool {
+        index == self.lines.start || self.lines.start < index && index + 1 < self.lines.end
+    }
+}
+
 /// The start of an IR function.
 pub(crate) struct Define<'a> {
     /// The name as written, with any quotes.

@@ -1,11 +1,14 @@
 //! A test, taken apart as far as it can be without running anything.
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::check_line::Prefixes;
+use super::check_line::{CheckLine, Directive, Prefixes, is_any_separator};
+use super::checks::{Block, Check, Checks};
 use super::command::Run;
 use super::header::{self, Header};
+use super::label::Names;
 use super::outline::{self, Span};
 use super::scan::Scan;
 use super::source::{self, Line};
@@ -21,6 +24,8 @@ pub(crate) struct Test<'a> {
     pub(crate) prefixes: Vec<Vec<String>>,
     /// The functions that it defines in IR or MIR.
     pub(crate) functions: Vec<Span<'a>>,
+    /// Those with a prefix of one of the runs.
+    pub(crate) checks: Checks<'a>,
     /// The value of its first `target triple` line.
     pub(crate) triple: Option<&'a str>,
 }
@@ -28,7 +33,7 @@ pub(crate) struct Test<'a> {
 impl<'a> Test<'a> {
     pub(crate) fn new(extension: &'a str, text: &'a [u8], runs: &'a [Run]) -> Self {
         let lines = source::lines(text);
-        Self {
+        let mut test = Self {
             extension,
             text,
             headers: header::all(&lines),
@@ -37,7 +42,20 @@ impl<'a> Test<'a> {
             lines,
             runs,
             prefixes: runs.iter().map(Run::prefixes).collect(),
-        }
+            checks: Checks::default(),
+        };
+        test.checks = Checks::parse(
+            &test.lines,
+            &test.functions,
+            &test.all_prefixes(),
+            test.marker(),
+        );
+        test
+    }
+
+    /// How its comments start, going by its header.
+    pub(crate) fn marker(&self) -> &'a [u8] {
+        header::marker(&self.headers)
     }
 
     /// Whether it is getting generated checks for the first time.
@@ -68,18 +86,107 @@ impl<'a> Test<'a> {
         self.prefixes.iter().flatten().collect()
     }
 
-    /// The prefixes that it has no check for.
-    pub(crate) fn unused_prefixes(&self) -> Vec<&str> {
-        let prefixes = self.all_prefixes();
-        let checks = self
-            .lines
+    pub(crate) fn reads(&self, run: usize, prefix: &[u8]) -> bool {
+        self.prefixes[run]
             .iter()
-            .filter_map(|line| prefixes.find(line.text));
-        let used: FxHashSet<&[u8]> = checks.map(|(_, check)| check.prefix).collect();
+            .any(|listed| listed.as_bytes() == prefix)
+    }
+
+    fn used_prefixes(&self) -> FxHashSet<&'a [u8]> {
+        self.checks
+            .blocks
+            .iter()
+            .map(|block| block.prefix)
+            .collect()
+    }
+
+    /// The prefixes that it has no check for, not even in the footer.
+    pub(crate) fn unused_prefixes(&self) -> Vec<&str> {
+        let mut used = self.used_prefixes();
+        used.extend(&self.checks.stubs);
         let listed = self.prefixes.iter().flatten().map(String::as_str);
         listed
             .filter(|prefix| !used.contains(prefix.as_bytes()))
             .collect()
+    }
+
+    /// The prefixes that only the footer has a check for.
+    pub(crate) fn idle_prefixes(&self) -> FxHashSet<&'a [u8]> {
+        &self.checks.stubs.iter().copied().collect() - &self.used_prefixes()
+    }
+
+    /// The indices of the runs that have no check but the footer's, and so cannot fail.
+    pub(crate) fn idle_runs(&self) -> Vec<usize> {
+        let idle = self.idle_prefixes();
+        let is_idle =
+            |list: &Vec<String>| list.iter().all(|prefix| idle.contains(prefix.as_bytes()));
+        self.prefixes.iter().positions(is_idle).collect()
+    }
+
+    /// The one of `functions` that the label of `block` names, or the line of an assembler test above it.
+    pub(crate) fn subject_of<'n>(
+        &self,
+        block: &Block<'_>,
+        functions: &Names<'n>,
+    ) -> Option<&'n [u8]> {
+        match block.label {
+            Some(label) => functions.labelled_by(&label),
+            None => functions.get(self.lines[block.place.code_above?].text.trim_ascii()),
+        }
+    }
+
+    /// Each check of a run, with the one of `functions` that it is about. That is the one whose label is
+    /// above it, or else the one that it stands in, or the line of an assembler test that it stands below.
+    pub(crate) fn subjects<'n>(
+        &self,
+        run: usize,
+        functions: &Names<'n>,
+    ) -> impl Iterator<Item = (&Check<'a>, Option<&'n [u8]>)> {
+        let (mut block, mut function) = (None, None);
+        let (mut labelled, mut around) = (None, None);
+        self.checks.for_run(&self.prefixes[run]).map(move |check| {
+            if block.replace(check.block) != Some(check.block) {
+                let Block { place, label, .. } = &self.checks.blocks[check.block];
+                if std::mem::replace(&mut function, place.function) != place.function
+                    || place.is_fenced
+                    || label.is_some()
+                {
+                    labelled = label.and_then(|label| functions.labelled_by(&label));
+                }
+                around = match place.function {
+                    Some(function) => functions.get(&self.functions[function].name),
+                    None => place
+                        .code_above
+                        .and_then(|code| functions.get(self.lines[code].text.trim_ascii())),
+                };
+            }
+            if check.directive == Directive::Plain {
+                labelled = functions.labelled_by(check).or(labelled);
+            }
+            (check, labelled.or(around))
+        })
+    }
+
+    /// The code and the comments that no generator writes, trimmed.
+    pub(crate) fn users_lines(&self) -> impl Iterator<Item = Line<'a>> {
+        let (mut checks, footer) = (
+            self.checks.all.iter().peekable(),
+            source::footer(&self.lines),
+        );
+        self.lines
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, line)| {
+                let check = checks.next_if(|check| check.index == index);
+                let text = check.map_or(line.text, |check| check.code).trim_ascii();
+                let is_stub = || CheckLine::parse(text).is_some_and(|check| check.is_stub());
+                let is_ours = text.is_empty()
+                    || footer.contains(&index)
+                    || is_any_separator(text)
+                    || header::is_generated(text)
+                    || is_stub();
+                (!is_ours).then_some(Line { text, ..*line })
+            })
     }
 }
 

@@ -7,9 +7,6 @@ use super::advice::Advice;
 pub(super) fn advise(error: &Error) -> Option<Advice> {
     Some(match error {
         Error::NoRunLine(unusable) => Advice::help(mend(unusable)),
-        Error::Conflict(_) => {
-            Advice::help("give one of them a prefix of its own, as in `--check-prefix=OTHER`")
-        }
         Error::UnknownFunction(_) => {
             Advice::help("`--function` takes a whole name, without `@` or quotes")
         }

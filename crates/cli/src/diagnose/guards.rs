@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use recheck::checks::{Gap, Loss};
+use recheck::checks::{Loss, NoBlock, Obstacle, Quote, Unchecked};
 use recheck::{Error, ErrorKind};
 
 use super::advice::Advice;
@@ -30,7 +30,6 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
         ))
         .note("line numbers in the output are those of the new text"),
         ErrorKind::Unmendable(_) => Advice::help("mend the hand-written check or the RUN line"),
-        ErrorKind::FailingCheck => Advice::help("mend or delete it"),
         ErrorKind::IdleRun => Advice::help(format!(
             "give it a prefix of its own, and write its checks by hand; {ACCEPT}"
         )),
@@ -47,27 +46,75 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
 }
 
 fn on_loss(loss: &Loss, path: &Path, args: &Args) -> Advice {
+    let advice = |help: &str| Advice::help(format!("{help}; {ACCEPT}"));
     match loss {
-        Loss::Function(gap) => Advice::help(format!("{}; {ACCEPT}", close_gap(gap, path, args)))
-            .note(format!("`{}` would have gone without checks", gap.function)),
-        Loss::Check(check) if check.text.contains("attributes #") => Advice::help(format!("`--check-globals all` generates checks for attributes; {ACCEPT}")),
-        Loss::Check(_) => Advice::help(format!("give it a prefix and a RUN line of its own, or delete it; {ACCEPT}"))
-            .note("a check cannot stay if it needs a variable or a neighbour that goes, or if RUN lines need it in different places"),
-        Loss::Filter(_) => Advice::help(format!("change the filter in the test's header; {ACCEPT}")),
-        Loss::NothingToCheck => Advice::help("delete any hand-written checks on the functions and run recheck again; if the compiler makes up the functions, try `--include-generated-funcs`"),
+        Loss::Function(unchecked) => advice(&get_checks(unchecked, path, args)).note(format!(
+            "`{}` would have gone without checks",
+            unchecked.function
+        )),
+        Loss::Check(check, obstacle) => Advice::help(format!(
+            "{}; `--accept-loss` gives up the check",
+            on_obstacle(check, obstacle, path)
+        )),
+        Loss::Filter(_) => advice("change the filter in the test's header"),
+        Loss::NothingToCheck => {
+            Advice::help("keep the hand-written checks, or have the RUN line print functions")
+        }
         _ => Advice::help(ACCEPT),
     }
 }
 
+fn on_obstacle(check: &Quote, obstacle: &Obstacle, path: &Path) -> String {
+    const OWN_RUN_LINE: &str = "move both to a copy of the test that stays hand-written";
+    match obstacle {
+        Obstacle::Fails => "if the new output is right, mend or delete the check".into(),
+        Obstacle::Disagreement { .. } => format!(
+            "{} gives the RUN lines prefixes of their own",
+            fix_prefixes(path)
+        ),
+        Obstacle::NeedsVariable(name) | Obstacle::UsesKeptVariable(name) => {
+            format!("write what `[[{name}]]` stands for in its place, or {OWN_RUN_LINE}")
+        }
+        Obstacle::NeedsNeighbour(_) => format!("make it a plain check, or {OWN_RUN_LINE}"),
+        Obstacle::TooManyCopies(_) => format!(
+            "if the whole output lacks the pattern, replace the check by giving FileCheck {}",
+            implicit_check_not(check)
+        ),
+        Obstacle::EndsAtFooter(prefix) => format!("take `{prefix}` out of the RUN lines"),
+        Obstacle::Unknown => {
+            "delete the check if it is not needed, or use the FileCheck of LLVM 22 to 24".into()
+        }
+        _ => "delete it, or move it to a copy of the test that stays hand-written".into(),
+    }
+}
+
+fn implicit_check_not(check: &Quote) -> String {
+    let pattern = check
+        .text
+        .split_once("-NOT:")
+        .map_or("PATTERN", |(_, pattern)| pattern.trim());
+    format!(
+        "`--implicit-check-not={}`",
+        shlex::try_quote(&pattern.replace('%', "%%")).unwrap_or_default()
+    )
+}
+
+fn fix_prefixes(path: &Path) -> String {
+    let path = path.display().to_string();
+    format!(
+        "`recheck --fix-prefixes {}`",
+        shlex::try_quote(&path).unwrap_or_default()
+    )
+}
+
 /// How a function can get the checks that it lacks.
-pub(super) fn close_gap(gap: &Gap, path: &Path, args: &Args) -> String {
-    if !gap.is_conflict {
-        "if the compiler makes up that function, try `--include-generated-funcs`".into()
-    } else if args.prefix_goal().is_some() {
-        "give that RUN line a prefix of its own by hand, as the shared ones also serve checks that are not generated".into()
-    } else {
-        let path = path.display().to_string();
-        let path = shlex::try_quote(&path).unwrap_or_default();
-        format!("`recheck --fix-prefixes {path}` adds the prefixes that it needs")
+pub(super) fn get_checks(unchecked: &Unchecked, path: &Path, args: &Args) -> String {
+    match unchecked.reason {
+        NoBlock::Disagreement(_) if args.prefix_goal().is_some() => {
+            "give that RUN line a prefix of its own by hand, as the shared ones also serve checks that are not generated".into()
+        }
+        NoBlock::Disagreement(_) => format!("{} adds the prefixes that it needs", fix_prefixes(path)),
+        NoBlock::MadeUp => "`--include-generated-funcs` also checks the functions that the compiler makes up".into(),
+        _ => "write its checks by hand, as the generator finds no place for them".into(),
     }
 }

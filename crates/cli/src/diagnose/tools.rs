@@ -27,16 +27,16 @@ pub(super) fn advise(kind: &ErrorKind) -> Option<Advice> {
         ErrorKind::Run(run::Error::OutputNotPiped(_)) => {
             Advice::help("add `-o -` to the RUN line, or give the test as `< %s`")
         }
-        ErrorKind::WrongVersion { .. } => Advice::help(CHOOSE_TOOLS)
+        ErrorKind::Run(run::Error::WrongVersion { .. }) => Advice::help(CHOOSE_TOOLS)
             .note("it would rewrite nearly every check")
             .general(),
         ErrorKind::Run(run::Error::TimedOut { .. }) => {
             Advice::help("`--timeout SECONDS` changes the limit")
         }
-        ErrorKind::Syntax(run::SyntaxError::UnknownSubstitution(_)) => {
+        ErrorKind::Run(run::Error::Syntax(run::SyntaxError::UnknownSubstitution(_))) => {
             Advice::help("name the build whose lit defines it, or define it under `[substitutions]` in recheck.toml")
         }
-        ErrorKind::Syntax(run::SyntaxError::Missing(_)) => Advice::help("a RUN line goes on in the next one only if it ends in `\\`"),
+        ErrorKind::Run(run::Error::Syntax(run::SyntaxError::Missing(_))) => Advice::help("a RUN line goes on in the next one only if it ends in `\\`"),
         ErrorKind::Config { .. } => Advice::default().general(),
         _ => return None,
     })

@@ -102,9 +102,9 @@ fn quote(side: &str, path: &Path) -> Vec<u8> {
             vec![*byte]
         }
     };
-    [b'"']
+    (*b"\"")
         .into_iter()
         .chain(name.iter().flat_map(escape))
-        .chain([b'"'])
+        .chain(*b"\"")
         .collect()
 }

@@ -1,109 +1,143 @@
 //! The rounds that take a test to a text which one more would not change.
 
-use recheck_checks::PrefixGoal;
+use recheck_checks::{Demands, Plan, PrefixGoal, Request, Tools};
 
-use super::assignment::Assignment;
-use super::round::Round;
-use super::source::Source;
-use super::verify;
 use crate::error::Fault;
 use crate::outcome::{Update, Verdict};
-use crate::{ErrorKind, Warning};
+use crate::text::Text;
+use crate::{ErrorKind, SkipReason, Warning};
 
 /// How many further rounds may still change a new text.
 const MAX_ROUNDS: usize = 3;
 
-pub(super) fn regenerate(source: &Source<'_>) -> Result<Verdict, Fault> {
-    let (assignment, policy) = (source.assignment, source.assignment.bench.policy());
-    let first = match policy.prefixes {
-        Some(_) => with_prefixes(source, PrefixGoal::Fix)?,
-        None => None,
+/// Regenerates the whole of `text`, whose plan is `plan`.
+pub(super) fn regenerate(text: &Text<'_>, plan: &Plan<'_>) -> Result<Verdict, Fault> {
+    let policy = text.test.policy();
+    let Some(goal) = policy.prefixes else {
+        return settle(text, plan.request(), round(text, plan, text)?);
     };
-    let mut verdict = first.map_or_else(|| Round::from(source).run(), Ok)?;
+    let first = match with_prefixes(text, plan, PrefixGoal::Fix)? {
+        Some(verdict) => verdict,
+        None => round(text, plan, text)?,
+    };
 
     // Only in a regenerated test is it clear which prefixes are idle, and which hand-written checks rely on one.
-    verdict = match (policy.prefixes, verdict) {
-        (Some(goal), Verdict::Stale(update)) => {
+    let verdict = match first {
+        Verdict::Stale(update) => {
             let goal = if goal == PrefixGoal::Fix {
                 PrefixGoal::Tidy
             } else {
                 goal
             };
-            let revision = assignment.revision(&update.text);
-            let later = with_prefixes(&Source::new(assignment, &revision)?, goal)?;
-            Verdict::Stale(match later {
+            let new = text.with(&update.text);
+            let update = match with_prefixes(&new, &new.plan(plan.request())?, goal)? {
                 Some(Verdict::Stale(later)) => update.then(later),
                 _ => update,
-            })
+            };
+            if !policy.accepts_loss {
+                refuse_idle_runs(text, plan, &update)?;
+            }
+            Verdict::Stale(update)
         }
-        (Some(goal @ PrefixGoal::Optimize), unchanged @ Verdict::Unchanged(_)) => {
-            with_prefixes(source, goal)?.unwrap_or(unchanged)
+        Verdict::Unchanged(_) if goal == PrefixGoal::Optimize => {
+            with_prefixes(text, plan, goal)?.unwrap_or(first)
         }
-        (_, verdict) => verdict,
+        other => other,
     };
-    if let (Some(_), Verdict::Stale(update), false) =
-        (policy.prefixes, &verdict, policy.accepts_loss)
-    {
-        refuse_idle_runs(source, update)?;
-    }
-    match verdict {
-        Verdict::Stale(update) if !policy.is_unguarded() && !update.is_final => {
-            settle(source, update)
+    settle(text, plan.request(), verdict)
+}
+
+/// Regenerates `text` once, and compares the result with `old`, which may have other prefixes.
+fn round(text: &Text<'_>, plan: &Plan<'_>, old: &Text<'_>) -> Result<Verdict, Fault> {
+    let policy = text.test.policy();
+    let mut demands = Demands::default();
+    demands.accepts_loss = policy.accepts_loss;
+    demands.skips_verifying = policy.skips_verifying;
+    demands.is_expected_to_fail = text.is_expected_to_fail();
+    demands.settles_disagreements = policy.prefixes.is_some();
+
+    let result = plan.regenerate(text, demands).map_err(Fault::from);
+    let is_unchanged = result.as_ref().is_ok_and(|new| new.text == old.bytes());
+    if !demands.is_unguarded() {
+        let has_runs = result.as_ref().map_or(true, |new| !new.runs.is_empty());
+        if !has_runs && let Some(reason) = text.explain_lack_of_runs()? {
+            return Ok(Verdict::Skipped(reason));
+        } else if !has_runs && is_unchanged {
+            return Ok(Verdict::Skipped(SkipReason::NoRunLine));
+        } else if !is_unchanged && let Some(reason) = text.explain_unusable_runs(plan)? {
+            return Ok(Verdict::Skipped(reason));
         }
-        verdict => Ok(verdict),
     }
+    let mut new = result?;
+    if is_unchanged {
+        new.warnings
+            .retain(|warning| matches!(warning, Warning::Unchecked(_) | Warning::Idle { .. }));
+        return Ok(Verdict::Unchanged(new.warnings));
+    }
+    new.warnings.extend(text.tool_messages());
+    Ok(Verdict::Stale(Update {
+        text: new.text.into(),
+        is_final: new.is_final,
+        warnings: new.warnings,
+    }))
 }
 
 /// No choice of prefixes gives checks to a run whose output has no function, and the footer would hide that.
-fn refuse_idle_runs(old: &Source<'_>, update: &Update) -> Result<(), Fault> {
-    let revision = old.assignment.revision(&update.text);
-    let were_idle = old.plan.idle_runs();
-    let idle = revision.plan(old.assignment.request)?.idle_runs();
+fn refuse_idle_runs(old: &Text<'_>, plan: &Plan<'_>, update: &Update) -> Result<(), Fault> {
+    let were_idle = plan.idle_runs();
+    let idle = old.with(&update.text).plan(plan.request())?.idle_runs();
     match idle.into_iter().find(|run| !were_idle.contains(run)) {
-        Some(run) => Err(Fault::at(old.revision.runs[run].line, ErrorKind::IdleRun)),
+        Some(run) => Err(Fault::at(old.runs()[run].line, ErrorKind::IdleRun)),
         None => Ok(()),
     }
 }
 
 /// A round with prefixes as `goal` wants them, or `None` if they already are.
-fn with_prefixes(old: &Source<'_>, goal: PrefixGoal) -> Result<Option<Verdict>, Fault> {
-    let Some(text) = old.drafter()?.choose_prefixes(goal)? else {
+fn with_prefixes(
+    old: &Text<'_>,
+    plan: &Plan<'_>,
+    goal: PrefixGoal,
+) -> Result<Option<Verdict>, Fault> {
+    let Some(edited) = plan.choose_prefixes(old, goal)? else {
         return Ok(None);
     };
-    let revision = old.assignment.revision(&text);
-    let source = &Source::new(old.assignment, &revision)?;
-    Round { old, source }.run().map(Some)
+    let edited = old.with(&edited);
+    round(&edited, &edited.plan(plan.request())?, old).map(Some)
 }
 
-/// What was just written must be up to date, and a test with a header is read by other rules than one without.
-fn settle(source: &Source<'_>, mut update: Update) -> Result<Verdict, Fault> {
+/// Regenerates a new text until that changes nothing. What was just written must be up to date, and a
+/// test with a header is read by other rules than one without.
+fn settle(old: &Text<'_>, request: &Request, verdict: Verdict) -> Result<Verdict, Fault> {
+    let mut update = match verdict {
+        Verdict::Stale(update) if !update.is_final => update,
+        other => return Ok(other),
+    };
     for _ in 0..MAX_ROUNDS {
-        let revision = source.assignment.revision(&update.text);
-        match Round::from(&Source::new(source.assignment, &revision)?).run() {
-            Ok(Verdict::Stale(later)) if *later.text == source.text() => {
+        let text = old.with(&update.text);
+        let verdict = round(&text, &text.plan(request)?, &text);
+        match verdict.map_err(|fault| fault.in_text(&text, old))? {
+            Verdict::Stale(later) if *later.text == old.bytes() => {
                 return Ok(Verdict::Unchanged(Vec::new()));
             }
-            Ok(Verdict::Stale(later)) => update = update.then(later),
-            Err(fault) if fault.kind.is_interruption() => return Err(fault),
-            // A later round that finds no sound text leaves this one, which is.
-            _ => return Ok(Verdict::Stale(update)),
+            Verdict::Stale(later) => update = update.then(later),
+            Verdict::Unchanged(_) | Verdict::Skipped(_) => return Ok(Verdict::Stale(update)),
         }
     }
-    Err(ErrorKind::Unsettled.into())
+    Err(recheck_checks::Error::Unsettled.into())
 }
 
 /// Changes no more than it takes for lit to pass the test.
-pub(super) fn mend(source: &Source<'_>) -> Result<Verdict, Fault> {
-    let assignment = source.assignment;
-    let failure = verify::first_failure(source)?;
-    let Some(failure) = failure.filter(|_| !source.revision.is_expected_to_fail(&assignment.bench))
+pub(super) fn mend(text: &Text<'_>, plan: &Plan<'_>) -> Result<Verdict, Fault> {
+    let Some(failure) = text
+        .first_failure()?
+        .filter(|_| !text.is_expected_to_fail())
     else {
         return Ok(Verdict::Unchanged(Vec::new()));
     };
-    if let Some(update) = mend_functions(source)? {
+    if let Some(update) = mend_functions(text, plan)? {
         return Ok(Verdict::Stale(update));
     }
-    match regenerate(source)? {
+    match regenerate(text, plan)? {
         Verdict::Unchanged(_) => Err(Fault {
             kind: failure.kind.into_unmendable(),
             ..failure
@@ -113,49 +147,62 @@ pub(super) fn mend(source: &Source<'_>) -> Result<Verdict, Fault> {
 }
 
 /// Regenerates the failing functions alone, unless the test would still fail, as where variables tie them to others.
-fn mend_functions(source: &Source<'_>) -> Result<Option<Update>, Fault> {
-    let assignment = source.assignment;
-    if source.plan.is_conversion()
-        || !source.plan.functions().is_empty()
-        || assignment.bench.policy().prefixes.is_some()
-    {
+fn mend_functions(text: &Text<'_>, plan: &Plan<'_>) -> Result<Option<Update>, Fault> {
+    if !plan.functions().is_empty() || text.test.policy().prefixes.is_some() {
         return Ok(None);
     }
-    let Some(functions) = source.failing_functions()?.filter(|it| !it.is_empty()) else {
+    let Some(functions) = plan
+        .failing_functions(text)?
+        .filter(|names| !names.is_empty())
+    else {
         return Ok(None);
     };
-    let mut request = assignment.request.clone();
+    let mut request = plan.request().clone();
     request.functions = functions;
-    let assignment = Assignment {
-        request: &request,
-        ..assignment
-    };
     let attempt = || -> Result<Option<Update>, Fault> {
-        let Verdict::Stale(update) =
-            Round::from(&Source::new(assignment, source.revision)?).run()?
-        else {
+        let Verdict::Stale(update) = round(text, &text.plan(&request)?, text)? else {
             return Ok(None);
         };
-        let failure = verify::first_failure(&Source::new(
-            assignment,
-            &assignment.revision(&update.text),
-        )?)?;
-        Ok(failure.is_none().then_some(update))
+        Ok(text
+            .with(&update.text)
+            .first_failure()?
+            .is_none()
+            .then_some(update))
     };
     match attempt() {
-        Err(fault) if !fault.kind.is_interruption() => Ok(None),
+        // The checks of a hand-written test's passing functions are not ours to replace.
+        Err(fault) if !fault.kind.is_interruption() && !plan.is_conversion() => Ok(None),
         result => result,
     }
 }
 
+impl Fault {
+    /// The same fault of a round on `text`, with the number that its check has in the `original`.
+    fn in_text(self, text: &Text<'_>, original: &Text<'_>) -> Self {
+        match self.kind {
+            ErrorKind::Loss(_) => self.moved(text.bytes(), original.bytes()),
+            _ => self,
+        }
+    }
+}
+
 impl Update {
-    /// The text of a `later` round, with what was lost on the way there.
-    fn then(self, later: Self) -> Self {
-        let is_about_old_text =
-            |warning: &Warning| matches!(warning, Warning::Dropped(_) | Warning::NowPasses);
-        let mut warnings = later.warnings;
-        warnings.retain(|warning| !is_about_old_text(warning));
-        warnings.extend(self.warnings.into_iter().filter(is_about_old_text));
+    /// The text of a `later` round, with the warnings of both that still hold. Those of the earlier
+    /// round come first, as they have the line numbers that the user knows.
+    fn then(self, mut later: Self) -> Self {
+        let is_about_text = |warning: &Warning| {
+            matches!(
+                warning,
+                Warning::Unchecked(_) | Warning::Idle { .. } | Warning::ToolSaid { .. }
+            )
+        };
+        let mut warnings = self.warnings;
+        warnings.retain(|warning| !is_about_text(warning));
+        later.warnings.retain(|warning| {
+            is_about_text(warning)
+                || matches!(warning, Warning::Dropped(_) | Warning::Unanchored(_))
+        });
+        warnings.append(&mut later.warnings);
         Self { warnings, ..later }
     }
 }

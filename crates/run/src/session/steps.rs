@@ -15,15 +15,6 @@ use crate::error::Error;
 use crate::lit::{Expect, Script, Sink, Stage, Step};
 use crate::lock;
 
-/// What becomes of a call's `--implicit-check-not` options.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImplicitNots {
-    /// They stay.
-    Kept,
-    /// They are left out.
-    Dropped,
-}
-
 impl Session<'_> {
     /// What FileCheck would be given in each of the steps with these indices.
     ///
@@ -79,11 +70,11 @@ impl Session<'_> {
                     player.advance(line + 1);
                     Ok((player.result(index)?.stdout, player.verdict(index)))
                 })?;
-                verdict.unwrap_or_else(|| self.file_check(test, step, input, &[]))
+                verdict.unwrap_or_else(|| self.file_check(test, step, input))
             } else if step.builtin().is_some() {
                 Ok(())
             } else {
-                self.file_check(test, step, self.feed_alone(test, step)?.stdout, &[])
+                self.file_check(test, step, self.feed_alone(test, step)?.stdout)
             }
         })
     }
@@ -167,25 +158,16 @@ impl Session<'_> {
         })
     }
 
-    /// Gives `input` to the FileCheck of `step`, if it has one, with `extra_args` after its own.
-    ///
-    /// # Errors
-    ///
-    /// Fails with [`Error::Failed`] if FileCheck rejects it.
-    pub fn file_check(
-        &self,
-        test: &TestFile,
-        step: &Step,
-        input: Bytes,
-        extra_args: &[&str],
-    ) -> Result<(), Error> {
-        match checker(step, extra_args) {
+    /// Gives `input` to the FileCheck of `step`, if it has one, and fails if that rejects it.
+    fn file_check(&self, test: &TestFile, step: &Step, input: Bytes) -> Result<(), Error> {
+        match step.piped_checker() {
             Some(checker) => self.run(test, &[checker], Some(input)).map(drop),
             None => Ok(()),
         }
     }
 
-    /// The same, for what FileCheck says, whether or not it accepts the input.
+    /// What the FileCheck of `step` says of `input`, whether or not it accepts that. It also gets
+    /// `extra_args`, and no `--implicit-check-not`.
     ///
     /// # Errors
     ///
@@ -196,28 +178,16 @@ impl Session<'_> {
         step: &Step,
         input: Bytes,
         extra_args: &[&str],
-        implicit_nots: ImplicitNots,
     ) -> Result<Output, Error> {
-        let Some(checker) = checker(step, extra_args) else {
+        let Some(mut checker) = step.piped_checker() else {
             return Ok(Output::default());
         };
-        let mut checker = Stage {
-            stdout: Sink::Pipe,
-            stderr: Sink::Log,
-            expect: Expect::AnyStatus,
-            ..checker
-        };
-        if implicit_nots == ImplicitNots::Dropped {
-            checker.remove_option("implicit-check-not");
-        }
+        checker.remove_option("implicit-check-not");
+        checker
+            .args
+            .extend(extra_args.iter().map(|&arg| arg.into()));
+        (checker.stdout, checker.stderr) = (Sink::Pipe, Sink::Log);
+        checker.expect = Expect::AnyStatus;
         self.run(test, &[checker], Some(input))
     }
-}
-
-fn checker(step: &Step, extra_args: &[&str]) -> Option<Stage> {
-    let mut checker = step.piped_checker()?;
-    checker
-        .args
-        .extend(extra_args.iter().map(|&arg| arg.into()));
-    Some(checker)
 }

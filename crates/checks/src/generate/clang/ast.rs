@@ -74,7 +74,9 @@ impl AstScanner {
     /// # Errors
     ///
     /// Fails if Clang printed something, but no whole tree in the layout that this reads.
-    pub fn finish(self) -> Result<Vec<Definition>, Error> {
+    pub fn finish(mut self) -> Result<Vec<Definition>, Error> {
+        let last_line = std::mem::take(&mut self.partial_line);
+        self.read(&last_line);
         if self.has_input && !self.has_whole_tree {
             return Err(Error::SyntaxTree);
         }
@@ -252,8 +254,7 @@ mod tests {
       ]
     }
   ]
-}
-"#;
+}"#;
         for size in [1, 7, dump.len()] {
             let mut scanner = AstScanner::default();
             for piece in dump.as_bytes().chunks(size) {

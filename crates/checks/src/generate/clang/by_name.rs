@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Definition;
 use crate::generate::job::Job;
 use crate::generate::unit::Reading;
-use crate::settings::options::Globals;
+use crate::syntax::layout::Globals;
 use crate::syntax::scan::{Scan, is_digit, is_word};
 use crate::syntax::source::Line;
 

@@ -23,9 +23,9 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
             let Some(len) = lines[at..].iter().position(|&line| line == b"}") else {
                 break;
             };
-            let extent = extent(output, lines[at], lines[at + len]);
+            let body_range = extent(output, lines[at], lines[at + len - 1]);
             functions.push(Unit {
-                extent,
+                body_range,
                 ..function(reader, heading, &lines[at + 1..at + len], &replacements)?
             });
             at += len;

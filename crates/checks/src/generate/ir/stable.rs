@@ -4,15 +4,17 @@ mod align;
 
 use bstr::ByteSlice;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use align::{Aligner, Shaped};
 
 use super::variables::{Scanned, Variables};
-use crate::syntax::check_line::{CheckLine, Directive};
+use crate::syntax::check_line::Directive;
+use crate::syntax::checks::Block;
 use crate::syntax::label::IrLabel;
 use crate::syntax::scan::{Scan, is_digit};
-use crate::syntax::source::Line;
+use crate::syntax::test::Test;
 
 /// Stands for a variable in the shape of a line.
 const HOLE: u8 = 0;
@@ -24,36 +26,29 @@ pub(super) struct OldChecks<'a>(Blocks<'a>);
 type Blocks<'a> = FxHashMap<(Vec<u8>, &'a [u8]), Vec<&'a [u8]>>;
 
 impl<'a> OldChecks<'a> {
-    pub(super) fn new(lines: &[Line<'a>]) -> Self {
-        let checks: Vec<_> = lines
-            .iter()
-            .map(|line| {
-                CheckLine::parse(line.text)
-                    .filter(|_| line.text.trim_ascii_start().starts_with(b";"))
-            })
-            .collect();
-        let is_same_block = |one: &Option<CheckLine<'_>>, next: &Option<CheckLine<'_>>| {
-            one.zip(*next).is_some_and(|(one, next)| {
-                one.prefix == next.prefix && next.directive != Directive::Label
-            })
-        };
-        let block = |checks: &[Option<CheckLine<'a>>]| {
-            let label = checks[0].filter(|check| check.directive == Directive::Label)?;
-            let IrLabel { head, name, rest } = IrLabel::parse(label.pattern())?;
+    pub(super) fn new(test: &Test<'a>) -> Self {
+        let read = |block: &Block<'a>| {
+            let IrLabel { head, name, rest } = IrLabel::parse(block.label?.pattern())?;
             // Parity: a block whose label ends before the `(`, as in format 1, does not pass on its
             // variables' names.
             if !rest.trim_ascii_start().starts_with(b"(") || head.ends_with(b"}}") {
                 return None;
             }
-            let body = checks[1..]
-                .iter()
-                .flatten()
+            // Parity: nor do the checks below any other line within a block.
+            let checks = test
+                .checks
+                .of(block)
+                .skip_while(|check| check.directive != Directive::Label);
+            let body = checks
+                .tuple_windows()
+                .map_while(|(above, check)| (check.index == above.index + 1).then_some(check));
+            let body = body
                 .filter(|check| check.directive != Directive::Same)
-                .map(CheckLine::pattern);
+                .map(|check| check.pattern());
             (head.is_empty() || head.starts_with(b"define "))
-                .then(|| ((name.into_owned(), label.prefix), body.collect()))
+                .then(|| ((name.into_owned(), block.prefix), body.collect()))
         };
-        Self(checks.chunk_by(is_same_block).filter_map(block).collect())
+        Self(test.checks.blocks.iter().filter_map(read).collect())
     }
 
     pub(super) fn of<'s>(&'s self, function: &[u8], prefix: &'s str) -> &'s [&'s [u8]] {

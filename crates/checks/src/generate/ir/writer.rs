@@ -15,7 +15,8 @@ use super::variables::{Scanned, Spelling, Table, Variables};
 use crate::generate::job::{Job, Written};
 use crate::generate::merge::{Chosen, Merged, Turns};
 use crate::generate::unit::{Found, Heading, IrHeading, Reading};
-use crate::settings::options::{Globals, Opt};
+use crate::settings::options::Opt;
+use crate::syntax::layout::Globals;
 use crate::syntax::scan::{pattern, without_comment};
 use crate::syntax::text::{Block, Text};
 use crate::{Error, Options, generate::place};
@@ -83,7 +84,7 @@ pub(crate) fn with_writer<'a>(
         merged: Merged::new(job, job.task.row.merging, readings),
         globals: GlobalLines::new(job, readings)?,
         old_checks: if keeps_names {
-            OldChecks::new(&job.test.lines)
+            OldChecks::new(job.test)
         } else {
             OldChecks::default()
         },
@@ -143,7 +144,7 @@ impl<'a> Writer<'a> {
     ) {
         for chosen in self.inputs.merged.blocks(name) {
             self.block(&chosen, found, options, &mut written.text);
-            written.mark_used(chosen.prefix());
+            written.add_block(&chosen.unit.name, chosen.prefix());
         }
     }
 

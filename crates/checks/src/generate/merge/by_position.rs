@@ -11,7 +11,7 @@ use super::best_cover;
 use crate::generate::unit::Reading;
 use crate::settings::rules::Rules;
 use crate::syntax::scan::to_string;
-use crate::{Error, Gap};
+use crate::{Error, Loss, NoBlock, Unchecked};
 
 /// A prefix, and the text that it checks.
 pub(crate) type Assigned<'r> = (&'r str, &'r [u8]);
@@ -130,12 +130,11 @@ pub(crate) fn for_report<'r>(
             && !text.is_empty()
             && let Some(unchecked) = lists.iter().position(BTreeSet::is_empty)
         {
-            return Err(Error::Conflict(Gap {
+            return Err(Error::Loss(Loss::Function(Unchecked {
                 function: to_string(text.lines().next().unwrap_or_default()),
                 line: group[unchecked].run.line,
-                rivals: others().map(|other| other.run.line).collect(),
-                is_conflict: true,
-            }));
+                reason: NoBlock::Disagreement(others().map(|other| other.run.line).collect()),
+            })));
         }
         blocks.extend(
             chosen

@@ -60,7 +60,8 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
             },
             body,
             loose_body: None,
-            extent: extent(output, group[0], group[group.len() - 1]),
+            start: 0,
+            body_range: extent(output, group[0], group[group.len() - 1]),
             found: Found::by_scripts_if(spelling.is_all(|byte| is_word(byte) || byte == b'-')),
         });
     }

@@ -5,19 +5,19 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::generate::job::Job;
-use crate::generate::table::Layout;
 use crate::generate::unit;
 use crate::generate::unit::{Found, Reading};
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
-use crate::syntax::check_line::{Directive, comment_text, is_any_separator, look_generated};
+use crate::syntax::check_line::{Directive, comment_text, is_any_separator};
+use crate::syntax::layout::Placement;
 use crate::syntax::outline::{self, Span};
 use crate::syntax::source::Line;
 
 /// Freezes and removes lines of `job`. The guards later put back the checks that must not go.
 pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) {
-    let layout = job.task.row.layout;
-    if layout == Layout::AtEnd {
+    let layout = job.task.row.placement;
+    if layout.is_at_end() {
         return;
     }
     if !job.regions.is_empty() || job.options.has(Opt::Disable) {
@@ -89,7 +89,7 @@ fn functions_to_keep<'s, 'a>(
     let (selected, mut kept): (Vec<_>, Vec<_>) = spans
         .iter()
         .partition(|span| job.selects(&job.lines[span.lines.start], &span.name));
-    if job.task.row.layout != Layout::InMachineFunctions {
+    if job.task.row.placement != Placement::InMachineFunctions {
         kept.retain(|span| checks(span).next().is_some());
     }
 
@@ -112,10 +112,19 @@ fn functions_to_keep<'s, 'a>(
     };
     kept.extend(selected.iter().filter(has_other_symbol));
 
-    let may_keep = job.rules.keeps_hand_written && !job.test.is_conversion();
+    let (test, may_keep) = (
+        job.test,
+        job.rules.keeps_hand_written && !job.test.is_conversion(),
+    );
+    let blocks = test.checks.blocks.iter().filter(|block| {
+        may_keep && job.managed.contains(block.prefix) && !test.checks.is_generated(block)
+    });
+    let names: FxHashSet<&[u8]> = blocks
+        .filter_map(|block| Some(&*test.functions[block.place.function?].name))
+        .collect();
     let hand_written = selected
         .into_iter()
-        .filter(|span| may_keep && !look_generated(checks(span)))
+        .filter(|span| names.contains(&*span.name))
         .collect_vec();
     if !hand_written.is_empty() {
         let placed = seen_by_scripts(job);
@@ -141,8 +150,8 @@ fn seen_by_scripts(job: &Job<'_>) -> FxHashSet<Vec<u8>> {
         },
         ..job.clone()
     };
-    let walked = match job.task.row.layout {
-        Layout::InMachineFunctions => super::mir::place(&job, |_, _| {}),
+    let walked = match job.task.row.placement {
+        Placement::InMachineFunctions => super::mir::place(&job, |_, _| {}),
         _ => super::ir::place(&job, super::ir::Style::Verbatim, |_, _, _| {}),
     };
     walked.placed.into_iter().collect()

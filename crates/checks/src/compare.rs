@@ -1,6 +1,0 @@
-//! Two texts side by side: the guards that a draft must pass.
-
-pub mod conflict;
-
-pub(crate) mod guard;
-pub mod review;

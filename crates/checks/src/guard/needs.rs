@@ -1,0 +1,183 @@
+//! The rule itself: from what an old check did, what the new text must do in its place.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::candidates::Candidates;
+use super::cover::{Cover, Stretch};
+use super::report::{Lines, Verdict, Verdicts};
+use crate::Obstacle;
+use crate::syntax::check_line::Directive;
+use crate::syntax::checks::Check;
+use crate::syntax::label;
+use crate::syntax::pattern::{self, Mention, Part};
+use crate::syntax::test::Test;
+
+/// A `-NOT` is repeated in each open stretch of its range, up to this many times.
+const MAX_COPIES: usize = 4;
+
+/// What is known of one run.
+pub(super) struct Evidence<'a> {
+    pub(super) run: usize,
+    pub(super) candidates: Candidates,
+    /// The verdicts on the old checks. A candidate has none if FileCheck's report could not be read.
+    pub(super) verdicts: Verdicts,
+    pub(super) cover: Cover<'a>,
+}
+
+/// Output that a check must go on matching or, if it is a `-NOT`, guarding.
+pub(super) struct Need<'a> {
+    pub(super) run: usize,
+    pub(super) lines: Lines,
+    pub(super) stretch: &'a Stretch<'a>,
+}
+
+impl Need<'_> {
+    /// Whether a check with this verdict meets the need.
+    pub(super) fn is_met_by(&self, verdict: &Verdict) -> bool {
+        let holds =
+            |lines: &Lines| lines.start <= self.lines.start && self.lines.last <= lines.last;
+        matches!(verdict, Verdict::Absent(range) if holds(range))
+            || verdict.matches().iter().any(holds)
+    }
+}
+
+/// For each old check by the index of its line, what it needs. One that needs nothing may go.
+pub(super) type Needs<'a> = BTreeMap<usize, Result<Vec<Need<'a>>, Obstacle>>;
+
+pub(super) fn of<'a>(
+    old: &Test<'_>,
+    evidence: &'a [Evidence<'a>],
+    settles_disagreements: bool,
+) -> Needs<'a> {
+    let mut needs = Needs::new();
+    for one in evidence {
+        let checks = old.checks.for_run(&old.prefixes[one.run]).collect_vec();
+        for (position, check) in checks
+            .iter()
+            .enumerate()
+            .filter(|(_, check)| one.candidates.contains(check.index))
+        {
+            let passes = |other: &&Evidence<'_>| {
+                other
+                    .verdicts
+                    .get(&check.index)
+                    .is_some_and(|it| !it.is_failure())
+            };
+            let own = match one.verdicts.get(&check.index) {
+                None => Err(Obstacle::Unknown),
+                Some(Verdict::Absent(range)) => guarding(one, *range),
+                Some(Verdict::Matched(_)) if only_names_function(one, &checks, position) => {
+                    Ok(Vec::new())
+                }
+                Some(Verdict::Matched(matches)) => Ok(matching(one, matches)),
+                Some(_) if one.candidates.generated.contains(&check.index) => Ok(Vec::new()),
+                Some(_) => match evidence.iter().find(passes) {
+                    Some(_) if settles_disagreements => Ok(Vec::new()),
+                    Some(other) => Err(Obstacle::Disagreement {
+                        passes: old.runs[other.run].line,
+                        fails: old.runs[one.run].line,
+                    }),
+                    None => Err(Obstacle::Fails),
+                },
+            };
+            match (needs.entry(check.index).or_insert(Ok(Vec::new())), own) {
+                (Ok(all), Ok(own)) => all.extend(own),
+                (all @ (Ok(_) | Err(Obstacle::Unknown)), Err(obstacle)) => *all = Err(obstacle),
+                (Err(_), _) => {}
+            }
+        }
+    }
+    needs
+}
+
+fn matching<'a>(evidence: &'a Evidence<'a>, matches: &[Lines]) -> Vec<Need<'a>> {
+    let Evidence { run, cover, .. } = evidence;
+    let need = |&lines: &Lines| {
+        let line = lines.iter().find(|&line| !cover.covers(line))?;
+        Some(Need {
+            run: *run,
+            lines,
+            stretch: cover.after(line),
+        })
+    };
+    matches.iter().dedup().filter_map(need).collect()
+}
+
+fn guarding<'a>(evidence: &'a Evidence<'a>, range: Lines) -> Result<Vec<Need<'a>>, Obstacle> {
+    let need = |stretch: &'a Stretch<'a>| Need {
+        run: evidence.run,
+        lines: Lines {
+            start: range.start.max(stretch.lines.start),
+            last: range.last.min(stretch.lines.last),
+        },
+        stretch,
+    };
+    let needs = evidence.cover.within(range).map(need).collect_vec();
+    if needs.len() > MAX_COPIES {
+        return Err(Obstacle::TooManyCopies(needs.len()));
+    }
+    Ok(needs)
+}
+
+/// `CHECK: f` first meets the name in `.globl f`. The generated label `f:` that follows implies it, unless
+/// a neighbour depends on where it matched.
+fn only_names_function(evidence: &Evidence<'_>, checks: &[&Check<'_>], position: usize) -> bool {
+    let (check, cover) = (checks[position], &evidence.cover);
+    let is_not = |check: &&Check<'_>| check.directive == Directive::Not;
+    let is_relied_on = checks[..position].last().is_some_and(is_not)
+        || checks
+            .get(position + 1)
+            .is_some_and(|next| is_not(next) || next.directive.follows_on());
+    let is_implied = |lines: &Lines| {
+        let stretch = cover.after(lines.start);
+        let label = stretch.neighbours[1].filter(|next| next.directive == Directive::Label);
+        label.is_some_and(|label| check.pattern().contains_str(label::name(label.pattern())))
+            && cover
+                .output
+                .get(stretch.lines.last - 1)
+                .is_some_and(|line| line.contains_str(check.pattern()))
+    };
+    matches!(check.directive, Directive::Plain | Directive::Label)
+        && !is_relied_on
+        && evidence.verdicts[&check.index]
+            .matches()
+            .iter()
+            .all(is_implied)
+}
+
+/// Each variable that `check` uses, with the hand-written check that defines it.
+pub(super) fn definitions<'t>(
+    old: &'t Test<'t>,
+    check: &'t Check<'t>,
+) -> impl Iterator<Item = (&'t [u8], &'t Check<'t>)> {
+    let shares_run = |other: &Check<'_>| {
+        old.prefixes
+            .iter()
+            .any(|list| check.is_for(list) && other.is_for(list))
+    };
+    let above = &old.checks.all[..old
+        .checks
+        .all
+        .partition_point(|other| other.index <= check.index)];
+    pattern::variables(check.pattern(), Mention::Use).filter_map(move |name| {
+        let defines = |other: &&Check<'_>| {
+            other.pattern().contains_str(name)
+                && pattern::variables(other.pattern(), Mention::Definition).contains(&name)
+                && shares_run(other)
+        };
+        let definition = above.iter().rfind(defines)?;
+        (!definition.is_generated && definition.index != check.index).then_some((name, definition))
+    })
+}
+
+/// Whether `check` says where its line starts or ends, as `{{$}}` does. A generated check does not.
+pub(super) fn is_anchored(check: &Check<'_>) -> bool {
+    pattern::parts(check.pattern()).any(|part| {
+        matches!(part, Part::Regex(regex)
+            if regex.ends_with(b"$}}") && !regex.ends_with(br"\$}}")
+                || regex.starts_with(b"{{^") && check.directive != Directive::Label)
+    })
+}

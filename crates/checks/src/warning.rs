@@ -1,0 +1,103 @@
+//! What the user should know of a new text.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::loss::{Quote, Unchecked};
+
+/// Something to know about a new text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Warning {
+    /// A function has no checks for some RUN line.
+    Unchecked(Unchecked),
+    /// A hand-written check has gone, and no generated one stands in for it.
+    Dropped(Quote),
+    /// A hand-written check said where its line starts or ends, and the generated one in its place does not.
+    Unanchored(Quote),
+    /// A hand-written check fails, and stays as the test is allowed to fail.
+    StillFails(Quote),
+    /// A comment in a converted test looks like a check, but FileCheck never reads it.
+    Unread(Quote),
+    /// A RUN line has no check but the footer's, which any output passes.
+    Idle {
+        /// Its number.
+        line: usize,
+    },
+    /// A RUN line fails with the old text and the new, for a reason that regenerating cannot mend.
+    FailsAnyway {
+        /// Its number.
+        line: usize,
+        /// The error output of the command that fails.
+        message: String,
+    },
+    /// The new text passes, which lit counts as a failure in a test that has an `XFAIL`.
+    NowPasses,
+    /// A RUN line still fails, in functions that were not asked for.
+    OthersStale {
+        /// Its number.
+        line: usize,
+    },
+    /// A RUN line without generated checks could not be tried on the new text.
+    NotTried {
+        /// Its number.
+        line: usize,
+        /// Why not.
+        reason: String,
+    },
+    /// A tool succeeded, but complained.
+    ToolSaid {
+        /// The number of the RUN line.
+        line: usize,
+        /// The tool's error output.
+        message: String,
+    },
+}
+
+impl Warning {
+    /// The line of the old text that it concerns.
+    pub fn line(&self) -> usize {
+        match self {
+            Self::Unchecked(Unchecked { line, .. })
+            | Self::Dropped(Quote { line, .. })
+            | Self::Unanchored(Quote { line, .. })
+            | Self::StillFails(Quote { line, .. })
+            | Self::Unread(Quote { line, .. })
+            | Self::Idle { line }
+            | Self::FailsAnyway { line, .. }
+            | Self::OthersStale { line }
+            | Self::NotTried { line, .. }
+            | Self::ToolSaid { line, .. } => *line,
+            Self::NowPasses => 1,
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unchecked(function) => function.fmt(f),
+            Self::Unanchored(check) => write!(
+                f,
+                "`{}` was tied to an end of its line, and the generated check in its place is not",
+                check.text
+            ),
+            Self::StillFails(check) => write!(f, "`{}` fails, and was kept", check.text),
+            Self::Unread(line) => write!(f, "FileCheck never reads `{}`", line.text),
+            Self::Idle { .. } => {
+                f.write_str("this RUN line has no check but the footer's, which any output passes")
+            }
+            Self::Dropped(check) => write!(f, "no generated check stands in for `{}`", check.text),
+            Self::FailsAnyway { .. } => {
+                f.write_str("lit will fail this RUN line, as it did before")
+            }
+            Self::NowPasses => {
+                f.write_str("the test now passes, so lit will fail it until its XFAIL is removed")
+            }
+            Self::OthersStale { .. } => f.write_str("the checks of other functions still fail"),
+            Self::NotTried { reason, .. } => write!(f, "this RUN line was not tried: {reason}"),
+            Self::ToolSaid { message, .. } => f.write_str(message.trim_end()),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! What all tests share, and what the commands of one test run with: its project, its tools and the cache.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use recheck_checks::{Plan, Release};
+use recheck_run::{Cache, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::Fault;
+use crate::project::{Project, Projects, Setup};
+use crate::settings::{Policy, Settings};
+use crate::{ErrorKind, SkipReason};
+
+/// What all tests share.
+pub(crate) struct Workspace {
+    pub(crate) settings: Settings,
+    pub(crate) projects: Arc<Projects>,
+    /// This build and these settings, if an unchanged test may be remembered for them.
+    identity: Option<Key>,
+    first_release: OnceLock<Release>,
+}
+
+impl Workspace {
+    pub(crate) fn new(settings: Settings, cache: Option<Cache>) -> Self {
+        let build = std::env::current_exe().and_then(|program| Stamp::of(&program));
+        let identity = build
+            .ok()
+            .filter(|_| cache.is_some() && !settings.keeps_commands)
+            .map(|build| Key::of(&(build, &settings.policy)));
+        Self {
+            projects: Arc::new(Projects::new(settings.clone(), cache)),
+            settings,
+            identity,
+            first_release: OnceLock::new(),
+        }
+    }
+
+    /// The project of the test at the absolute `path`. It runs nothing.
+    pub(crate) fn project(&self, path: &Path) -> Result<Arc<Project>, ErrorKind> {
+        self.projects.of(path.parent().unwrap_or(path))
+    }
+
+    /// Hands `work` the context of the test at the absolute `path`.
+    pub(crate) fn with_test<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&TestContext<'_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let setup = self.projects.setup(path.parent().unwrap_or(path))?;
+        let session = Session::new(self.projects.context(&setup.tools))
+            .with_lit_folder(setup.lit_folder.as_deref());
+        work(&TestContext {
+            workspace: self,
+            setup: &setup,
+            project: &setup.project,
+            tools: &setup.tools,
+            session,
+        })
+    }
+}
+
+/// One test, through all the texts that are tried for it.
+pub(crate) struct TestContext<'a> {
+    workspace: &'a Workspace,
+    setup: &'a Setup,
+    pub(crate) project: &'a Project,
+    pub(crate) tools: &'a Toolbox,
+    pub(crate) session: Session<'a>,
+}
+
+impl<'a> TestContext<'a> {
+    pub(crate) fn settings(&self) -> &'a Settings {
+        &self.workspace.settings
+    }
+
+    pub(crate) fn policy(&self) -> &'a Policy {
+        &self.settings().policy
+    }
+
+    pub(crate) fn features(&self) -> Features<'_> {
+        match self.setup.suite() {
+            Some(_) => Features::exactly(&self.setup.features),
+            None => Features::with_built_in(&self.setup.features, &self.session),
+        }
+    }
+
+    /// Reads a test's directives as lit would here.
+    pub(crate) fn parse(&self, test: &TestFile) -> Script {
+        Script::parse(test.text(), &self.setup.substitutions, &|it| {
+            self.features().has(it)
+        })
+    }
+
+    /// Why lit would not run a test.
+    pub(crate) fn reason_to_skip(&self, test: &TestFile, script: &Script) -> Option<SkipReason> {
+        let unmet = || {
+            script
+                .unmet_requirement(&|it| self.features().has(it))
+                .map(SkipReason::Unsupported)
+        };
+        let Some(config) = &self.setup.config else {
+            return unmet();
+        };
+        let suffix = test
+            .path()
+            .extension()
+            .map_or_default(|it| format!(".{}", it.display()));
+        let is_outside_limits = || {
+            let limits = &config.limit_to_features;
+            let others = self.setup.features.iter().filter(|it| !limits.contains(it));
+            !limits.is_empty() && script.has_requirements_met(&|it| it.is_among(others.clone()))
+        };
+        if config.is_unsupported {
+            Some(SkipReason::UnsupportedFolder)
+        } else if config.suite.is_some()
+            && !config.suffixes.is_empty()
+            && !config.suffixes.contains(&suffix)
+        {
+            Some(SkipReason::Suffix(suffix))
+        } else {
+            unmet().or_else(|| {
+                is_outside_limits().then(|| SkipReason::Limited(config.limit_to_features.clone()))
+            })
+        }
+    }
+
+    /// Why what the test's commands have printed so far is not to be trusted.
+    pub(crate) fn reason_to_distrust(&self) -> Option<SkipReason> {
+        self.session
+            .missing_target()
+            .map(|name| SkipReason::MissingTarget(name.into()))
+    }
+
+    /// Covers all that decides a test's outcome, but for what its commands read.
+    fn key(&self, test: &TestFile) -> Option<Key> {
+        Some(Key::of(&(
+            self.workspace.identity?,
+            self.setup.key,
+            test.path(),
+            test.text(),
+        )))
+    }
+
+    /// What an earlier run remembered of this very test, if it still holds.
+    pub(crate) fn recall<T: DeserializeOwned>(&self, test: &TestFile) -> Option<T> {
+        self.session.recall(self.key(test)?)
+    }
+
+    pub(crate) fn remember(&self, test: &TestFile, value: &impl Serialize) {
+        if let Some(key) = self.key(test) {
+            self.session.remember(key, value);
+        }
+    }
+
+    /// How the test's suite and tools were found, for a user who asks.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        self.setup.note.iter().cloned().collect()
+    }
+
+    /// Settles on the program whose output is checked.
+    pub(crate) fn find_tool(
+        &self,
+        plan: &Plan<'_>,
+        script: &Script,
+    ) -> Result<Option<PathBuf>, Fault> {
+        let name = if self.tools.overrides(plan.usual_tool()) {
+            plan.usual_tool()
+        } else {
+            plan.tool()
+        };
+        let mut stages = script.steps.iter().flat_map(|step| &step.stages);
+        let program = stages
+            .find(|stage| stage.program.is(name))
+            .map(|stage| stage.spelled_program());
+        let program = match program {
+            // Only a run can tell the path of a program that lies beside the test, or that it makes.
+            Some(word) if word.literal().is_none() && !self.tools.overrides(name) => {
+                return Ok(None);
+            }
+            Some(word) if !self.tools.overrides(name) => word.to_string(),
+            _ => name.into(),
+        };
+        let tool = self
+            .session
+            .choose_main_tool(&program)
+            .map_err(ErrorKind::Run)?;
+        Ok(tool.path().map(PathBuf::from))
+    }
+
+    /// The release of the first tool that was asked, which is likely that of this test's too.
+    pub(crate) fn likely_release(&self) -> Release {
+        self.workspace
+            .first_release
+            .get()
+            .copied()
+            .unwrap_or_default()
+    }
+
+    /// The release of LLVM that the tool under test reports.
+    ///
+    /// Asking takes as long as a small test, so until one tool has answered this also does `meanwhile`.
+    pub(crate) fn release_of_tool(&self, meanwhile: impl FnOnce() + Send) -> Option<Release> {
+        let tool = self.session.tool(&self.session.main_tool()).ok()?;
+        let ask = || self.session.llvm_version(&tool).map(Release::serving);
+        let first = &self.workspace.first_release;
+        let release = match first.get() {
+            Some(_) => ask(),
+            None => rayon::join(meanwhile, ask).1,
+        };
+        first.get_or_init(|| release.unwrap_or_default());
+        release
+    }
+}
