@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
         Generators::new(&self.test, &self.tasks, outputs)
     }
 
-    fn guard<'g>(
+    pub(crate) fn guard<'g>(
         &'g self,
         outputs: &'g dyn Outputs,
         checker: &'g dyn Checker,

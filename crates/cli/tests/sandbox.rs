@@ -27,7 +27,7 @@ pub(crate) fn llvm_bin() -> PathBuf {
 
 /// The major version of those tools.
 pub(crate) fn llvm_version() -> u32 {
-    let banner = Ran::of(Command::new(llvm_bin().join("llc")).arg("--version")).stdout;
+    let banner = Sandbox::new().run("llc", &["--version"]).stdout;
     let (_, version) = banner.split_once("LLVM version ").unwrap();
     version.split('.').next().unwrap().parse().unwrap()
 }
@@ -65,10 +65,7 @@ impl From<Output> for Ran {
 
 impl Ran {
     pub(crate) fn of(command: &mut Command) -> Self {
-        let child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn();
+        let child = command.spawn();
         let child = child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         within_limit(|| child.wait_with_output()).unwrap().into()
     }
@@ -142,6 +139,8 @@ impl Sandbox {
         command
             .current_dir(self.path(""))
             .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
             .env("PATH", std::env::join_paths(path).unwrap());
         command
             .env("RECHECK_CACHE_DIR", self.outside("cache"))

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::parts::{Chunk, Parts};
 use super::versions::Versions;
 use crate::syntax::align::Alignment;
-use crate::syntax::check_line::{comment_text, is_any_separator};
+use crate::syntax::check_line::{CheckLine, comment_text, is_any_separator};
 use crate::syntax::layout::Placement;
 use crate::syntax::outline::{self, Span};
 use crate::syntax::source::{self, Line};
@@ -128,9 +128,13 @@ fn choose<'p>(base: &[Graft<'p>], ours: Vec<Graft<'p>>, theirs: Vec<Graft<'p>>) 
             .chain([&chosen[twin]]);
         let seen: FxHashSet<_> = same.flat_map(|graft| &graft.chunk.lines).collect();
         let (checks, _) = graft.split();
-        if let Some(last) = checks.iter().rposition(|line| seen.contains(line)) {
-            chosen[twin].tail = &checks[last + 1..];
-        }
+        let follows_on =
+            |line: &[u8]| CheckLine::parse(line).is_some_and(|check| check.directive.follows_on());
+        let added = checks
+            .iter()
+            .rev()
+            .take_while(|line| !seen.contains(line) && follows_on(line));
+        chosen[twin].tail = &checks[checks.len() - added.count()..];
     }
     chosen
 }

@@ -213,13 +213,15 @@ impl<'k> Keeper<'k> {
             .filter_map(move |(&index, needs)| Some((old.checks.at(index)?, needs)))
     }
 
+    /// Whether the old `check` must stay, as no generated check does its work.
+    fn is_needed(&self, check: &Check<'_>) -> bool {
+        let needs = self.needs.get(&check.index);
+        needs.is_none_or(|needs| needs.as_ref().is_ok_and(|needs| !needs.is_empty()))
+    }
+
     /// Whether the old `check` is in the new text, because it must be or because the generator left it.
     fn stays(&self, check: &Check<'_>) -> bool {
-        let is_needed = |needs: &Result<Vec<Need<'_>>, Obstacle>| {
-            needs.as_ref().is_ok_and(|needs| !needs.is_empty())
-        };
-        self.needs.get(&check.index).is_none_or(is_needed)
-            || self.alignment.new_index(check.index).is_some()
+        self.is_needed(check) || self.alignment.new_index(check.index).is_some()
     }
 
     /// A variable ties two checks together, and the tie breaks if only one of them stays.
@@ -228,15 +230,11 @@ impl<'k> Keeper<'k> {
         for (check, _) in self.checks().filter(|(_, needs)| needs.is_ok()) {
             for (name, definition) in needs::definitions(self.guard.old, check) {
                 let variable = to_string(name);
-                match (self.stays(check), self.stays(definition)) {
-                    // Any other check is tried, as a generated one may define the same variable.
-                    (true, false) if check.directive == Directive::Not => {
-                        broken.push((check.index, Obstacle::NeedsVariable(variable)))
-                    }
-                    (false, true) => {
-                        broken.push((check.index, Obstacle::UsesKeptVariable(variable)))
-                    }
-                    _ => {}
+                // Any other check that stays is tried, as a generated one may define the same variable.
+                if check.directive == Directive::Not && !self.stays(definition) {
+                    broken.push((check.index, Obstacle::NeedsVariable(variable)));
+                } else if !self.stays(check) && self.is_needed(definition) {
+                    broken.push((check.index, Obstacle::UsesKeptVariable(variable)));
                 }
             }
         }
@@ -273,7 +271,15 @@ impl<'k> Keeper<'k> {
     }
 
     fn place(&self) -> Edits {
-        let mut placer = Placer::new(self.guard.old, self.new, &self.alignment);
+        let covered = self
+            .checks()
+            .filter(|(check, _)| !check.is_generated && !self.is_needed(check));
+        let mut placer = Placer::new(
+            self.guard.old,
+            self.new,
+            &self.alignment,
+            covered.map(|(check, _)| check),
+        );
         for (check, needs) in self.checks() {
             match needs {
                 Ok(needs) => placer.keep(check, needs),
@@ -321,9 +327,7 @@ impl<'k> Keeper<'k> {
                 .any(|&run| verdicts(run).any(Verdict::is_failure));
             match needs {
                 Ok(needs)
-                    if needs
-                        .iter()
-                        .all(|need| verdicts(need.run).any(|it| need.is_met_by(it)))
+                    if needs.iter().all(|need| need.is_met_by(verdicts(need.run)))
                         && (needs.is_empty() || !has_failed) => {}
                 Ok(_) if has_failed => failing.push(check),
                 Ok(_) => unmet.push(check),

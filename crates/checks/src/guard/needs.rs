@@ -35,12 +35,16 @@ pub(super) struct Need<'a> {
 }
 
 impl Need<'_> {
-    /// Whether a check with this verdict meets the need.
-    pub(super) fn is_met_by(&self, verdict: &Verdict) -> bool {
-        let holds =
-            |lines: &Lines| lines.start <= self.lines.start && self.lines.last <= lines.last;
-        matches!(verdict, Verdict::Absent(range) if holds(range))
-            || verdict.matches().iter().any(holds)
+    /// Whether checks with these verdicts, which are in order, meet the need between them.
+    pub(super) fn is_met_by<'v>(&self, verdicts: impl Iterator<Item = &'v Verdict>) -> bool {
+        let mut start = self.lines.start;
+        verdicts.flat_map(Verdict::reach).any(|lines| {
+            let goes_on = lines.contains(&start);
+            if goes_on {
+                start = lines.last;
+            }
+            goes_on && self.lines.last <= lines.last
+        })
     }
 }
 

@@ -12,6 +12,7 @@ use super::report::{Lines, Verdict, Verdicts};
 use crate::syntax::align::Alignment;
 use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
+use crate::syntax::pattern::{self, Mention};
 use crate::syntax::scan::to_string;
 use crate::syntax::test::Test;
 use crate::{Draft, Error};
@@ -31,10 +32,7 @@ pub(super) fn past_failures(
     let (mut verdicts, mut edits) = (first, Edits::default());
     for _ in 0..MAX_CALLS {
         let (count, mut is_taken_out) = (edits.blanked.len(), false);
-        for check in old.checks.for_run(&old.prefixes[run]).filter(|check| {
-            check.directive != Directive::Not
-                || verdicts.get(&check.index).is_some_and(Verdict::is_failure)
-        }) {
+        for check in old.checks.for_run(&old.prefixes[run]) {
             let has_failed = verdicts.get(&check.index).is_some_and(Verdict::is_failure)
                 && is_passed_over(check);
             // A `-NEXT` means nothing without the check before it.
@@ -153,16 +151,12 @@ impl Retrial<'_, '_> {
                 continue;
             }
             let home = alignment.home(check.index);
-            let stays = |verdict: &Verdict| {
-                verdict
-                    .matches()
-                    .iter()
-                    .any(|lines| !self.cover.covers(lines.start))
-            };
             let is_cleared = cleared
                 .as_ref()
                 .is_some_and(|(places, own)| places.contains(&home.start) && *own != home);
-            if is_cleared || !verdicts.get(&check.index).is_none_or(stays) {
+            if is_cleared
+                || verdicts.contains_key(&check.index) && !self.may_be_relied_on(check, verdicts)
+            {
                 continue;
             }
             let is_not = check.directive == Directive::Not;
@@ -201,6 +195,20 @@ impl Retrial<'_, '_> {
             }
         }
         (edits, tried)
+    }
+
+    /// Whether `check` stays, and a later one may follow on from it or use a variable of its.
+    fn may_be_relied_on(&self, check: &Check<'_>, verdicts: &Verdicts) -> bool {
+        let checks = &self.guard.old.checks;
+        let mut block = checks.of(&checks.blocks[check.block]);
+        let has_follower = block
+            .find(|other| other.index > check.index)
+            .is_some_and(|next| next.directive.follows_on());
+        let defines = pattern::variables(check.pattern(), Mention::Definition)
+            .next()
+            .is_some();
+        let mut matches = verdicts[&check.index].matches().iter();
+        (has_follower || defines) && matches.any(|lines| !self.cover.covers(lines.start))
     }
 
     /// Whether no generated check follows `check` in its old block.

@@ -16,6 +16,9 @@ pub(super) struct Placer<'p> {
     old: &'p Test<'p>,
     new: &'p Test<'p>,
     alignment: &'p Alignment,
+    /// The indices of the checks that the generator left in the draft although it covers them. Each now
+    /// matches later output, and so cuts the range of a `-NOT` in two.
+    strays: Vec<usize>,
     edits: Edits,
     /// For each run, the place of the last check that was put back. The next goes no higher.
     floors: FxHashMap<usize, usize>,
@@ -24,12 +27,24 @@ pub(super) struct Placer<'p> {
 }
 
 impl<'p> Placer<'p> {
-    pub(super) fn new(old: &'p Test<'p>, new: &'p Test<'p>, alignment: &'p Alignment) -> Self {
+    /// `covered` are the old checks that need not stay.
+    pub(super) fn new(
+        old: &'p Test<'p>,
+        new: &'p Test<'p>,
+        alignment: &'p Alignment,
+        covered: impl Iterator<Item = &'p Check<'p>>,
+    ) -> Self {
+        let left = covered.filter_map(|check| new.checks.at(alignment.new_index(check.index)?));
+        let strays = left
+            .filter(|check| !check.is_generated && check.directive != Directive::Not)
+            .map(|check| check.index)
+            .collect();
         let (edits, floors, prefixes) = Default::default();
         Self {
             old,
             new,
             alignment,
+            strays,
             edits,
             floors,
             prefixes,
@@ -57,9 +72,14 @@ impl<'p> Placer<'p> {
     /// Adds as many copies of `check` as it takes to meet its `needs`.
     pub(super) fn keep(&mut self, check: &'p Check<'p>, needs: &[Need<'p>]) {
         let mut copies = Vec::from_iter(self.left_at(check).map(|index| (check.prefix, index)));
-        for need in needs {
+        let windows = needs.iter().flat_map(|need| {
+            self.windows(check, need)
+                .into_iter()
+                .map(move |window| (need, window))
+        });
+        for (need, window) in windows.collect::<Vec<_>>() {
             let serves = |&(prefix, place): &(&[u8], usize)| {
-                self.new.reads(need.run, prefix) && need.stretch.window.contains(&place)
+                self.new.reads(need.run, prefix) && window.contains(&place)
             };
             if copies.iter().any(serves) {
                 continue;
@@ -74,17 +94,38 @@ impl<'p> Placer<'p> {
             let (prefix, window) = [check.prefix]
                 .into_iter()
                 .chain(of_neighbours)
-                .find_map(|prefix| {
-                    Some((
-                        prefix,
-                        self.shared_window(prefix, need.stretch.window, needs)?,
-                    ))
-                })
-                .unwrap_or((check.prefix, need.stretch.window));
+                .find_map(|prefix| Some((prefix, self.shared_window(prefix, window, needs)?)))
+                .unwrap_or((check.prefix, window));
             let place = self.choose(check, prefix, window);
             self.insert(check, prefix, place);
             copies.push((prefix, place));
         }
+    }
+
+    /// The windows that each need a copy of `check`.
+    fn windows(&self, check: &Check<'_>, need: &Need<'_>) -> Vec<Window> {
+        let mut rest = need.stretch.window;
+        let mut windows = Vec::new();
+        for &stray in &self.strays {
+            let is_read = self
+                .new
+                .checks
+                .at(stray)
+                .is_some_and(|it| self.new.reads(need.run, it.prefix));
+            if check.directive == Directive::Not
+                && is_read
+                && rest.start <= stray
+                && stray < rest.last
+            {
+                windows.push(Window {
+                    last: stray,
+                    ..rest
+                });
+                rest.start = stray + 1;
+            }
+        }
+        windows.push(rest);
+        windows
     }
 
     fn readers(&self, prefix: &[u8]) -> impl Iterator<Item = usize> {

@@ -45,6 +45,14 @@ impl Verdict {
         matches!(self, Self::Found { .. } | Self::Failed)
     }
 
+    /// What a check that passed has matched or guarded.
+    pub(super) fn reach(&self) -> &[Lines] {
+        match self {
+            Self::Absent(range) => std::slice::from_ref(range),
+            _ => self.matches(),
+        }
+    }
+
     pub(super) fn matches(&self) -> &[Lines] {
         match self {
             Self::Matched(matches) => matches,

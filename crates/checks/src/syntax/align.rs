@@ -60,9 +60,15 @@ impl Alignment {
     /// Lines up all that stands above the footers.
     pub(crate) fn new(old: &Test<'_>, new: &Test<'_>) -> Self {
         let [old, new] = [old, new].map(|test| {
+            // A check above a function is not the same one as an equal check within it.
+            let text = |index: usize| test.lines[index].text.trim_ascii();
             let key = |index: usize| match test.checks.at(index) {
-                Some(check) if !check.code.is_empty() => check.code.trim_ascii(),
-                _ => test.lines[index].text.trim_ascii(),
+                Some(check) if !check.code.is_empty() => (check.code.trim_ascii(), None),
+                Some(check) => (
+                    text(index),
+                    Some(test.checks.blocks[check.block].place.function.is_some()),
+                ),
+                None => (text(index), None),
             };
             above_footer(test).map(|index| Some(key(index?))).collect()
         });

@@ -176,6 +176,21 @@ fn hand_written_checks_are_the_users_lines() {
 }
 
 #[test]
+fn a_check_in_the_generators_layout_survives_a_conflict_in_its_block() {
+    let listing = "li a0, 1\n; CHECK-NEXT:    ret";
+    for added in ["; CHECK-NEXT:  .Lfunc_end0:", "; CHECK:         .size f"] {
+        let with_added = format!("{listing}\n{added}");
+        for sides in [["nop", &with_added], [&with_added, "nop"]] {
+            let [base, ours, theirs] =
+                ["old", sides[0], sides[1]].map(|body| test_of(&[("f", 1)], body));
+            let sandbox = Sandbox::rebasing("t.ll", [&base, &ours, &theirs]);
+            sandbox.recheck(&["t.ll"]).exits(0);
+            assert_eq!(sandbox.read("t.ll"), test_of(&[("f", 1)], &with_added));
+        }
+    }
+}
+
+#[test]
 fn checks_of_another_tool_are_the_users_whatever_they_look_like() {
     let [base, ours, theirs] = ["old", "mine", "other"].map(|instruction| {
         let run = "; RUN: llc -mtriple=riscv64 -filetype=obj < %s | llvm-objdump -d - | FileCheck %s --check-prefix=OBJ";

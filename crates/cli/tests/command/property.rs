@@ -1,8 +1,9 @@
 //! Whatever an old test caught, the regenerated one catches.
 //!
 //! Hand-written checks are made from random lines of the real tools' output, and put at random places
-//! in small tests. After regenerating, one line of output at a time is replaced, and the real FileCheck
-//! judges both tests. Nothing here uses recheck's own idea of what a check covers.
+//! in small tests. After regenerating, one line of output at a time is replaced or lengthened, and the real
+//! FileCheck judges both tests. A check that is made to fail must never vanish.
+//! Nothing here uses recheck's own idea of what a check covers.
 //!
 //! Set `PROPTEST_CASES` and `PROPTEST_RNG_SEED` to search further.
 
@@ -18,6 +19,9 @@ use crate::sandbox::Sandbox;
 
 /// What replaces a line of output. No tool prints it, and each `-NOT` check forbids it.
 const MUTANT: &str = "mutant";
+/// Ends each hand-written check but a `-NOT`. To FileCheck it is only a blank.
+const WISHED: &str = "\t\n";
+
 /// A line of a [`Subject`] where checks may go.
 const SLOT: &str = "<checks>";
 
@@ -158,6 +162,8 @@ struct Recipe {
     is_generated: bool,
     extra_runs: Vec<Index>,
     wishes: Vec<Wish>,
+    /// The check that is made to fail.
+    spoilt: Index,
 }
 
 fn recipes() -> impl Strategy<Value = Recipe> {
@@ -175,13 +181,18 @@ fn recipes() -> impl Strategy<Value = Recipe> {
         shape,
         shift,
     });
-    (any::<bool>(), vec(any::<Index>(), 0..3), vec(wish, 1..6)).prop_map(
-        |(is_generated, extra_runs, wishes)| Recipe {
+    (
+        any::<bool>(),
+        vec(any::<Index>(), 0..3),
+        vec(wish, 1..6),
+        any::<Index>(),
+    )
+        .prop_map(|(is_generated, extra_runs, wishes, spoilt)| Recipe {
+            spoilt,
             is_generated,
             extra_runs,
             wishes,
-        },
-    )
+        })
 }
 
 /// A RUN line, and the lines that its command prints.
@@ -189,24 +200,6 @@ struct Run<'a> {
     command: &'a str,
     prefix: &'a str,
     output: &'a [String],
-}
-
-/// Whether a line is an instruction or data. A `-NOT` check is not there to guard the directives and
-/// comments that frame those.
-fn has_substance(line: &str) -> bool {
-    const DATA: &[&str] = &[".long", ".quad", ".word", ".asciz"];
-    let text = line.trim_start();
-    let is_indented_code =
-        text != line && text.starts_with(|it: char| it.is_lowercase() || "%$".contains(it));
-    let is_yaml = text
-        .split_whitespace()
-        .next()
-        .is_some_and(|it| it.ends_with(':'));
-    is_indented_code && !is_yaml
-        || DATA.iter().any(|it| text.starts_with(it))
-        || ["@", "declare ", "attributes "]
-            .iter()
-            .any(|it| line.starts_with(it))
 }
 
 struct Bench {
@@ -335,7 +328,10 @@ impl Bench {
             Shape::LabelThenNot => vec![("-LABEL", label.map_or(line, |it| it)), ("-NOT", MUTANT)],
         };
         let (comment, prefix) = (self.subject.comment, run.prefix);
-        let spell = |(suffix, pattern)| format!("{comment} {prefix}{suffix}: {pattern}\n");
+        let spell = |(suffix, pattern)| {
+            let end = if suffix == "-NOT" { "\n" } else { WISHED };
+            format!("{comment} {prefix}{suffix}: {pattern}{end}")
+        };
         checks.into_iter().map(spell).collect()
     }
 
@@ -372,20 +368,53 @@ impl Bench {
                 self.passes(&new, run, run.output),
                 "{prefix} now fails\n{old}\n{new}"
             );
-            for index in suspects(&old, &new, run) {
+            self.compare_on_mutants(&old, &new, run)?;
+        }
+        self.spoil_a_check(&old, recipe)
+    }
+
+    fn compare_on_mutants(&self, old: &str, new: &str, run: &Run<'_>) -> Result<(), TestCaseError> {
+        let mut was_forbidden = false;
+        for index in suspects(old, new, run) {
+            let line = &run.output[index];
+            let passes = |test: &str, mutant: &str| {
                 let mut output = run.output.to_vec();
-                let line = &run.output[index];
-                output[index] = if has_substance(line) { MUTANT } else { "other" }.into();
-                if !self.passes(&old, run, &output) {
-                    self.mutants_caught.update(|it| it + 1);
-                    let is_missed = self.passes(&new, run, &output);
+                output[index] = mutant.into();
+                self.passes(test, run, &output)
+            };
+            // A `-NOT` guards the end of the line that it follows, and no later line of a listing.
+            let longer = format!("{line} {MUTANT}");
+            let is_forbidden = old.contains(MUTANT)
+                && !passes(old, &longer)
+                && passes(old, &format!("{line} other"));
+            let is_first = is_forbidden && !std::mem::replace(&mut was_forbidden, is_forbidden);
+            was_forbidden = is_forbidden;
+            for mutant in [MUTANT].into_iter().chain(is_first.then_some(&*longer)) {
+                if !passes(old, mutant) {
+                    self.mutants_caught.update(|count| count + 1);
+                    let prefix = run.prefix;
                     prop_assert!(
-                        !is_missed,
-                        "{prefix} no longer guards `{line}`\n{old}\n{new}"
+                        !passes(new, mutant),
+                        "{prefix} passes with `{mutant}` for `{line}`\n{old}\n{new}"
                     );
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Makes one hand-written check of `test` fail. The test must then be refused, or keep it.
+    fn spoil_a_check(&self, test: &str, recipe: &Recipe) -> Result<(), TestCaseError> {
+        let wishes: Vec<usize> = test.match_indices(WISHED).map(|(at, _)| at).collect();
+        if wishes.is_empty() {
+            return Ok(());
+        }
+        let mut failing = test.to_owned();
+        failing.insert_str(*recipe.spoilt.get(&wishes), "unprinted");
+        let kept = self
+            .regenerate(&failing)
+            .is_none_or(|new| new.contains("unprinted"));
+        prop_assert!(kept, "a failing check vanished from\n{failing}");
         Ok(())
     }
 }
@@ -406,10 +435,10 @@ fn suspects(old: &str, new: &str, run: &Run<'_>) -> Vec<usize> {
     let is_listed = |check: &&&str| check.contains(":  ") && new.contains(**check);
     let patterns = checks.iter().filter(|it| !is_listed(it));
     let patterns: Vec<&str> = patterns
-        .filter_map(|it| Some(it.split_once(": ")?.1))
+        .filter_map(|it| Some(it.split_once(": ")?.1.trim()))
         .collect();
     let is_suspect = |line: &str| {
-        let is_forbidden = patterns.contains(&MUTANT) && has_substance(line);
+        let is_forbidden = patterns.contains(&MUTANT) && !line.trim().is_empty();
         is_forbidden || patterns.iter().any(|pattern| line.contains(pattern))
     };
     (0..run.output.len())

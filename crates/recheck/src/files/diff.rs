@@ -102,9 +102,6 @@ fn quote(side: &str, path: &Path) -> Vec<u8> {
             vec![*byte]
         }
     };
-    (*b"\"")
-        .into_iter()
-        .chain(name.iter().flat_map(escape))
-        .chain(*b"\"")
-        .collect()
+    let escaped: Vec<u8> = name.iter().flat_map(escape).collect();
+    [b"\"", &escaped[..], b"\""].concat()
 }
