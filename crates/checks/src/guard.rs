@@ -10,42 +10,26 @@
 //! FileCheck says what each check matched. If its report cannot be read, no hand-written check goes.
 //! Besides that, no line of code or comment goes, and no RUN line loses its checks for a function.
 
-// Each module uses only those above it.
-
-pub(crate) mod report;
-
-mod edits;
-
-mod trace;
-
-mod cover;
-
 mod candidates;
-
-mod old_checks;
-
-mod needs;
-
-mod place;
-
-mod keep;
-
+mod cover;
+mod evidence;
 mod functions;
-
+mod keep;
+mod needs;
+mod place;
 #[cfg(test)]
 mod tests;
 
 use rustc_hash::FxHashSet;
 
+use crate::filecheck::{self, Checker, Verdicts};
 use crate::generate::task::{Task, mark_generated};
 use crate::syntax::align::Alignment;
 use crate::syntax::test::Test;
 use crate::{Draft, Error, Loss, Obstacle, Outputs, Quote, Warning};
-pub use trace::Checker;
-pub(crate) use trace::NoChecker;
 
 /// Which refusals the caller has lifted.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Leniency {
     /// Whether checks that cannot stay are dropped, each with a warning.
     pub(crate) accepts_loss: bool,
@@ -126,9 +110,8 @@ impl<'a> Guard<'a> {
         Some(Loss::Check(self.describe(dropped.index), Obstacle::Unknown))
     }
 
-    /// The functions in which the old checks fail, or `None` if checks outside functions do too.
-    pub(crate) fn failing_functions(&self, draft: &Draft) -> Result<Option<Vec<String>>, Error> {
-        old_checks::failing_functions(self, draft)
+    fn trace(&self, test: &Test<'_>, runs: &[usize]) -> Result<Vec<Option<Verdicts>>, Error> {
+        filecheck::trace(self.checker, test, runs)
     }
 
     /// Reads another text of the test.

@@ -41,6 +41,8 @@ mod error;
 
 mod settings;
 
+mod filecheck;
+
 mod generate;
 
 mod guard;
@@ -56,14 +58,13 @@ pub mod flags;
 mod plan;
 
 pub use error::{Cause, Error, Skip, ToolError, Unusable};
+pub use filecheck::{Checker, Report};
 pub use generate::asm::Target;
 pub use generate::clang::{AstScanner, Definition};
 pub use generate::declaration::Declaration;
 pub use generate::draft::Draft;
 pub use generate::outputs::{Outputs, Printed, Shared, Tolerance};
 pub use generate::table::Generator;
-pub use guard::Checker;
-pub use guard::report::Report;
 pub use loss::{Loss, NoBlock, Obstacle, Quote, Unchecked};
 pub use plan::{Choice, Demands, Plan, Regenerated, Request, Tools};
 pub use prefixes::{Agreement, PrefixGoal};

@@ -1,6 +1,7 @@
 //! What is to be done for a test, decided before any tool runs.
 
 mod best_draft;
+mod failing;
 mod kinds;
 mod request;
 mod tasks;
@@ -11,10 +12,11 @@ pub use best_draft::{Demands, Regenerated, Tools};
 pub use request::{Choice, Request};
 
 use crate::conflict::Format;
+use crate::filecheck::NoChecker;
 use crate::generate::draft::Generators;
 use crate::generate::roles::Role;
 use crate::generate::task::{Task, mark_generated};
-use crate::guard::{Guard, Leniency, NoChecker};
+use crate::guard::{Guard, Leniency};
 use crate::syntax::source;
 use crate::syntax::test::Test;
 use crate::{Checker, Draft, Error, Loss, Outputs, PrefixGoal, Run, Strategy, prefixes};
@@ -110,24 +112,6 @@ impl<'a> Plan<'a> {
             .plain_loss(draft)
             .or_else(|| guard.dropped_check(draft))
             .map_or(Ok(()), Err)
-    }
-
-    /// The functions in which the test's checks fail, or `None` if checks outside functions do too.
-    ///
-    /// # Errors
-    ///
-    /// Fails as [`Self::draft`] does.
-    pub fn failing_functions(&self, tools: &impl Tools) -> Result<Option<Vec<String>>, Error> {
-        if !self
-            .tasks
-            .iter()
-            .any(|task| task.row.placement.has_labels())
-        {
-            return Ok(None);
-        }
-        let draft = self.draft(tools, Strategy::Extended)?;
-        self.guard(tools, tools, Leniency::default())
-            .failing_functions(&draft)
     }
 
     /// The test with other prefixes in its RUN lines, or `None` if they are already as `goal` wants them.

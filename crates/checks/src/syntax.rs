@@ -4,6 +4,7 @@ pub(crate) mod align;
 pub(crate) mod check_line;
 pub(crate) mod checks;
 pub(crate) mod command;
+pub(crate) mod edits;
 pub(crate) mod header;
 pub(crate) mod label;
 pub(crate) mod layout;

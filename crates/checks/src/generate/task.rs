@@ -127,8 +127,7 @@ impl Task {
                 Adoption::WithOwnPrefix | Adoption::WithoutHandWritten => {
                     native.is_empty()
                         || test
-                            .checks
-                            .for_run(&test.prefixes[run])
+                            .checks_of(run)
                             .filter(is_own)
                             .all(|check| check.is_generated)
                 }

@@ -4,7 +4,7 @@ use std::range::RangeInclusive;
 
 use bstr::ByteSlice;
 
-use super::report::{Lines, Verdicts};
+use crate::filecheck::{Lines, Verdicts};
 use crate::syntax::checks::Check;
 use crate::syntax::source;
 use crate::syntax::test::Test;

@@ -18,46 +18,15 @@ pub(super) fn compare(
     new: &Test<'_>,
 ) -> (Option<Loss>, Vec<Warning>) {
     let names = draft.names();
-    let (mut lost, mut unchecked) = (Vec::new(), Vec::new());
-    for run in 0..old.runs.len() {
-        let [before, after] = [old, new].map(|test| LazyCell::new(|| checked(test, run, &names)));
-        // A run that the draft was not made from is taken to emit whatever it had checks for.
-        let unlisted = if draft.runs().contains(&run) {
-            let functions = draft
-                .functions_of(run)
-                .iter()
-                .filter(|it| it.fate != Fate::Listed);
-            functions
-                .map(|it| (&it.unit.name[..], it.fate))
-                .collect_vec()
-        } else {
-            before.iter().map(|&name| (name, Fate::Disputed)).collect()
-        };
-        for (name, fate) in unlisted
-            .into_iter()
-            .filter(|(name, _)| !after.contains(name))
-        {
-            let list = if before.contains(name) {
-                &mut lost
-            } else {
-                &mut unchecked
-            };
-            if before.contains(name) || fate != Fate::LeftOut {
-                list.push((run, name, fate));
-            }
-        }
-    }
-
-    let describe =
-        |&(run, name, fate): &(usize, &[u8], Fate)| describe(old, draft, run, name, fate);
+    let (lost, unchecked) = unchecked(old, draft, new, &names);
+    let describe = |&(run, name, fate): &Unlisted<'_>| describe(old, draft, run, name, fate);
     let first_of = |run: Option<usize>| {
         unchecked
             .iter()
             .find(|it| run.is_none_or(|run| it.0 == run))
             .map(describe)
     };
-    let has_checks =
-        |test: &Test<'_>, run: usize| test.checks.for_run(&test.prefixes[run]).next().is_some();
+    let has_checks = |test: &Test<'_>, run: usize| test.checks_of(run).next().is_some();
     let emptied = (0..old.runs.len()).find(|&run| has_checks(old, run) && !has_checks(new, run));
     let loss = if let Some(function) = lost.first() {
         Some(Loss::Function(describe(function)))
@@ -84,6 +53,41 @@ pub(super) fn compare(
         loss,
         functions.map(Warning::Unchecked).chain(idle).collect(),
     )
+}
+
+/// The index of a run, and a function of its output that got no block.
+type Unlisted<'n> = (usize, &'n [u8], Fate);
+
+/// The functions without checks in `new`: those that had some in `old`, and the others.
+fn unchecked<'n>(
+    old: &Test<'_>,
+    draft: &'n Draft,
+    new: &Test<'_>,
+    names: &Names<'n>,
+) -> (Vec<Unlisted<'n>>, Vec<Unlisted<'n>>) {
+    let (mut lost, mut others) = (Vec::new(), Vec::new());
+    for run in 0..old.runs.len() {
+        let [before, after] = [old, new].map(|test| LazyCell::new(|| checked(test, run, names)));
+        // A run that the draft was not made from is taken to emit whatever it had checks for.
+        let emitted: Vec<_> = if draft.runs().contains(&run) {
+            let functions = draft.functions_of(run).iter();
+            functions
+                .map(|function| (&function.unit.name[..], function.fate))
+                .collect()
+        } else {
+            before.iter().map(|&name| (name, Fate::Disputed)).collect()
+        };
+        for (name, fate) in emitted {
+            match fate {
+                Fate::Listed => {}
+                _ if after.contains(name) => {}
+                _ if before.contains(name) => lost.push((run, name, fate)),
+                Fate::LeftOut => {}
+                _ => others.push((run, name, fate)),
+            }
+        }
+    }
+    (lost, others)
 }
 
 /// The functions for which `test` has checks in `run`.

@@ -3,17 +3,17 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::Guard;
 use super::candidates::{self, Candidates};
 use super::cover::Cover;
-use super::edits::Edits;
-use super::needs::{self, Evidence, Need, Needs};
-use super::old_checks::{self, Retrial};
+use super::evidence::Evidence;
+use super::needs::{self, Need, Needs};
 use super::place::Placer;
-use super::report::{Verdict, Verdicts};
-use super::{Guard, Leniency};
+use crate::filecheck::{Verdict, Verdicts};
 use crate::syntax::align::Alignment;
 use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
+use crate::syntax::edits::Edits;
 use crate::syntax::scan::to_string;
 use crate::syntax::test::Test;
 use crate::{Draft, Error, Loss, Obstacle, Warning};
@@ -52,8 +52,22 @@ pub(super) fn hand_written(
 
     let outputs = guard.outputs.outputs(&runs)?;
     let mut evidence = Vec::new();
-    for ((question, trace), output) in questions.into_iter().zip(traces).zip(&outputs) {
-        evidence.push(gather(guard, new, question, trace, output)?);
+    for (((run, candidates, old), generated), output) in
+        questions.into_iter().zip(traces).zip(&outputs)
+    {
+        let known = old.zip(generated);
+        let is_known = known.is_some();
+        let (verdicts, generated) = known.unwrap_or_default();
+        let cover = Cover::new(new, &generated, output);
+        let one = evidence.push_mut(Evidence {
+            run,
+            candidates,
+            verdicts,
+            cover,
+        });
+        if is_known {
+            one.complete(guard, new)?;
+        }
     }
     let keeper = Keeper {
         guard,
@@ -80,8 +94,7 @@ fn questions(guard: &Guard<'_>, draft: &Draft, new: &Test<'_>) -> Result<Vec<Que
     let is_changed = |run: usize| {
         let [before, after] = [old, new].map(|test| {
             let checks = test
-                .checks
-                .for_run(&test.prefixes[run])
+                .checks_of(run)
                 .map(|check| test.lines[check.index].text.trim_ascii());
             checks.chain(
                 test.checks
@@ -95,11 +108,7 @@ fn questions(guard: &Guard<'_>, draft: &Draft, new: &Test<'_>) -> Result<Vec<Que
     };
     let mut found = Vec::new();
     for run in 0..old.runs.len() {
-        let has_hand_written = || {
-            old.checks
-                .for_run(&old.prefixes[run])
-                .any(|check| !check.is_generated)
-        };
+        let has_hand_written = || old.checks_of(run).any(|check| !check.is_generated);
         if is_changed(run) || draft.runs().contains(&run) && has_hand_written() {
             found.push((run, candidates::find(guard, draft, new, run)?));
         }
@@ -115,65 +124,6 @@ fn questions(guard: &Guard<'_>, draft: &Draft, new: &Test<'_>) -> Result<Vec<Que
             is_changed(*run) || has_failure(std::slice::from_ref(verdicts))
         })
         .collect())
-}
-
-/// `generated` has the verdicts on the generated checks of `new` alone.
-fn gather<'a>(
-    guard: &Guard<'_>,
-    new: &'a Test<'a>,
-    (run, mut candidates, first): Question,
-    generated: Option<Verdicts>,
-    output: &'a [u8],
-) -> Result<Evidence<'a>, Error> {
-    let (Some(first), Some(generated)) = (first, generated) else {
-        let verdicts = Verdicts::new();
-        return Ok(Evidence {
-            run,
-            candidates,
-            cover: Cover::new(new, &verdicts, output),
-            verdicts,
-        });
-    };
-    let cover = Cover::new(new, &generated, output);
-    let suspects = candidates
-        .generated
-        .iter()
-        .filter_map(|&index| guard.old.checks.at(index));
-    candidates.generated = candidates::may_match(&suspects.collect_vec(), cover.uncovered())
-        .into_iter()
-        .collect();
-
-    // Otherwise the first hand-written check that fails is reason enough to refuse.
-    let Leniency {
-        accepts_loss,
-        may_fail,
-        settles_disagreements,
-    } = guard.leniency;
-    let goes_on = accepts_loss || may_fail || settles_disagreements || guard.is_partial();
-    let is_hand_written = |index: usize| candidates.hand_written.contains(&index);
-    let mut verdicts = old_checks::past_failures(guard, run, first, |check| {
-        goes_on && is_hand_written(check.index)
-    })?;
-    if goes_on
-        || !verdicts
-            .iter()
-            .any(|(&index, verdict)| verdict.is_failure() && is_hand_written(index))
-    {
-        Retrial {
-            guard,
-            new,
-            run,
-            cover: &cover,
-            candidates: &candidates,
-        }
-        .complete(&mut verdicts)?;
-    }
-    Ok(Evidence {
-        run,
-        candidates,
-        verdicts,
-        cover,
-    })
 }
 
 struct Keeper<'k> {
@@ -224,11 +174,19 @@ impl<'k> Keeper<'k> {
         self.is_needed(check) || self.alignment.new_index(check.index).is_some()
     }
 
+    /// Each variable that the old `check` takes from a hand-written one, with that one.
+    fn definitions(&self, check: &'k Check<'k>) -> impl Iterator<Item = (&'k [u8], &'k Check<'k>)> {
+        self.guard
+            .old
+            .definitions(check)
+            .filter(|(_, definition)| !definition.is_generated)
+    }
+
     /// A variable ties two checks together, and the tie breaks if only one of them stays.
     fn find_broken_ties(&mut self) {
         let mut broken = Vec::new();
         for (check, _) in self.checks().filter(|(_, needs)| needs.is_ok()) {
-            for (name, definition) in needs::definitions(self.guard.old, check) {
+            for (name, definition) in self.definitions(check) {
                 let variable = to_string(name);
                 // Any other check that stays is tried, as a generated one may define the same variable.
                 if check.directive == Directive::Not && !self.stays(definition) {
@@ -360,7 +318,7 @@ impl<'k> Keeper<'k> {
     }
 
     /// Why `check` does not work in `text`.
-    fn obstacle(&self, check: &Check<'_>, text: &Test<'_>) -> Obstacle {
+    fn obstacle(&self, check: &'k Check<'k>, text: &Test<'_>) -> Obstacle {
         let old = self.guard.old;
         let above = old
             .checks
@@ -368,8 +326,9 @@ impl<'k> Keeper<'k> {
             .iter()
             .rfind(|other| other.index < check.index && other.directive != Directive::Not);
         let is_open_ended = |need: &Need<'_>| need.stretch.neighbours[1].is_none();
-        if let Some((name, _)) =
-            needs::definitions(old, check).find(|(_, definition)| !self.stays(definition))
+        if let Some((name, _)) = self
+            .definitions(check)
+            .find(|(_, definition)| !self.stays(definition))
         {
             Obstacle::NeedsVariable(to_string(name))
         } else if let Some(above) = above.filter(|_| check.directive.follows_on()) {
@@ -401,7 +360,7 @@ impl<'k> Keeper<'k> {
                 Err(_) => Some(Warning::Dropped(described)),
                 Ok(_) => (!self.stays(check)
                     && !check.is_generated
-                    && needs::is_anchored(check)
+                    && check.is_anchored()
                     && !is_anchored_anyway)
                     .then_some(Warning::Unanchored(described)),
             }

@@ -5,27 +5,17 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::candidates::Candidates;
-use super::cover::{Cover, Stretch};
-use super::report::{Lines, Verdict, Verdicts};
+use super::cover::Stretch;
+use super::evidence::Evidence;
 use crate::Obstacle;
+use crate::filecheck::{Lines, Verdict};
 use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
 use crate::syntax::label;
-use crate::syntax::pattern::{self, Mention, Part};
 use crate::syntax::test::Test;
 
 /// A `-NOT` is repeated in each open stretch of its range, up to this many times.
 const MAX_COPIES: usize = 4;
-
-/// What is known of one run.
-pub(super) struct Evidence<'a> {
-    pub(super) run: usize,
-    pub(super) candidates: Candidates,
-    /// The verdicts on the old checks. A candidate has none if FileCheck's report could not be read.
-    pub(super) verdicts: Verdicts,
-    pub(super) cover: Cover<'a>,
-}
 
 /// Output that a check must go on matching or, if it is a `-NOT`, guarding.
 pub(super) struct Need<'a> {
@@ -58,7 +48,7 @@ pub(super) fn of<'a>(
 ) -> Needs<'a> {
     let mut needs = Needs::new();
     for one in evidence {
-        let checks = old.checks.for_run(&old.prefixes[one.run]).collect_vec();
+        let checks = old.checks_of(one.run).collect_vec();
         for (position, check) in checks
             .iter()
             .enumerate()
@@ -150,38 +140,4 @@ fn only_names_function(evidence: &Evidence<'_>, checks: &[&Check<'_>], position:
             .matches()
             .iter()
             .all(is_implied)
-}
-
-/// Each variable that `check` uses, with the hand-written check that defines it.
-pub(super) fn definitions<'t>(
-    old: &'t Test<'t>,
-    check: &'t Check<'t>,
-) -> impl Iterator<Item = (&'t [u8], &'t Check<'t>)> {
-    let shares_run = |other: &Check<'_>| {
-        old.prefixes
-            .iter()
-            .any(|list| check.is_for(list) && other.is_for(list))
-    };
-    let above = &old.checks.all[..old
-        .checks
-        .all
-        .partition_point(|other| other.index <= check.index)];
-    pattern::variables(check.pattern(), Mention::Use).filter_map(move |name| {
-        let defines = |other: &&Check<'_>| {
-            other.pattern().contains_str(name)
-                && pattern::variables(other.pattern(), Mention::Definition).contains(&name)
-                && shares_run(other)
-        };
-        let definition = above.iter().rfind(defines)?;
-        (!definition.is_generated && definition.index != check.index).then_some((name, definition))
-    })
-}
-
-/// Whether `check` says where its line starts or ends, as `{{$}}` does. A generated check does not.
-pub(super) fn is_anchored(check: &Check<'_>) -> bool {
-    pattern::parts(check.pattern()).any(|part| {
-        matches!(part, Part::Regex(regex)
-            if regex.ends_with(b"$}}") && !regex.ends_with(br"\$}}")
-                || regex.starts_with(b"{{^") && check.directive != Directive::Label)
-    })
 }

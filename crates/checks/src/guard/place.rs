@@ -4,11 +4,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cover::Window;
-use super::edits::{self, Edits};
 use super::needs::Need;
 use crate::syntax::align::Alignment;
 use crate::syntax::check_line::{CheckLine, Directive};
 use crate::syntax::checks::Check;
+use crate::syntax::edits::{self, Edits};
 use crate::syntax::source;
 use crate::syntax::test::Test;
 

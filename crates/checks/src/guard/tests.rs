@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use bstr::ByteSlice;
 
-use super::{Checker, Guard, Leniency, NoChecker};
+use super::{Guard, Leniency};
+use crate::filecheck::{Checker, NoChecker};
 use crate::{Error, Loss, Obstacle, Plan, Report, Request, Run, Strategy, ToolError};
 
 const HEADER: &str =

@@ -10,7 +10,7 @@ use crate::generate::draft::Generators;
 use crate::guard::{Guard, Guarded, Leniency};
 use crate::syntax::check_line::Directive;
 use crate::syntax::source::{self, Line};
-use crate::{Checker, Draft, Error, Outputs, Run, Strategy, ToolError, Warning};
+use crate::{Checker, Draft, Error, Loss, Obstacle, Outputs, Run, Strategy, ToolError, Warning};
 
 /// How often checks may be generated anew because they changed the tool's output, as with `__LINE__`.
 const MAX_REDRAFTS: usize = 4;
@@ -235,6 +235,10 @@ impl<T: Tools> Chooser<'_, T> {
             };
             match try_strategy() {
                 Ok(None) => {}
+                // A draft without the footer would do, but the scripts would bring the footer back.
+                Err(error @ Error::Loss(Loss::Check(_, Obstacle::EndsAtFooter(_)))) => {
+                    return Err(error);
+                }
                 Ok(Some((guarded, None))) => return Ok(guarded),
                 Ok(Some((guarded, Some(failure)))) => {
                     failing.push(guarded);

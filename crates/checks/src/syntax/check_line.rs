@@ -1,5 +1,6 @@
 //! Recognises check lines.
 
+use super::pattern::{self, Part};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
@@ -86,6 +87,15 @@ impl<'a> CheckLine<'a> {
     /// Whether it is of a kind that stands above the body of a function.
     pub(crate) fn is_heading(&self) -> bool {
         matches!(self.directive, Directive::Label | Directive::Same) || self.is_on_attributes()
+    }
+
+    /// Whether it says where its line starts or ends, as `{{$}}` does.
+    pub(crate) fn is_anchored(&self) -> bool {
+        pattern::parts(self.pattern()).any(|part| {
+            matches!(part, Part::Regex(regex)
+                if regex.ends_with(b"$}}") && !regex.ends_with(br"\$}}")
+                    || regex.starts_with(b"{{^") && self.directive != Directive::Label)
+        })
     }
 
     /// Whether a RUN line with these prefixes reads it.

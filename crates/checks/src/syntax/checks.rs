@@ -13,7 +13,12 @@
 
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use super::pattern::literals;
+use super::scan::{push_squeezed, squeezed};
+use aho_corasick::AhoCorasick;
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use super::outline::Span;
@@ -243,6 +248,45 @@ impl<'a> Parser<'a> {
         }
         self.checks
     }
+}
+
+/// The indices of the `checks` whose literal text all occurs in one of `lines`.
+pub(crate) fn may_match<'l>(
+    checks: &[&Check<'_>],
+    lines: impl Iterator<Item = &'l [u8]>,
+) -> FxHashSet<usize> {
+    let texts = checks
+        .iter()
+        .map(|check| literals(check.pattern()).map(squeezed).collect_vec())
+        .collect_vec();
+    let longest = |(check, texts): (usize, &Vec<Vec<u8>>)| {
+        Some((texts.iter().max_by_key(|text| text.len())?.clone(), check))
+    };
+    let by_needle = texts
+        .iter()
+        .enumerate()
+        .filter_map(longest)
+        .into_group_map();
+    let (needles, mut owners): (Vec<_>, Vec<_>) = by_needle.into_iter().unzip();
+    let Ok(searcher) = AhoCorasick::new(needles) else {
+        return checks.iter().map(|check| check.index).collect();
+    };
+
+    let (mut found, mut line) = (FxHashSet::default(), Vec::new());
+    for raw in lines {
+        line.clear();
+        push_squeezed(&mut line, raw);
+        for hit in searcher.find_overlapping_iter(&line) {
+            let is_there =
+                |check: &mut usize| texts[*check].iter().all(|text| line.contains_str(text));
+            found.extend(
+                owners[hit.pattern()]
+                    .extract_if(.., is_there)
+                    .map(|check| checks[check].index),
+            );
+        }
+    }
+    found
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ use super::command::Run;
 use super::header::{self, Header};
 use super::label::Names;
 use super::outline::{self, Span};
+use super::pattern::{self, Mention};
 use super::scan::Scan;
 use super::source::{self, Line};
 
@@ -84,6 +85,44 @@ impl<'a> Test<'a> {
 
     pub(crate) fn all_prefixes(&self) -> Prefixes<'_> {
         self.prefixes.iter().flatten().collect()
+    }
+
+    /// The checks that the run with this index reads.
+    pub(crate) fn checks_of(&self, run: usize) -> impl Iterator<Item = &Check<'a>> + Clone {
+        self.checks.for_run(&self.prefixes[run])
+    }
+
+    /// The blocks that the run with this index reads.
+    pub(crate) fn blocks_of(&self, run: usize) -> impl Iterator<Item = &Block<'a>> {
+        self.checks
+            .blocks
+            .iter()
+            .filter(move |block| self.reads(run, block.prefix))
+    }
+
+    /// Each variable that `check` uses, with the last check above it that defines the variable.
+    pub(crate) fn definitions<'t>(
+        &'t self,
+        check: &'t Check<'t>,
+    ) -> impl Iterator<Item = (&'t [u8], &'t Check<'t>)> {
+        let shares_run = |other: &Check<'_>| {
+            self.prefixes
+                .iter()
+                .any(|list| check.is_for(list) && other.is_for(list))
+        };
+        let above = self
+            .checks
+            .all
+            .partition_point(|other| other.index <= check.index);
+        pattern::variables(check.pattern(), Mention::Use).filter_map(move |name| {
+            let defines = |other: &&Check<'_>| {
+                other.pattern().contains_str(name)
+                    && pattern::variables(other.pattern(), Mention::Definition).contains(&name)
+                    && shares_run(other)
+            };
+            let definition = self.checks.all[..above].iter().rfind(defines)?;
+            (definition.index != check.index).then_some((name, definition))
+        })
     }
 
     pub(crate) fn reads(&self, run: usize, prefix: &[u8]) -> bool {

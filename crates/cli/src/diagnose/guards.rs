@@ -80,7 +80,9 @@ fn on_obstacle(check: &Quote, obstacle: &Obstacle, path: &Path) -> String {
             "if the whole output lacks the pattern, replace the check by giving FileCheck {}",
             implicit_check_not(check)
         ),
-        Obstacle::EndsAtFooter(prefix) => format!("take `{prefix}` out of the RUN lines"),
+        Obstacle::EndsAtFooter(prefix) => format!(
+            "add a check below it on the last line that it should guard, or take `{prefix}` out of the RUN lines"
+        ),
         Obstacle::Unknown => {
             "delete the check if it is not needed, or use the FileCheck of LLVM 22 to 24".into()
         }

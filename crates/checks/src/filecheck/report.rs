@@ -23,11 +23,11 @@ pub struct Report {
 }
 
 /// Lines of a tool's output, numbered from 1. The start of the output is line 0.
-pub(super) type Lines = RangeInclusive<usize>;
+pub(crate) type Lines = RangeInclusive<usize>;
 
 /// What became of a check that FileCheck reached.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     /// It matched these lines. Only `-COUNT` matches more than once.
     Matched(Vec<Lines>),
     /// It is a `-NOT`, and did not match between the matches on the first and the last of these lines.
@@ -41,19 +41,19 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
-    pub(super) fn is_failure(&self) -> bool {
+    pub(crate) fn is_failure(&self) -> bool {
         matches!(self, Self::Found { .. } | Self::Failed)
     }
 
     /// What a check that passed has matched or guarded.
-    pub(super) fn reach(&self) -> &[Lines] {
+    pub(crate) fn reach(&self) -> &[Lines] {
         match self {
             Self::Absent(range) => std::slice::from_ref(range),
             _ => self.matches(),
         }
     }
 
-    pub(super) fn matches(&self) -> &[Lines] {
+    pub(crate) fn matches(&self) -> &[Lines] {
         match self {
             Self::Matched(matches) => matches,
             _ => &[],
@@ -62,7 +62,7 @@ impl Verdict {
 }
 
 /// The verdict on each check that FileCheck reached, by the index of the check's line.
-pub(super) type Verdicts = BTreeMap<usize, Verdict>;
+pub(crate) type Verdicts = BTreeMap<usize, Verdict>;
 
 const EVERYWHERE: Lines = Lines {
     start: 0,
@@ -81,7 +81,7 @@ impl Report {
     ];
 
     /// Gives `None` if the dump is not understood, or does not agree with the exit status.
-    pub(super) fn verdicts(&self) -> Option<Verdicts> {
+    pub(crate) fn verdicts(&self) -> Option<Verdicts> {
         let verdicts = match self.stderr.split_once_str("\nInput was:\n<<<<<<\n") {
             Some((_, dump)) => read_dump(dump)?,
             // A check that cannot be parsed stops FileCheck before it reads the input.

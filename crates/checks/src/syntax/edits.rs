@@ -3,25 +3,25 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::syntax::checks::Check;
-use crate::syntax::source;
-use crate::syntax::test::Test;
-use crate::syntax::text::Text;
+use super::checks::Check;
+use super::source;
+use super::test::Test;
+use super::text::Text;
 
 /// Changes to one text. Lines go by their index in it.
 #[derive(Clone, Default)]
-pub(super) struct Edits {
+pub(crate) struct Edits {
     /// The checks to take out. Their lines stay, so that the others keep their numbers.
-    pub(super) blanked: FxHashSet<usize>,
+    pub(crate) blanked: FxHashSet<usize>,
     /// The checks to take out with their lines, unless those also hold code.
-    pub(super) removed: FxHashSet<usize>,
+    pub(crate) removed: FxHashSet<usize>,
     /// New lines, each with the line that it goes above.
-    pub(super) inserted: Vec<(usize, Vec<u8>)>,
+    pub(crate) inserted: Vec<(usize, Vec<u8>)>,
 }
 
 impl Edits {
     /// Blanks the checks of `test` that its generator could not have written.
-    pub(super) fn only_generated(test: &Test<'_>) -> Self {
+    pub(crate) fn only_generated(test: &Test<'_>) -> Self {
         let hand_written = test.checks.all.iter().filter(|check| !check.is_generated);
         Self {
             blanked: hand_written.map(|check| check.index).collect(),
@@ -29,7 +29,7 @@ impl Edits {
         }
     }
 
-    pub(super) fn apply(&self, test: &Test<'_>) -> Vec<u8> {
+    pub(crate) fn apply(&self, test: &Test<'_>) -> Vec<u8> {
         if self.blanked.is_empty() && self.removed.is_empty() && self.inserted.is_empty() {
             return test.text.into();
         }
@@ -54,7 +54,7 @@ impl Edits {
 }
 
 /// The line of `check` in `test`, cut before and after its prefix.
-pub(super) fn around_prefix<'a>(test: &Test<'a>, check: &Check<'_>) -> (&'a [u8], &'a [u8]) {
+pub(crate) fn around_prefix<'a>(test: &Test<'a>, check: &Check<'_>) -> (&'a [u8], &'a [u8]) {
     let line = test.lines[check.index].text;
     let head = &line[..line.len() - check.padded_pattern.len()];
     let start = check.code.len() + head[check.code.len()..].find(check.prefix).unwrap_or(0);
@@ -64,7 +64,7 @@ pub(super) fn around_prefix<'a>(test: &Test<'a>, check: &Check<'_>) -> (&'a [u8]
 /// `check` of the `old` text as a line for `place` in the `new` one, with this `prefix`.
 ///
 /// In MIR the comment marker and the indentation depend on the place, so it takes those of a check there.
-pub(super) fn moved(
+pub(crate) fn moved(
     old: &Test<'_>,
     check: &Check<'_>,
     prefix: &[u8],
