@@ -42,8 +42,7 @@ pub(super) fn find(
     run: usize,
 ) -> Result<Candidates, Error> {
     let (old, functions, names) = (guard.old, draft.functions_of(run), draft.names());
-    let hand_written = old.checks_of(run).filter(|check| !check.is_generated);
-    let mut hand_written: BTreeSet<_> = hand_written.map(|check| check.index).collect();
+    let mut hand_written = old.checks_of(run).filter(|check| !check.is_generated).collect_vec();
 
     let fates: FxHashMap<_, _> = functions
         .iter()
@@ -57,19 +56,14 @@ pub(super) fn find(
     for (about, old_blocks) in old_blocks {
         let successors = new_blocks.get(&about).into_iter().flatten();
         let successors = successors.flat_map(|block| new.checks.of(block));
-        let start = successors.clone().take(2).collect_vec();
         let end = successors.clone().last().map(literal_text);
-        let texts = LazyCell::new(|| FxHashSet::from_iter(successors.map(literal_text)));
-        let is_gone = |check: &&Check<'_>| {
-            start.iter().all(|new| new.pattern() != check.pattern())
-                && !texts.contains(&literal_text(check))
-        };
+        let is_gone = is_absent_from(successors);
         for block in old_blocks {
             let generated = old.checks.of(block).filter(|check| check.is_generated);
             match (block.label, about.and_then(|name| fates.get(name))) {
                 // A new filter is meant to drop checks that still pass.
                 (None, _) if draft.is_filtered => {}
-                (None, _) => suspects.extend(generated.filter(is_gone)),
+                (None, _) => suspects.extend(generated.filter(&is_gone)),
                 // Only the two ends of a block can match outside the function's body.
                 (_, Some(Fate::Listed)) => {
                     let body = generated
@@ -79,46 +73,48 @@ pub(super) fn find(
                         .iter()
                         .rev()
                         .take_while(|check| Some(literal_text(check)) != end);
-                    suspects.extend(tail.copied().filter(is_gone));
-                    suspects.extend(body.into_iter().take_while(is_gone));
+                    suspects.extend(tail.copied().filter(&is_gone));
+                    suspects.extend(body.into_iter().take_while(&is_gone));
                 }
                 (_, Some(Fate::Disputed)) => {}
                 // The generator writes no block for a function that the compiler made up.
-                (_, Some(Fate::Unplaced | Fate::LeftOut)) => {
-                    hand_written.extend(generated.filter(is_gone).map(|check| check.index));
-                }
-                (_, None) => orphans.push(generated.filter(is_gone).collect_vec()),
+                (_, Some(Fate::Unplaced | Fate::LeftOut)) => hand_written.extend(generated.filter(&is_gone)),
+                (_, None) => orphans.push(generated.filter(&is_gone).collect_vec()),
             }
         }
     }
 
-    let all = suspects
-        .iter()
-        .chain(orphans.iter().flatten())
-        .copied()
-        .collect_vec();
-    let mut found = FxHashSet::default();
-    if !all.is_empty() {
-        let output = guard.outputs.outputs(&[run])?.pop().unwrap_or_default();
-        found = may_match(&all, outside_bodies(&output, functions));
-    }
-    // The block of a renamed or deleted function goes, unless all of it may still match.
-    let is_found = |check: &&Check<'_>| found.contains(&check.index);
-    suspects.extend(
-        orphans
-            .into_iter()
-            .filter(|block| block.iter().all(is_found))
-            .flatten(),
-    );
-    let generated = suspects
-        .into_iter()
-        .filter(is_found)
-        .map(|check| check.index)
-        .collect();
     Ok(Candidates {
-        hand_written,
-        generated,
+        hand_written: hand_written.iter().map(|check| check.index).collect(),
+        generated: may_match_outside(guard, draft, run, suspects, &orphans)?,
     })
+}
+
+/// The indices of the `suspects` that may match output outside the bodies that `draft` lists. `orphans`
+/// are the blocks of renamed or deleted functions, which count only if all of a block may.
+fn may_match_outside<'c>(guard: &Guard<'_>, draft: &Draft, run: usize, mut suspects: Vec<&'c Check<'c>>, orphans: &[Vec<&'c Check<'c>>]) -> Result<BTreeSet<usize>, Error> {
+    suspects.extend(orphans.concat());
+    if suspects.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let output = guard.outputs.outputs(&[run])?.pop().unwrap_or_default();
+    let mut found = may_match(&suspects, outside_bodies(&output, draft.functions_of(run)));
+    for block in orphans {
+        if !block.iter().all(|check| found.contains(&check.index)) {
+            for check in block {
+                found.remove(&check.index);
+            }
+        }
+    }
+    Ok(found.into_iter().collect())
+}
+
+/// Tells whether none of the `new` checks has the literal text of an old one.
+fn is_absent_from<'c>(new: impl Iterator<Item = &'c Check<'c>> + Clone) -> impl Fn(&&Check<'_>) -> bool {
+    // Most questions are about the first checks of a block, and need no set.
+    let first = new.clone().take(2).collect_vec();
+    let texts = LazyCell::new(|| FxHashSet::from_iter(new.map(literal_text)));
+    move |old| first.iter().all(|new| new.pattern() != old.pattern()) && !texts.contains(&literal_text(old))
 }
 
 /// What is left of a pattern without its variables, whose names change more often.

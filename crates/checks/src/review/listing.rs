@@ -227,7 +227,7 @@ impl<'a> Subjects<'a> {
                 known.unwrap_or_else(|| label::name(label.pattern())),
             ));
         }
-        let pattern = Some(check.pattern()).filter(|_| self.placement.is_at_end())?;
+        let pattern = self.placement.is_at_end().then(|| check.pattern())?;
         let (_, name) = pattern.after("[")?.split_once_str("] Code Region")?;
         self.current = Subject::Report(name.after(" - ").unwrap_or(pattern));
         Some(self.current.clone())

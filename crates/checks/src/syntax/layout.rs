@@ -178,10 +178,13 @@ impl Layout {
                     .rev()
                     .max_by_key(|chain| chain.len())
                     .map(|chain| chain[0].0);
+                // The label of a function's first basic block is either left out, or followed by `-NEXT`.
+                let starts_block = |chain: &[Member<'_, '_>]| {
+                    starts(chain, "bb.") && (chain.len() > 1 || chain[0].0 != body[0].0)
+                };
                 chains.retain(|chain| {
                     Some(chain[0].0) == longest
-                        || language == Language::Mir
-                            && (starts(chain, "fixedStack:") || starts(chain, "bb."))
+                        || language == Language::Mir && (starts(chain, "fixedStack:") || starts_block(chain))
                 });
             }
             // A plain check starts a basic block, which has at least one instruction.
