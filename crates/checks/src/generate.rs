@@ -1,33 +1,14 @@
-//! Makes drafts from the tools' output.
+//! Makes drafts from the tools' output. Each module uses only those before it in this list.
 //!
-//! A generator is a row of [`table`] and a module. It reads each output into [`unit::Unit`]s through a
-//! [`reader::Reader`], and writes the test from a [`job::Job`], with [`merge`] and [`place`].
+//! - [`generator`] says what a generator is, and what it is given.
+//! - [`shared`] merges the runs' output under prefixes, and places blocks in the test.
+//! - [`builtin`] has one generator for each of LLVM's scripts, and [`declared`] those made from patterns.
+//! - [`draft`] runs the generators of a test.
+//!
+//! To add a generator, read `generator.rs` and `builtin/llubi.rs`, and add a line to `builtin.rs`.
 
-pub(crate) mod author;
-pub(crate) mod declaration;
+pub(crate) mod builtin;
+pub(crate) mod declared;
 pub(crate) mod draft;
-pub(crate) mod job;
-pub(crate) mod merge;
-pub(crate) mod outputs;
-pub(crate) mod roles;
-pub(crate) mod table;
-pub(crate) mod task;
-pub(crate) mod unit;
-
-mod frame;
-mod inst_variables;
-mod limit;
-mod numbering;
-mod place;
-mod reader;
-mod transcript;
-
-mod analyze;
-pub(crate) mod asm;
-pub(crate) mod clang;
-mod declared;
-mod ir;
-mod llubi;
-pub(crate) mod mc;
-mod mca;
-mod mir;
+pub(crate) mod generator;
+pub(crate) mod shared;

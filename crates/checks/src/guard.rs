@@ -23,7 +23,7 @@ mod tests;
 use rustc_hash::FxHashSet;
 
 use crate::filecheck::{self, Checker, Verdicts};
-use crate::generate::task::{Task, mark_generated};
+use crate::generate::generator::{Task, mark_generated};
 use crate::syntax::align::Alignment;
 use crate::syntax::test::Test;
 use crate::{Draft, Error, Loss, Obstacle, Outputs, Quote, Warning};
@@ -137,7 +137,7 @@ impl<'a> Guard<'a> {
         let lost = match self
             .tasks
             .iter()
-            .find_map(|task| task.reorderable(&self.old.lines))
+            .find_map(|task| task.generator.reorderable(&self.old.lines))
         {
             Some(own) => {
                 let (new, count): (FxHashSet<_>, _) = (new.collect(), own.len());

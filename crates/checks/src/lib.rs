@@ -11,7 +11,7 @@
 //!    [`Tools`] which hand-written checks must stay, and whether the draft passes.
 //! 5. The result is the first draft that does, with any [`Warning`], or else the [`Loss`] in the way.
 //!
-//! [`review`] and [`conflict`] work on texts alone.
+//! [`conflict`] merges the two sides of a test, from their texts alone.
 //!
 //! ```
 //! use recheck_checks::{Plan, Request, Run, Strategy};
@@ -31,7 +31,9 @@
 
 // Each module uses only those above it.
 
-mod syntax;
+/// The parsed form of a test, for `recheck-review`. It changes freely.
+#[doc(hidden)]
+pub mod syntax;
 
 mod loss;
 
@@ -51,26 +53,27 @@ mod prefixes;
 
 pub mod conflict;
 
-pub mod review;
-
 pub mod flags;
 
 mod plan;
 
 pub use error::{Cause, Error, Skip, ToolError, Unusable};
 pub use filecheck::{Checker, Report};
-pub use generate::asm::Target;
-pub use generate::clang::{AstScanner, Definition};
-pub use generate::declaration::Declaration;
+pub use generate::builtin::Generator;
+pub use generate::builtin::clang::AstScanner;
+pub use generate::declared::Declaration;
 pub use generate::draft::Draft;
-pub use generate::outputs::{Outputs, Printed, Shared, Tolerance};
-pub use generate::table::Generator;
+pub use generate::generator::outputs::{Definition, Outputs, Printed, Tolerance};
 pub use loss::{Loss, NoBlock, Obstacle, Quote, Unchecked};
 pub use plan::{Choice, Demands, Plan, Regenerated, Request, Tools};
 pub use prefixes::{Agreement, PrefixGoal};
+pub use recheck_base::Bytes;
 pub use settings::options::Options;
 pub use settings::release::Release;
 pub use settings::rules::Strategy;
+pub use settings::targets::Target;
+#[doc(hidden)]
+pub use settings::targets::idiom::Idiom;
 pub use syntax::command::{Run, ToolCall};
 pub use syntax::header::is_generated;
 pub use warning::Warning;

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use itertools::Itertools;
+use recheck_base::scan::to_string;
 use serde::{Deserialize, Serialize};
 
-use crate::syntax::scan::to_string;
 use crate::syntax::source::Line;
 
 /// What a new text would take away.

@@ -1,9 +1,12 @@
 //! What is to be done for a test, decided before any tool runs.
 
+mod author;
 mod best_draft;
 mod failing;
 mod kinds;
+mod planner;
 mod request;
+mod roles;
 mod tasks;
 mod unread;
 mod unusable;
@@ -14,8 +17,7 @@ pub use request::{Choice, Request};
 use crate::conflict::Format;
 use crate::filecheck::NoChecker;
 use crate::generate::draft::Generators;
-use crate::generate::roles::Role;
-use crate::generate::task::{Task, mark_generated};
+use crate::generate::generator::{Role, Task, mark_generated};
 use crate::guard::{Guard, Leniency};
 use crate::syntax::source;
 use crate::syntax::test::Test;

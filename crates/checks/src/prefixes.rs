@@ -14,17 +14,16 @@ mod survey;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-pub use solve::{Agreement, PrefixGoal};
-
 use crate::Error;
 use crate::generate::draft::Generators;
-use crate::generate::job::Job;
-use crate::generate::unit::Reading;
+use crate::generate::generator::{Job, Reading};
 use crate::settings::rules::Rules;
 use crate::syntax::test::Test;
 use edit::Edit;
 use names::{Namer, Taken};
 use survey::Survey;
+
+pub use solve::{Agreement, PrefixGoal};
 
 /// The test with other prefixes in its RUN lines, or `None` if they are already as `goal` wants them.
 pub(crate) fn rewrite(

@@ -4,3 +4,4 @@ pub(crate) mod filter;
 pub(crate) mod options;
 pub(crate) mod release;
 pub(crate) mod rules;
+pub(crate) mod targets;

@@ -3,7 +3,7 @@
 //! A case is a line `=== NAME`, what it shows, and sections that each start with `--- TITLE`: the `test`,
 //! one `output` for each RUN line, and what is `expected`. The scripts wrote that, given those outputs.
 
-use recheck_checks::{Outputs, Plan, Request, Run, Shared, Strategy, ToolCall, ToolError};
+use recheck_checks::{Bytes, Outputs, Plan, Request, Run, Strategy, ToolCall, ToolError};
 
 struct Case<'a> {
     name: &'a str,
@@ -43,11 +43,11 @@ impl<'a> Case<'a> {
 }
 
 impl Outputs for Case<'_> {
-    fn outputs(&self, runs: &[usize]) -> Result<Vec<Shared>, ToolError> {
+    fn outputs(&self, runs: &[usize]) -> Result<Vec<Bytes>, ToolError> {
         self.texts("output").outputs(runs)
     }
 
-    fn compiler_output(&self, run: usize) -> Result<Shared, ToolError> {
+    fn compiler_output(&self, run: usize) -> Result<Bytes, ToolError> {
         Ok(self.texts("compiler output").outputs(&[run])?.remove(0))
     }
 }

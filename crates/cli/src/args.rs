@@ -33,7 +33,7 @@ pub(crate) struct Args {
     pub(crate) subcommand: Option<Subcommand>,
 
     #[command(flatten)]
-    pub(crate) selection: selection::Selection,
+    pub(crate) selection: selection::SelectionArgs,
 
     /// Write nothing; list stale tests
     #[arg(long)]

@@ -3,6 +3,7 @@
 mod advice;
 mod generators;
 mod guards;
+pub(crate) mod skips;
 mod tools;
 
 use std::mem::discriminant;
@@ -15,8 +16,6 @@ use advice::Advice;
 
 use crate::args::Args;
 use crate::message::Diagnostic;
-
-pub(crate) const COMMAND_NOTE: &str = "the command was: ";
 
 /// A tool's output is cut to this many lines.
 const MAX_OUTPUT_LINES: usize = 24;
@@ -44,7 +43,7 @@ pub(crate) fn error(error: &Error, args: &Args) -> Diagnostic {
         is_general,
     } = advise(error, args).unwrap_or_default();
     if let (ErrorKind::Run(_), Some(failure)) = (error.kind(), error.failure()) {
-        notes.push(format!("{COMMAND_NOTE}{}", failure.command));
+        notes.push(format!("the command was: {}", failure.command));
     }
     if !is_general && !matches!(error.kind(), ErrorKind::Io { .. } | ErrorKind::Edited) {
         notes.push("the file was not changed".into());

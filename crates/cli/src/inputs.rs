@@ -1,88 +1,151 @@
-//! Turns the command line's choice of tests into a list of files.
+//! Turns the command line's choice of tests into a [`Selection`], and words what comes of it.
 
-mod arguments;
-mod picker;
-mod spelling;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use recheck::Regenerator;
+use recheck::select::{
+    Changes, Entry, Listing, Notice, SelectError, SelectedTest, Selection, Source, TestName,
+};
 
-use crate::args::selection::Selection;
-use crate::message::Message;
-use arguments::Arguments;
-use picker::Picker;
+use crate::args::Args;
+use crate::args::selection::SelectionArgs;
+use crate::diagnose;
+use crate::message::{Diagnostic, Message};
 
-#[derive(Default)]
-pub(crate) struct Inputs {
-    /// Each once.
-    pub(crate) tests: Vec<PathBuf>,
-    /// Those of them that the user named one by one, who is told more about these.
-    pub(crate) named: HashSet<PathBuf>,
-    /// The folders that could not be walked.
-    pub(crate) unreadable: Vec<recheck::Error>,
-    /// What to say about the selection, before any test runs.
-    pub(crate) messages: Vec<Message>,
+/// The tests that `args` ask for, and what to say about them before any runs.
+pub(crate) fn collect(
+    recheck: &Regenerator,
+    args: &Args,
+) -> anyhow::Result<(Vec<SelectedTest>, Vec<Message>)> {
+    let selection = selection(&args.selection)?;
+    let selected = recheck.select(&selection).map_err(|error| match error {
+        SelectError::NoSuite => anyhow!(
+            "{error}; run `--failed` in a checkout or its build, or pipe lit's log to `recheck -`"
+        ),
+        other => other.into(),
+    })?;
+    let is_narrowed = selection.has_list() && !selection.paths.is_empty();
+    let among = if is_narrowed {
+        ", among the given paths"
+    } else {
+        ""
+    };
+    let message = |notice: Notice| {
+        Some(match notice {
+            Notice::LeftOut(path, reason) => Message::Skipped {
+                path,
+                reason: reason.to_string(),
+                help: None,
+            },
+            Notice::Empty(source) => Message::Note {
+                message: found_nothing(&source) + among,
+            },
+            Notice::UnknownName(name) => Message::Error(Diagnostic {
+                message: format!("no lit suite here has the test `{name}`"),
+                ..Diagnostic::default()
+            }),
+            Notice::Unreadable(error) => Message::Error(diagnose::error(&error, args)),
+            _ => return None,
+        })
+    };
+    Ok((
+        selected.tests,
+        selected.notices.into_iter().filter_map(message).collect(),
+    ))
 }
 
-pub(crate) fn collect(recheck: &Regenerator, selection: &Selection) -> anyhow::Result<Inputs> {
-    let here = std::env::current_dir().context("cannot find the current folder")?;
-    let Arguments {
-        paths,
-        names,
-        listings,
-    } = Arguments::new(&selection.paths)?;
-    let changes = selection.changes();
-    // Beside a list from lit or git, paths only narrow it.
-    let has_list = selection.failed || !changes.is_empty() || !listings.is_empty();
-    let (scope, paths) = if has_list {
-        (paths, Vec::new())
-    } else {
-        (Vec::new(), paths)
+fn found_nothing(source: &Source) -> String {
+    let message = match source {
+        Source::Folder(folder) => &format!(
+            "{} holds no generated test; a hand-written one is converted only if it is named",
+            folder.display()
+        ),
+        Source::LastRun => "no generated test failed in lit's last run",
+        Source::NoRun => "lit has left no record of a run in this build",
+        Source::Log => "no generated test failed in the log",
+        Source::Git(Changes::Unmerged) => "no generated test has conflicts",
+        Source::Git(Changes::Staged) => "no generated test has staged changes",
+        Source::Git(_) => "no generated test has changed",
+        _ => "the input names no generated test",
     };
+    message.into()
+}
 
-    let mut picker = Picker::new(recheck, &here, &scope)?;
-    names.iter().try_for_each(|name| picker.take_name(name))?;
-    let named_by_lit = picker.tests.len();
-    if selection.failed {
-        picker.take_failures()?;
-    }
-    changes.iter().try_for_each(|it| picker.take_changes(it))?;
-    listings.iter().try_for_each(|it| picker.take_listing(it))?;
-
-    let mut inputs = Inputs {
-        messages: picker.messages,
-        ..Inputs::default()
-    };
-    let picked = picker.tests.into_iter().enumerate();
-    let mut tests: Vec<_> = picked
-        .map(|(index, test)| (test, index < named_by_lit))
-        .collect();
-    for path in paths {
-        if path.is_dir() {
-            match recheck.find_tests(&path) {
-                Ok(found) if found.is_empty() => inputs.messages.push(holds_no_test(&path)),
-                Ok(found) => tests.extend(found.into_iter().map(|test| (test, false))),
-                Err(error) => inputs.unreadable.push(error),
+fn selection(args: &SelectionArgs) -> anyhow::Result<Selection> {
+    let mut selection = Selection::default();
+    selection.failed = args.failed;
+    selection.changes = args.changes();
+    selection.force_exclude = args.force_exclude;
+    let mut words = &args.paths[..];
+    loop {
+        words = match words {
+            [] => return Ok(selection),
+            // A name that was pasted without quotes.
+            [suite, colons, path, rest @ ..] if colons == Path::new("::") => {
+                let name = [bytes(suite), bytes(path)].join(&b" :: "[..]);
+                selection.names.extend(TestName::parse(&name));
+                rest
             }
-        } else {
-            tests.push((path, true));
+            [word, rest @ ..] => {
+                add(&mut selection, word)?;
+                rest
+            }
+        };
+    }
+}
+
+/// A path that exists is itself, whatever it looks like.
+fn add(selection: &mut Selection, word: &Path) -> anyhow::Result<()> {
+    if word.symlink_metadata().is_ok() {
+        selection.paths.push(word.into());
+    } else if word == Path::new("-") {
+        let listing = Listing::read(io::stdin().lock());
+        selection
+            .listings
+            .push(listing.context("cannot read standard input")?);
+    } else if let Some(list) = bytes(word).strip_prefix(b"@") {
+        add_list(selection, Path::new(OsStr::from_bytes(list)))?;
+    } else if let Some(name) = TestName::parse(bytes(word)) {
+        selection.names.push(name);
+    } else {
+        add_pattern(selection, word);
+    }
+    Ok(())
+}
+
+fn add_list(selection: &mut Selection, list: &Path) -> anyhow::Result<()> {
+    let listing = File::open(list)
+        .and_then(|file| Listing::read(BufReader::new(file)))
+        .with_context(|| format!("cannot read the list {}", list.display()))?;
+    if listing.is_log {
+        selection.listings.push(listing);
+        return Ok(());
+    }
+    for entry in listing.entries {
+        match entry {
+            Entry::Name(name) => selection.names.push(name),
+            Entry::Path(path) => selection.paths.push(path),
         }
     }
-    tests.retain(|(test, _)| !(selection.force_exclude && recheck.excludes(test)));
-    for (test, is_named) in spelling::distinct(tests, &here) {
-        inputs.named.extend(is_named.then(|| test.clone()));
-        inputs.tests.push(test);
-    }
-    Ok(inputs)
+    Ok(())
 }
 
-fn holds_no_test(folder: &Path) -> Message {
-    let message = format!(
-        "{} holds no generated test; a hand-written one is converted only if it is named",
-        folder.display()
-    );
-    Message::Note { message }
+/// LLVM's scripts take patterns. One that matches nothing is reported as a missing file.
+fn add_pattern(selection: &mut Selection, word: &Path) {
+    let count = selection.paths.len();
+    if let Some(matches) = word.to_str().and_then(|it| glob::glob(it).ok()) {
+        selection.paths.extend(matches.flatten());
+    }
+    if selection.paths.len() == count {
+        selection.paths.push(word.into());
+    }
+}
+
+fn bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
 }

@@ -8,6 +8,7 @@ mod report;
 mod review;
 mod session;
 mod signals;
+mod stat;
 mod style;
 mod tally;
 

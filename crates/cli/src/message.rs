@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::review::stat::Stat;
+use crate::stat::Stat;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

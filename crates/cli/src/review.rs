@@ -1,17 +1,4 @@
-//! `recheck review`, and `--stat`.
-
-// Each module uses only those above it.
-
-mod digest;
-
-mod excerpt;
-
-mod html;
-mod json;
-mod markdown;
-mod text;
-
-pub(crate) mod stat;
+//! `recheck review`.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -19,11 +6,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use recheck::review::render::Digest;
 use recheck::review::{Change, Figure, Report, Review};
+use recheck_base::wording::{count, printable};
 
 use crate::FAILED;
-use crate::style::{RED, is_stdout_coloured, printable};
-use digest::{Digest, count};
+use crate::style::{RED, for_stdout};
 
 #[derive(clap::Args)]
 #[command(
@@ -111,13 +99,20 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         .with_context(|| format!("cannot tell what has changed{hint}"))?;
     let report = Report::new(&review.tests);
     let digest = Digest::new(&report, &review.unreadable);
-    let styled = |page| text::coloured_if(is_stdout_coloured(), page);
     let page = match (args.output_format, args.group) {
-        (Format::Text, Some(number)) => styled(text::group(&digest, number)?),
-        (Format::Text, None) => styled(text::report(&digest, args.all)),
-        (Format::Markdown, _) => markdown::report(&digest),
-        (Format::Html, _) => html::report(&digest)?,
-        (Format::Json, _) => json::report(&digest)?,
+        (Format::Text, Some(number)) => {
+            let missing = || {
+                format!(
+                    "there is no group {number}; the review has {}",
+                    count(report.groups.len(), "group")
+                )
+            };
+            for_stdout(digest.group(number).with_context(missing)?)
+        }
+        (Format::Text, None) => for_stdout(digest.text(args.all)),
+        (Format::Markdown, _) => digest.markdown(),
+        (Format::Html, _) => digest.html()?,
+        (Format::Json, _) => digest.json()?,
     };
     match io::stdout().write_all(page.as_bytes()) {
         // A reader that has seen enough must not turn a failing gate into a passing one.
@@ -130,7 +125,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
         .iter()
         .filter_map(|gate| gate.objection(&report))
         .collect();
-    let errors = review.unreadable.iter().map(digest::explain);
+    let errors = review.unreadable.iter().map(ToString::to_string);
     for message in errors.chain(objections.iter().cloned()) {
         // There is nowhere left to report a failure.
         let _ = writeln!(

@@ -5,21 +5,22 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use recheck::checks::Skip;
+use recheck::select::{Origin, SelectedTest};
 use recheck::{Cancel, Error, Outcome, Regenerator, SkipReason};
+use recheck_base::lock;
 
 use crate::args::Invocation;
-use crate::inputs::{self, Inputs};
 use crate::message::Message;
-use crate::review::stat::TestStat;
+use crate::stat::TestStat;
 use crate::tally::{Interest, Report, Tally};
-use crate::{diagnose, signals};
+use crate::{diagnose, inputs, signals};
 
 pub(crate) fn run(invocation: &Invocation) -> anyhow::Result<ExitCode> {
     let is_cancelled = Arc::new(AtomicBool::new(false));
     let cancel = Cancel::from(Arc::clone(&is_cancelled));
     let recheck = invocation.settings().cancel_on(cancel.clone()).build()?;
     // This may wait for stdin, and leaves nothing behind if a signal ends it.
-    let inputs = inputs::collect(&recheck, &invocation.args.selection)?;
+    let inputs = inputs::collect(&recheck, &invocation.args)?;
     signals::until_signalled(is_cancelled, move || {
         regenerate(invocation, &recheck, inputs, &cancel)
     })
@@ -28,15 +29,10 @@ pub(crate) fn run(invocation: &Invocation) -> anyhow::Result<ExitCode> {
 fn regenerate(
     invocation: &Invocation,
     recheck: &Regenerator,
-    inputs: Inputs,
+    (tests, messages): (Vec<SelectedTest>, Vec<Message>),
     cancel: &Cancel,
 ) -> anyhow::Result<ExitCode> {
-    let mut tally = Tally::new(&invocation.args, inputs.tests.len());
-    let unreadable = inputs
-        .unreadable
-        .iter()
-        .map(|error| Message::Error(diagnose::error(error, &invocation.args)));
-    let messages = inputs.messages.into_iter().chain(unreadable).collect();
+    let mut tally = Tally::new(&invocation.args, tests.len());
     tally.record(Report {
         messages,
         interest: Interest::Named,
@@ -44,16 +40,12 @@ fn regenerate(
     });
 
     let tally = Mutex::new(tally);
-    recheck.regenerate_all(&inputs.tests, |index, mut result| {
+    recheck.regenerate_all(&tests, |index, mut result| {
         if !invocation.is_read_only() {
             result = result.and_then(|outcome| outcome.write().map(|()| outcome));
         }
-        let report = report(
-            invocation,
-            result,
-            inputs.named.contains(&inputs.tests[index]),
-        );
-        let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let report = report(invocation, result, tests[index].origin == Origin::Named);
+        let mut tally = lock(&tally);
         tally.add(index, report);
         // With nobody reading, and nothing to write, the rest would be wasted.
         if invocation.is_read_only() && tally.is_decided_and_unread() {
@@ -101,7 +93,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
         Some(reason) => Message::Skipped {
             path: path(),
             reason: reason.to_string(),
-            help: reason.way_out(),
+            help: diagnose::skips::advise(reason),
         },
         None if !outcome.is_stale() => Message::Unchanged { path: path() },
         None if invocation.is_read_only() => Message::Stale {

@@ -8,10 +8,9 @@ use itertools::Itertools;
 
 use crate::FAILED;
 use crate::args::{Args, Format};
-use crate::diagnose::COMMAND_NOTE;
 use crate::message::{Diagnostic, Message, Summary};
 use crate::report::Reporter;
-use crate::review::stat::{Stat, TestStat};
+use crate::stat::{Stat, TestStat};
 
 /// The sum of a folder's skips names this many reasons.
 const MAX_REASONS: usize = 3;
@@ -133,7 +132,7 @@ impl<'a> Tally<'a> {
         };
         let at = *self
             .held_by_gist
-            .entry(gist(diagnostic))
+            .entry(gist(diagnostic, matches!(message, Message::Warning(_))))
             .or_insert(self.held.len());
         match self.held.get_mut(at) {
             Some(Message::Error(first) | Message::Warning(first)) => {
@@ -192,7 +191,8 @@ impl<'a> Tally<'a> {
 }
 
 /// What a diagnostic says, whichever test it is about.
-fn gist(diagnostic: &Diagnostic) -> String {
+/// The notes of a warning list further cases. Those of an error follow from its message, or show the command.
+fn gist(diagnostic: &Diagnostic, is_warning: bool) -> String {
     let path = diagnostic.path.as_deref().unwrap_or_default();
     let names_test = |word: &&str| !path.is_empty() && word.contains(path);
     let output = diagnostic.output.as_deref().unwrap_or_default();
@@ -200,9 +200,6 @@ fn gist(diagnostic: &Diagnostic) -> String {
         .split_whitespace()
         .filter(|word| !names_test(word))
         .join(" ");
-    let details = diagnostic
-        .notes
-        .iter()
-        .filter(|note| !note.starts_with(COMMAND_NOTE));
+    let details = diagnostic.notes.iter().filter(|_| is_warning);
     format!("{}\n{output}\n{}", diagnostic.message, details.format("\n"))
 }

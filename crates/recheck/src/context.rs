@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use recheck_checks::{Plan, Release};
-use recheck_run::{Cache, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
+use recheck_run::{Cache, Feature, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -96,9 +96,9 @@ impl<'a> TestContext<'a> {
     /// Why lit would not run a test.
     pub(crate) fn reason_to_skip(&self, test: &TestFile, script: &Script) -> Option<SkipReason> {
         let unmet = || {
-            script
-                .unmet_requirement(&|it| self.features().has(it))
-                .map(SkipReason::Unsupported)
+            let has = |feature: Feature<'_>| self.features().has(feature);
+            let required = script.unmet_requirement(&has).map(SkipReason::Requires);
+            required.or_else(|| script.unsupported_for(&has).map(SkipReason::Unsupported))
         };
         let Some(config) = &self.setup.config else {
             return unmet();
@@ -110,7 +110,10 @@ impl<'a> TestContext<'a> {
         let is_outside_limits = || {
             let limits = &config.limit_to_features;
             let others = self.setup.features.iter().filter(|it| !limits.contains(it));
-            !limits.is_empty() && script.has_requirements_met(&|it| it.is_among(others.clone()))
+            !limits.is_empty()
+                && script
+                    .unmet_requirement(&|feature| feature.is_among(others.clone()))
+                    .is_none()
         };
         if config.is_unsupported {
             Some(SkipReason::UnsupportedFolder)

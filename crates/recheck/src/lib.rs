@@ -77,9 +77,3 @@ pub mod checks {
 pub mod run {
     pub use recheck_run::{Command, Error, Exit, Failure, Limits, Stderr, Suite, SyntaxError};
 }
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}

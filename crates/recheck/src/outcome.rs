@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use recheck_run::Bytes;
+use recheck_base::Bytes;
 
 use crate::files::replace::replace;
 use crate::{Diff, Error, SkipReason, Warning};

@@ -14,13 +14,15 @@ use std::time::Instant;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use recheck_base::lock;
 use recheck_run::{BuildFacts, Cache, Context, Search, Suite, Suites, Toolbox};
 
+use crate::ErrorKind;
 use crate::settings::Settings;
-use crate::{ErrorKind, lock};
 use build::Build;
-pub(crate) use folder::Project;
 use inquiry::Inquiry;
+
+pub(crate) use folder::Project;
 pub(crate) use setup::Setup;
 
 /// The projects, suites and toolboxes met so far.

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use recheck_run::{Bytes, Cache, Stamp, Starts, TestFile};
+use recheck_base::Bytes;
+use recheck_run::{Cache, Stamp, Starts, TestFile};
 
 use crate::context::Workspace;
 use crate::error::{Fault, MAX_BYTES};

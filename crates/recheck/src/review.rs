@@ -19,13 +19,14 @@ use std::path::Path;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use recheck_checks::review::Version;
 use recheck_checks::{Run, is_generated};
+use recheck_review::Version;
 use recheck_run::{Script, Substitutions};
 
 #[doc(no_inline)]
-pub use recheck_checks::review::{
+pub use recheck_review::{
     Change, Comparison, Difference, Entry, Figure, Figures, Group, Kind, LinePair, Piece, Report,
+    Unreadable, render,
 };
 
 use crate::git::{Git, GitError};
@@ -40,17 +41,6 @@ pub struct Review {
     pub tests: Vec<Comparison>,
     /// The others.
     pub unreadable: Vec<Unreadable>,
-}
-
-/// A test of which one version cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {path}")]
-#[non_exhaustive]
-pub struct Unreadable {
-    /// Its path from the top of the repository.
-    pub path: String,
-    /// Why not.
-    pub source: io::Error,
 }
 
 impl Review {
@@ -92,7 +82,7 @@ pub fn compare(path: impl Into<String>, old: &[u8], new: &[u8]) -> Comparison {
         }
         runs => runs,
     };
-    recheck_checks::review::compare(
+    recheck_review::compare(
         path,
         Version::new(old, &old_runs),
         Version::new(new, &new_runs),

@@ -1,12 +1,17 @@
 //! Chooses tests by what lit or git says of them.
 //!
-//! A [`WorkTree`] lists git's [`Changes`], and a [`Record`] the failures of lit's last run. A [`Listing`]
-//! reads each [`TestName`] from a log. Of all those files, only the ones that pass
-//! [`is_generated`] should be regenerated: a hand-written test that fails has something to say.
+//! [`Regenerator::select`] turns a [`Selection`] into a list of tests. Of the files that lit or git lists, it
+//! takes only the generated ones: a hand-written test that fails has caught something.
+//!
+//! Its parts can be used alone. A [`WorkTree`] lists git's [`Changes`], and a [`Record`] the failures of
+//! lit's last run. A [`Listing`] reads each [`TestName`] from a log.
 
 mod changes;
 mod listing;
 mod name;
+mod picker;
+mod selection;
+mod spelling;
 mod times;
 
 use std::path::Path;
@@ -19,6 +24,9 @@ pub use crate::walk::is_generated;
 pub use changes::{Changes, WorkTree};
 pub use listing::{Entry, Listing};
 pub use name::TestName;
+pub use selection::{
+    LeftOut, Notice, Origin, SelectError, Selected, SelectedTest, Selection, Source,
+};
 pub use times::Record;
 
 /// The suites of the build that serves the absolute `folder`, and any other that is in or around it.

@@ -2,8 +2,6 @@
 
 use recheck_checks::Skip;
 
-const ANOTHER_BUILD: &str = "name a build that it supports with `--llvm-bin DIR`";
-
 /// Why a test was left alone.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -11,8 +9,11 @@ pub enum SkipReason {
     /// What its first line says, or lacks.
     #[error(transparent)]
     Header(Skip),
-    /// lit would not run it with this build, because of this `REQUIRES` or `UNSUPPORTED`.
-    #[error("it does not run here ({0})")]
+    /// This condition of a `REQUIRES` does not hold with this build.
+    #[error("it does not run here (REQUIRES: {0})")]
+    Requires(String),
+    /// This condition of an `UNSUPPORTED` holds with this build.
+    #[error("it does not run here (UNSUPPORTED: {0})")]
     Unsupported(String),
     /// lit would run no test of its folder with this build.
     #[error("lit.local.cfg marks its folder as unsupported in this build")]
@@ -32,38 +33,4 @@ pub enum SkipReason {
     /// It has a header, but its RUN lines check something else.
     #[error("no RUN line is of the kind that its header names")]
     NoRunLine,
-}
-
-impl SkipReason {
-    /// What would get the test regenerated, if anything would.
-    pub fn way_out(&self) -> Option<String> {
-        Some(match self {
-            Self::Unsupported(condition) => match condition.strip_prefix("REQUIRES: ") {
-                Some(name)
-                    if name
-                        .chars()
-                        .all(|it| it.is_alphanumeric() || "-+=._".contains(it)) =>
-                {
-                    format!("if this build has the feature, say so with `--feature {name}`")
-                }
-                Some(_) => {
-                    "if this build has those features, name each with `--feature NAME`".into()
-                }
-                None => ANOTHER_BUILD.into(),
-            },
-            Self::UnsupportedFolder => {
-                "build what that file asks for, which is usually a target in LLVM_TARGETS_TO_BUILD, or name another build with `--llvm-bin DIR`"
-                    .into()
-            }
-            Self::Suffix(_) => {
-                "add the extension to `config.suffixes` in lit's configuration".into()
-            }
-            Self::MissingTarget(name) => format!("build LLVM with {name} among its targets"),
-            Self::Dormant(_) => {
-                "if this build has what its `%if` asks for, say so with `--feature NAME`".into()
-            }
-            Self::Limited(_) => ANOTHER_BUILD.into(),
-Self::Header(_) | Self::NoRunLine => return None,
-        })
-    }
 }

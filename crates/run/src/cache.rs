@@ -17,13 +17,15 @@ use crate::system;
 
 /// The part of this build that decides what a key covers and an entry holds. Whatever else a build
 /// changes, a tool prints the same, so programs that embed the library keep their cache when rebuilt.
-const KEY_RULES: [&str; 8] = [
+const KEY_RULES: &[&str] = &[
     env!("CARGO_PKG_VERSION"),
     include_str!("cache/observation.rs"),
     include_str!("session/clang.rs"),
     include_str!("session/comments.rs"),
     include_str!("session/inputs.rs"),
+    include_str!("session/launch.rs"),
     include_str!("session/reuse.rs"),
+    include_str!("session/test_file.rs"),
     include_str!("suite/answer.rs"),
     include_str!("tools/executable.rs"),
 ];

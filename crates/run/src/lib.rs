@@ -29,26 +29,7 @@ pub use lit::{
     Substitutions, SyntaxError, Word,
 };
 pub use runner::{Cancel, Command, Environment, Exit, Limits, Runner, Stderr};
-pub use session::{BuildFacts, Bytes, Context, Features, Output, Session, TestFile};
+pub use session::{BuildFacts, Context, Features, Output, Session, TestFile};
 pub use suite::{ConfigError, FolderConfig, Lit, Root, Suite, Suites};
 pub use system::Stamp;
 pub use tools::{Backlog, Search, Starts, Tool, ToolOverride, Toolbox};
-
-/// A regular expression over bytes, compiled on first use.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        lazy_static::lazy_static! {
-            static ref REGEX: ::regex::bytes::Regex =
-                ::regex::bytes::RegexBuilder::new($pattern).unicode(false).build().expect("the pattern is valid");
-        }
-        &*REGEX
-    }};
-}
-pub(crate) use pattern;
-
-/// Locks a mutex whose data stays valid even if a holder panicked.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -2,7 +2,6 @@
 
 mod condition;
 mod directive;
-mod name;
 mod pattern;
 mod script;
 mod shell;
@@ -12,7 +11,6 @@ mod word;
 
 pub use condition::Feature;
 pub use directive::RunLine;
-pub(crate) use name::{is_part_of_llvm, tool_name};
 pub use script::Script;
 pub(crate) use step::Joint;
 pub use step::{Expect, Restriction, Sink, Stage, Step, Streams};

@@ -24,22 +24,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-
-use call::Call;
-pub use features::{BuildFacts, Features};
-use replay::Replay;
-use reuse::Memory;
-pub use test_file::{Bytes, TestFile};
+use recheck_base::tool::Trait;
+use recheck_base::{Bytes, lock, pattern};
 
 use crate::cache::{Cache, Key};
 use crate::error::Error;
-use crate::lit::is_part_of_llvm;
 use crate::runner::{Cancel, Limits};
 use crate::tools::{Tool, Toolbox};
-use crate::{lock, pattern};
+use call::Call;
+use replay::Replay;
+use reuse::Memory;
 
-/// LLVM's tools that take no `--version`.
-const UNVERSIONED: [&str; 3] = ["count", "not", "split-file"];
+pub use features::{BuildFacts, Features};
+pub use test_file::TestFile;
 
 /// What the commands of all tests share.
 #[derive(Clone, Copy)]
@@ -142,8 +139,8 @@ impl<'a> Session<'a> {
         }
         if let (Some(wanted), Some(path)) = (tools.search().llvm_version, tool.path())
             && !finding.is_chosen
-            && is_part_of_llvm(&tool.name)
-            && !UNVERSIONED.contains(&tool.name.as_str())
+            && tool.row.has(Trait::FromLlvm)
+            && !tool.row.has(Trait::Unversioned)
             && let Some(found) = self.llvm_version(&tool).filter(|&found| found != wanted)
         {
             return Err(Error::WrongVersion {

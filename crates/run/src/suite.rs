@@ -12,15 +12,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use recheck_base::lock;
 use serde::Serialize;
 
+use crate::cache::{Cache, Key};
+use crate::runner::{Cancel, Limits};
 use answer::{Answer, Verdict};
-pub use answer::{FolderConfig, Suite};
 use python::Server;
 
-use crate::cache::{Cache, Key};
-use crate::lock;
-use crate::runner::{Cancel, Limits};
+pub use answer::{FolderConfig, Suite};
 
 /// Where lit's package comes from. With neither, Python must find it unaided.
 #[derive(Clone, Debug, Default, Hash, Serialize)]

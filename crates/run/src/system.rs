@@ -7,11 +7,10 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
+use recheck_base::lock;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-
-use crate::lock;
 
 const IS_MACOS: bool = cfg!(target_os = "macos");
 

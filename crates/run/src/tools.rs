@@ -10,20 +10,19 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
-pub use warm::Backlog;
 
-use executable::Executable;
-pub use tool::Tool;
-use warm::Warm;
+use recheck_base::lock;
+use recheck_base::tool::{Trait, is_from_llvm, name as tool_name, with as tools_with};
 
 use crate::cache::Cache;
 use crate::error::Error;
-use crate::lit::{is_part_of_llvm, tool_name};
-use crate::lock;
 use crate::runner::{Environment, Process, Runner};
+use executable::Executable;
+use warm::Warm;
 
-/// The tools that can speak for a build, from the one that tells most.
-const REPORTERS: [&str; 5] = ["llc", "llvm-mca", "opt", "clang", "llvm-mc"];
+pub use warm::Backlog;
+
+pub use tool::Tool;
 
 /// How LLVM's tools are started.
 #[derive(Clone, Debug)]
@@ -148,7 +147,7 @@ impl Toolbox {
     /// Fails if the user named folders of tools, and the LLVM tool `program` would come from elsewhere.
     pub(crate) fn require_in_named_folder(&self, program: &str) -> Result<(), Error> {
         let name = tool_name(program);
-        let is_exempt = !is_part_of_llvm(name) || self.overrides(name);
+        let is_exempt = !is_from_llvm(name) || self.overrides(name);
         match self.search.named.first() {
             Some(folder) if !is_exempt && self.in_named_folder(program).is_none() => {
                 Err(Error::NotInFolder {
@@ -163,8 +162,7 @@ impl Toolbox {
     /// The program to ask about the build under test. Only if there is no build is it one on `PATH`.
     pub(crate) fn reporter(&self) -> Option<String> {
         let programs = || {
-            REPORTERS
-                .iter()
+            tools_with(Trait::Compiler)
                 .filter(|name| !matches!(self.override_for(name), Some(ToolOverride::Runner(_))))
         };
         if let Some(name) = programs().find(|name| self.overrides(name)) {
@@ -212,7 +210,7 @@ impl Toolbox {
 
     /// The path of a program, and whether somebody chose it.
     fn locate(&self, program: &str, main: &str) -> Option<(PathBuf, bool)> {
-        let is_llvm = is_part_of_llvm(tool_name(program));
+        let is_llvm = is_from_llvm(tool_name(program));
         if program.contains('/') {
             let named = is_llvm.then(|| self.in_named_folder(program)).flatten();
             return Some((named.or_else(|| which::which(program).ok())?, true));
@@ -258,7 +256,7 @@ impl Toolbox {
                     self.cache.clone(),
                 ));
                 let runner: Arc<dyn Runner> = if let Starts::Warm(backlog) = &self.starts
-                    && is_part_of_llvm(name)
+                    && is_from_llvm(name)
                 {
                     Arc::new(Warm::new(backlog.clone(), Arc::clone(&executable)))
                 } else {

@@ -1,8 +1,7 @@
 //! What a test's plan says about its generated checks.
 
 use crate::Run;
-use crate::generate::roles::Role;
-use crate::generate::task::Task;
+use crate::generate::generator::{Role, Task};
 use crate::syntax::layout::Layout;
 use crate::syntax::test::Test;
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use memchr::memmem;
+use recheck_base::scan::Scan;
 
 use super::versions::Versions;
-use crate::syntax::scan::Scan;
 use crate::syntax::source::BYTE_ORDER_MARK;
 
 /// The size of a marker, unless the attribute `conflict-marker-size` gives another.

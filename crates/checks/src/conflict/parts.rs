@@ -6,15 +6,13 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::format::Format;
-use crate::Run;
-use crate::generate::mc;
 use crate::syntax::check_line::{Prefixes, is_any_separator};
 use crate::syntax::checks::Checks;
 use crate::syntax::header::{self, Header};
-use crate::syntax::label;
 use crate::syntax::layout::Placement;
-use crate::syntax::outline;
 use crate::syntax::source::{self, Line};
+use crate::syntax::{label, outline};
+use crate::{Generator, Run};
 
 pub(super) struct Parts<'a> {
     pub(super) headers: Vec<Header<'a>>,
@@ -124,7 +122,12 @@ fn generated_lines(lines: &[Line<'_>], checks: &Checks<'_>, placement: Placement
         });
     }
     if placement == Placement::BelowLines {
-        marks[mc::users_lines(lines).len()..].fill(true);
+        marks[Generator::Mc
+            .behaviour()
+            .reorderable(lines)
+            .unwrap_or(lines)
+            .len()..]
+            .fill(true);
     }
     marks[source::footer(lines)].fill(true);
 

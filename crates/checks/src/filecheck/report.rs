@@ -8,10 +8,9 @@ use std::collections::BTreeMap;
 use std::range::RangeInclusive;
 
 use bstr::ByteSlice;
+use recheck_base::scan::{Scan, is_digit};
+use recheck_base::{Bytes, pattern};
 use rustc_hash::FxHashMap;
-
-use crate::Shared;
-use crate::syntax::scan::{Scan, is_digit, pattern};
 
 /// What FileCheck said when it was called with [`Report::ARGS`].
 #[derive(Clone, Debug)]
@@ -19,7 +18,7 @@ pub struct Report {
     /// Whether it exited with status 0.
     pub has_passed: bool,
     /// Its error output.
-    pub stderr: Shared,
+    pub stderr: Bytes,
 }
 
 /// Lines of a tool's output, numbered from 1. The start of the output is line 0.

@@ -1,25 +1,117 @@
 //! The output of any tool, read and placed by the patterns of a project's declaration.
 
+mod declaration;
+mod parts;
+mod posix;
 mod scrub;
+
+pub use declaration::Declaration;
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::{Scan, extent, is_blank, to_string};
 use rustc_hash::FxHashMap;
 
+use super::generator::{
+    Found, Generate, Heading, Job, Merging, Property, Reader, Reading, Row, Shape, Unit, Written,
+};
+use super::shared::merge::{Chosen, Merged};
+use super::shared::place::anchors::{self, Anchor};
+use super::shared::transcript::{self, Transcript, is_old_check};
+use crate::settings::release::Conventions;
+use crate::syntax::layout::Placement;
+use crate::syntax::text::{Block, escape};
+use crate::{Error, ToolCall};
+use parts::Functions;
 use scrub::Scrubber;
 
-use super::declaration::Functions;
-use super::job::{Job, Written};
-use super::merge::{Chosen, Merged};
-use super::place::anchors::{self, Anchor};
-use super::reader::Reader;
-use super::transcript::{self, Transcript, is_old_check};
-use super::unit::{Found, Heading, Reading, Unit};
-use crate::syntax::scan::{Scan, extent, is_blank, to_string};
-use crate::syntax::text::{Block, escape};
-use crate::{Declaration, Error};
+/// A declaration names the script, the tool and the marker itself.
+const WHOLE_OUTPUT: Row = Row {
+    name: "",
+    script: "",
+    tool: "",
+    options: &[],
+    marker: "",
+    placement: Placement::Transcript,
+    merging: Merging::AsWritten,
+    properties: &[Property::WritesNoFooter],
+};
+
+const BY_FUNCTION: Row = Row {
+    placement: Placement::AboveFunctions,
+    properties: &[Property::KeepsFirstLine, Property::WritesNoFooter],
+    ..WHOLE_OUTPUT
+};
+
+impl Generate for Declaration {
+    fn row(&self) -> &'static Row {
+        if self.table.functions.is_some() {
+            &BY_FUNCTION
+        } else {
+            &WHOLE_OUTPUT
+        }
+    }
+
+    fn shape(&self, _: &Conventions) -> Shape {
+        Shape::Any
+    }
+
+    fn suits(&self, _: &ToolCall) -> bool {
+        true
+    }
+
+    fn read(&self, reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
+        let lines = reader.output.lines().collect_vec();
+        let Some(functions) = &self.table.functions else {
+            let mut body = Transcript::default();
+            transcribe(reader, &lines, &mut Scrubber::new(self), &mut body)?;
+            return Ok(body.into_whole(reader.output));
+        };
+
+        let starts = lines.iter().enumerate();
+        let mut starts = starts
+            .filter_map(|(index, line)| Some((index, functions.start.find(line)?)))
+            .peekable();
+        let (mut units, mut namesakes) = (Vec::new(), Namesakes::default());
+        while let Some((first, (start, name))) = starts.next() {
+            let lines = &lines[first..starts.peek().map_or(lines.len(), |next| next.0)];
+            let last = lines.iter().position(|line| functions.end.0.is_match(line));
+            let lines = &lines[..last.map_or(lines.len(), |last| last + 1)];
+            units.push(Unit {
+                name: namesakes.next(&lines[0][name.clone()]),
+                ..function(reader, self, lines, start, name)?
+            });
+        }
+        Ok(units)
+    }
+
+    fn write<'a>(&self, job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
+        let Some(functions) = &self.table.functions else {
+            return transcript::write(job, readings);
+        };
+        let mut anchors = find_anchors(job, functions);
+        anchors::follow_emission_order(&mut anchors, readings);
+        let mut anchors = anchors::in_order(anchors).into_iter().peekable();
+
+        let merged = Merged::new(job, job.task.row.merging, readings);
+        let mut written = Written::default();
+        for line in &job.lines {
+            for anchor in anchors.peeking_take_while(|anchor| anchor.line == line.number) {
+                let leader = to_string(line.text.run_of(is_blank).0) + &job.task.marker;
+                for chosen in merged.blocks(&anchor.name) {
+                    block(&chosen, &leader, &mut written);
+                }
+                written.placed.push(anchor.name);
+            }
+            if job.is_frozen(line) || !is_old_check(job, line.text) {
+                written.text.line(line.text);
+            }
+        }
+        Ok(written)
+    }
+}
 
 /// Tells functions of the same name apart by their order, as with the methods of two types.
 #[derive(Default)]
@@ -34,34 +126,6 @@ impl<'a> Namesakes<'a> {
             _ => [name, format!("#{count}").as_bytes()].concat(),
         }
     }
-}
-
-pub(super) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
-    let Some(declaration) = &reader.task.declaration else {
-        return Ok(Vec::new());
-    };
-    let lines = reader.output.lines().collect_vec();
-    let Some(functions) = &declaration.table.functions else {
-        let mut body = Transcript::default();
-        transcribe(reader, &lines, &mut Scrubber::new(declaration), &mut body)?;
-        return Ok(body.into_whole(reader.output));
-    };
-
-    let starts = lines.iter().enumerate();
-    let mut starts = starts
-        .filter_map(|(index, line)| Some((index, functions.start.find(line)?)))
-        .peekable();
-    let (mut units, mut namesakes) = (Vec::new(), Namesakes::default());
-    while let Some((first, (start, name))) = starts.next() {
-        let lines = &lines[first..starts.peek().map_or(lines.len(), |next| next.0)];
-        let last = lines.iter().position(|line| functions.end.0.is_match(line));
-        let lines = &lines[..last.map_or(lines.len(), |last| last + 1)];
-        units.push(Unit {
-            name: namesakes.next(&lines[0][name.clone()]),
-            ..function(reader, declaration, lines, start, name)?
-        });
-    }
-    Ok(units)
 }
 
 /// Its label runs from `start` through its `name`. Its body starts with the rest of that line.
@@ -117,33 +181,6 @@ fn transcribe(
         }
     }
     Ok(())
-}
-
-pub(super) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
-    let functions = job
-        .task
-        .declaration
-        .as_ref()
-        .and_then(|it| it.table.functions.as_ref());
-    let mut anchors = functions.map_or_default(|functions| find_anchors(job, functions));
-    anchors::follow_emission_order(&mut anchors, readings);
-    let mut anchors = anchors::in_order(anchors).into_iter().peekable();
-
-    let merged = Merged::new(job, job.task.row.merging, readings);
-    let mut written = Written::default();
-    for line in &job.lines {
-        for anchor in anchors.peeking_take_while(|anchor| anchor.line == line.number) {
-            let leader = to_string(line.text.run_of(is_blank).0) + &job.task.marker;
-            for chosen in merged.blocks(&anchor.name) {
-                block(&chosen, &leader, &mut written);
-            }
-            written.placed.push(anchor.name);
-        }
-        if job.is_frozen(line) || !is_old_check(job, line.text) {
-            written.text.line(line.text);
-        }
-    }
-    Ok(written)
 }
 
 fn find_anchors(job: &Job<'_>, functions: &Functions) -> Vec<Anchor> {

@@ -1,5 +1,9 @@
 //! Runs a test's generators, one after another, to make a draft.
 
+mod frame;
+mod limit;
+mod old_checks;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -7,11 +11,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::job::{Job, Written};
-use super::reader::Readings;
-use super::task::Task;
-use super::unit::{Found, Reading, Unit};
-use super::{frame, limit, place, unit};
+use super::generator::{Found, Job, Property, Reading, ReadingCache, Task, Unit, Written, emitted};
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::{CheckLine, is_any_separator};
@@ -116,15 +116,17 @@ impl Draft {
             .iter()
             .map(|it| (it.index, it.units.clone()))
             .collect_vec();
-        place::old_checks::prepare(&mut job, &readings);
+        old_checks::prepare(&mut job, &readings);
         self.is_filtered |= !job.filters.is_empty();
-        self.can_append_blocks |= row.labels_symbols || row.checks_ir;
+        self.can_append_blocks |= row.has(Property::LabelsSymbols) || row.has(Property::ChecksIr);
         if !job.rules.finds_every_function {
             for reading in &mut readings {
                 reading.units.retain(|unit| unit.found == Found::ByScripts);
             }
         }
-        if job.filters.leave_gaps() && have_no_lines(&readings, row.unfiltered_lines) {
+        if job.filters.leave_gaps()
+            && have_no_lines(&readings, row.has(Property::KeepsFirstLine).into())
+        {
             self.barren_filters = Some(
                 job.options
                     .filters()
@@ -133,13 +135,13 @@ impl Draft {
             );
         }
 
-        let mut written = (row.write)(&job, &readings)?;
+        let mut written = job.task.generator.write(&job, &readings)?;
         let mut text = std::mem::take(&mut written.text).into_bytes();
         self.has_blocks |= !written.used.is_empty();
         let chosen = self.choose_functions(job.task, &written);
         self.emitted.extend(fates(&job, &written, &chosen, printed));
         if let Some(old_lines) = old_lines {
-            text = limit::splice(&job, &old_lines, &text, &unit::emitted(&readings), &chosen);
+            text = limit::splice(&job, &old_lines, &text, &emitted(&readings), &chosen);
             written.used.clear();
         }
         self.idle
@@ -224,7 +226,7 @@ pub(crate) struct Generators<'a> {
     pub(crate) tasks: &'a [Task],
     pub(crate) outputs: &'a dyn Outputs,
     /// One for each task.
-    readings: Vec<Readings>,
+    readings: Vec<ReadingCache>,
 }
 
 impl<'a> Generators<'a> {
@@ -233,7 +235,7 @@ impl<'a> Generators<'a> {
         tasks: &'a [Task],
         outputs: &'a dyn Outputs,
     ) -> Result<Self, Error> {
-        let readings = tasks.iter().map(Readings::new).try_collect()?;
+        let readings = tasks.iter().map(ReadingCache::new).try_collect()?;
         Ok(Self {
             test,
             tasks,
@@ -284,7 +286,7 @@ impl<'a> Generators<'a> {
         let regions = &regions(task, &lines)?;
         let runs = task.choose_runs(test, rules);
         let mut readings = memory.of((test, task), self.outputs, &runs, rules)?;
-        (task.row.align)(&mut readings);
+        task.generator.align(&mut readings);
         if rules.leaves_other_output && readings.iter().any(|reading| !reading.units.is_empty()) {
             readings.retain(|reading| !reading.units.is_empty() || reading.output.is_empty());
         }

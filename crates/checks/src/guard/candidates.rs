@@ -42,7 +42,10 @@ pub(super) fn find(
     run: usize,
 ) -> Result<Candidates, Error> {
     let (old, functions, names) = (guard.old, draft.functions_of(run), draft.names());
-    let mut hand_written = old.checks_of(run).filter(|check| !check.is_generated).collect_vec();
+    let mut hand_written = old
+        .checks_of(run)
+        .filter(|check| !check.is_generated)
+        .collect_vec();
 
     let fates: FxHashMap<_, _> = functions
         .iter()
@@ -78,7 +81,9 @@ pub(super) fn find(
                 }
                 (_, Some(Fate::Disputed)) => {}
                 // The generator writes no block for a function that the compiler made up.
-                (_, Some(Fate::Unplaced | Fate::LeftOut)) => hand_written.extend(generated.filter(&is_gone)),
+                (_, Some(Fate::Unplaced | Fate::LeftOut)) => {
+                    hand_written.extend(generated.filter(&is_gone))
+                }
                 (_, None) => orphans.push(generated.filter(&is_gone).collect_vec()),
             }
         }
@@ -92,7 +97,13 @@ pub(super) fn find(
 
 /// The indices of the `suspects` that may match output outside the bodies that `draft` lists. `orphans`
 /// are the blocks of renamed or deleted functions, which count only if all of a block may.
-fn may_match_outside<'c>(guard: &Guard<'_>, draft: &Draft, run: usize, mut suspects: Vec<&'c Check<'c>>, orphans: &[Vec<&'c Check<'c>>]) -> Result<BTreeSet<usize>, Error> {
+fn may_match_outside<'c>(
+    guard: &Guard<'_>,
+    draft: &Draft,
+    run: usize,
+    mut suspects: Vec<&'c Check<'c>>,
+    orphans: &[Vec<&'c Check<'c>>],
+) -> Result<BTreeSet<usize>, Error> {
     suspects.extend(orphans.concat());
     if suspects.is_empty() {
         return Ok(BTreeSet::new());
@@ -110,11 +121,16 @@ fn may_match_outside<'c>(guard: &Guard<'_>, draft: &Draft, run: usize, mut suspe
 }
 
 /// Tells whether none of the `new` checks has the literal text of an old one.
-fn is_absent_from<'c>(new: impl Iterator<Item = &'c Check<'c>> + Clone) -> impl Fn(&&Check<'_>) -> bool {
+fn is_absent_from<'c>(
+    new: impl Iterator<Item = &'c Check<'c>> + Clone,
+) -> impl Fn(&&Check<'_>) -> bool {
     // Most questions are about the first checks of a block, and need no set.
     let first = new.clone().take(2).collect_vec();
     let texts = LazyCell::new(|| FxHashSet::from_iter(new.map(literal_text)));
-    move |old| first.iter().all(|new| new.pattern() != old.pattern()) && !texts.contains(&literal_text(old))
+    move |old| {
+        first.iter().all(|new| new.pattern() != old.pattern())
+            && !texts.contains(&literal_text(old))
+    }
 }
 
 /// What is left of a pattern without its variables, whose names change more often.

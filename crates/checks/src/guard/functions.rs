@@ -4,10 +4,10 @@ use std::cell::LazyCell;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use recheck_base::scan::to_string;
 
 use crate::generate::draft::Fate;
 use crate::syntax::label::Names;
-use crate::syntax::scan::to_string;
 use crate::syntax::test::Test;
 use crate::{Draft, Loss, NoBlock, Unchecked, Warning};
 

@@ -1,6 +1,7 @@
 //! Gathers the evidence on a draft, puts back the checks that must stay, and makes sure that they work.
 
 use itertools::Itertools;
+use recheck_base::scan::to_string;
 use rustc_hash::FxHashSet;
 
 use super::Guard;
@@ -14,7 +15,6 @@ use crate::syntax::align::Alignment;
 use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
 use crate::syntax::edits::Edits;
-use crate::syntax::scan::to_string;
 use crate::syntax::test::Test;
 use crate::{Draft, Error, Loss, Obstacle, Warning};
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::{Plan, unread};
 use crate::generate::draft::Generators;
+use crate::generate::generator::Property;
 use crate::guard::{Guard, Guarded, Leniency};
 use crate::syntax::check_line::Directive;
 use crate::syntax::source::{self, Line};
@@ -138,7 +139,10 @@ impl Plan<'_> {
                 .map(|line| line.text)
         };
         draft.text == self.test.text
-            || self.tasks.iter().all(|task| task.row.ignores_old_blocks)
+            || self
+                .tasks
+                .iter()
+                .all(|task| task.row.has(Property::IgnoresOldBlocks))
                 && frame(self.test.text).eq(frame(&draft.text))
     }
 }
@@ -272,7 +276,7 @@ impl<T: Tools> Chooser<'_, T> {
             .plan
             .tasks
             .iter()
-            .any(|task| task.row.reads_whole_output);
+            .any(|task| !task.row.has(Property::MakesOwnInput));
         let runs = draft.runs().filter(|_| reads_output).collect_vec();
         let (mut guarded, mut outputs) = (guard.apply(draft)?, self.tools.outputs(&runs)?);
         for _ in 0..=MAX_REDRAFTS {

@@ -1,13 +1,13 @@
 //! Finds the functions whose checks fail, so that the others can be left alone.
 
 use itertools::Itertools;
+use recheck_base::scan::to_string;
 
 use super::Plan;
 use crate::filecheck::{self, Verdict};
 use crate::guard::Leniency;
 use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
-use crate::syntax::scan::to_string;
 use crate::{Checker, Error, Outputs, Strategy};
 
 impl Plan<'_> {

@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::tasks::Planner;
-use crate::generate::author::Author;
-use crate::generate::roles::Role;
-use crate::generate::task::Task;
+use super::author::Author;
+use super::planner::Planner;
+use crate::generate::generator::{Property, Role, Task};
 use crate::settings::options::Opt;
 use crate::syntax::test::Test;
-use crate::{Error, Generator, Options, Run};
+use crate::{Error, Generator, Options, Run, ToolCall};
 
 /// Adds a generator to a test that has none, and one for each other kind of run that has no checks.
 pub(super) fn add_missing(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
@@ -50,16 +49,17 @@ pub(super) fn add_missing(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Resul
 }
 
 /// Adds each generator that may find its kind of output in the runs of another.
-pub(super) fn add_borrowers(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
+pub(super) fn add_for_other_tools(
+    planner: &Planner<'_>,
+    tasks: &mut Vec<Task>,
+) -> Result<(), Error> {
     for &generator in Generator::ALL {
-        let row = generator.row();
-        let is_present = tasks.iter().any(|task| task.row.name == row.name);
-        let Some(loan) = row.loan.as_ref().filter(|_| !is_present) else {
-            continue;
-        };
-        let is_lent = |run: &Run| run.stage(loan.tool).is_some_and(loan.suits);
-        if planner.test.runs.iter().any(is_lent) {
-            let options = planner.request.options.then(&Options::with_tool(loan.tool));
+        let is_present = tasks.iter().any(|task| task.row.name == generator.name());
+        let mut runs = planner.test.runs.iter();
+        if !is_present
+            && let Some(tool) = runs.find_map(|run| generator.behaviour().other_tool_in(run))
+        {
+            let options = planner.request.options.then(&Options::with_tool(tool));
             tasks.push(planner.task(Author::BuiltIn(generator), None, &options)?);
         }
     }
@@ -82,7 +82,7 @@ fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
     let owner = request
         .options
         .value(Opt::Tool)
-        .and_then(|tool| likest(test, &authors, tool));
+        .and_then(|tool| closest_author(test, &authors, tool));
     let without_tool = request.options.only(|opt| opt != Opt::Tool);
     let mut tasks = Vec::new();
     for (index, &author) in authors.iter().enumerate() {
@@ -98,15 +98,21 @@ fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
 }
 
 /// The index of the author whose own tool is called most like `tool` is.
-fn likest(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option<usize> {
+fn closest_author(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option<usize> {
     let calls = test.runs.iter().filter_map(|run| run.stage(tool));
+    let is_known_by = |author: &Author<'_>, call: &ToolCall| {
+        let mut properties = author.row().properties.iter();
+        properties.any(
+            |property| matches!(property, Property::KnownByOptions(options) if call.has(options)),
+        )
+    };
     let takers = authors.iter().enumerate().filter(|(_, author)| {
         author.declaration().is_none() && author.row().options.contains(&Opt::Tool)
     });
     takers
         .cartesian_product(calls)
-        .filter(|((_, author), call)| (author.row().suits)(call))
-        .min_by_key(|((_, author), call)| !call.has(author.row().telling_options))
+        .filter(|((_, author), call)| author.behaviour().suits(call))
+        .min_by_key(|((_, author), call)| !is_known_by(author, call))
         .map(|((index, _), _)| index)
 }
 
@@ -114,13 +120,14 @@ fn likest(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option<usize> 
 fn suits(test: &Test<'_>, task: &Task, run: usize) -> bool {
     let call = test.runs[run].stage(task.tool());
     let call = call.or_else(|| test.runs[run].stage(&task.usual_tool));
-    task.roles[run] != Role::Foreign && call.is_some_and(task.row.suits)
+    task.roles[run] != Role::Foreign && call.is_some_and(|call| task.generator.suits(call))
 }
 
-/// The same, or what the task checks beside that.
+/// Whether the run prints what the task is for, or what it checks beside that.
 fn handles(test: &Test<'_>, task: &Task, run: usize) -> bool {
     let call = task.call_in(&test.runs[run]);
-    let is_beside = task.roles[run] != Role::Foreign && call.is_some_and(task.row.also_suits);
+    let is_beside = task.roles[run] != Role::Foreign
+        && call.is_some_and(|call| task.generator.also_suits(call));
     is_beside || suits(test, task, run)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::generate::author::Author;
+use super::author::Author;
 use crate::settings::options::Opt;
 use crate::syntax::header::{self, Header};
 use crate::{Declaration, Generator, Options, Release, Skip, Target};

@@ -1,10 +1,11 @@
 //! Finds comments that look like checks, and that FileCheck never reads.
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
+use recheck_base::scan::{Scan, is_word};
 use rustc_hash::FxHashSet;
 
 use crate::syntax::check_line::{CheckLine, Directive, comment_text};
-use crate::syntax::scan::{Scan, is_word, pattern};
 use crate::syntax::test::Test;
 use crate::{Quote, Warning};
 

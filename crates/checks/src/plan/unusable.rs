@@ -2,10 +2,11 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::to_string;
+use recheck_base::shell::{self, option};
+use recheck_base::tool::{self, Trait};
 
-use crate::generate::task::Task;
-use crate::syntax::command::{option, tool_name};
-use crate::syntax::scan::to_string;
+use crate::generate::generator::Task;
 use crate::syntax::test::Test;
 use crate::{Cause, Error, Run, ToolCall, Unusable};
 
@@ -29,7 +30,7 @@ const OTHER_CLANG_OUTPUT: &[&str] = &[
     "o",
 ];
 
-fn prints_analysis(opt: &ToolCall) -> bool {
+fn has_print_pass(opt: &ToolCall) -> bool {
     opt.args.iter().any(|arg| arg.contains("print<"))
 }
 
@@ -41,21 +42,21 @@ fn emits_no_text(tool: &ToolCall) -> bool {
 const MISTAKES: &[Mistake] = &[
     Mistake {
         tool: "opt",
-        is_made: |opt| prints_analysis(opt) && !opt.pipes_stderr,
+        is_made: |opt| has_print_pass(opt) && !opt.pipes_stderr,
         cause: Cause::ErrorStream,
         without: &["S", "disable-output", "o"],
         with: "-disable-output 2>&1",
     },
     Mistake {
         tool: "opt",
-        is_made: |opt| opt.has(&["disable-output"]) && !prints_analysis(opt),
+        is_made: |opt| opt.has(&["disable-output"]) && !has_print_pass(opt),
         cause: Cause::NoOutput,
         without: &["S", "disable-output", "o"],
         with: "-S",
     },
     Mistake {
         tool: "opt",
-        is_made: |opt| !opt.has(&["S"]) && !prints_analysis(opt),
+        is_made: |opt| !opt.has(&["S"]) && !has_print_pass(opt),
         cause: Cause::Bitcode,
         without: &["o"],
         with: "-S",
@@ -90,15 +91,14 @@ const MISTAKES: &[Mistake] = &[
     },
 ];
 
-/// The tools that checks are generated for, and what makes each print to a pipe.
-const TOOLS: &[(&str, &str)] = &[
-    ("llc", "-o -"),
-    ("clang", "-o -"),
-    ("opt", ""),
-    ("llvm-mc", ""),
-    ("llvm-mca", ""),
-    ("llubi", ""),
-];
+/// What makes a compiler print to a pipe, where it does not by default.
+fn to_pipe(tool: &ToolCall) -> &'static str {
+    if tool.is("llc") || tool.is("clang") {
+        "-o -"
+    } else {
+        ""
+    }
+}
 
 /// A first RUN line for a test with one of these extensions. The last is for any other.
 const STARTERS: &[(&[&str], &str)] = &[
@@ -183,11 +183,14 @@ fn run_lines(test: &Test<'_>) -> Vec<WrittenLine> {
             None => joined.push((line.number, to_string(lead) + "RUN:", to_string(command))),
         }
     }
-    let words = |stage: &str| stage.split_whitespace().map(String::from).collect();
+    let words = |stage: Vec<&[u8]>| stage.into_iter().map(to_string).collect();
     let written = |(number, lead, command): (_, _, String)| WrittenLine {
         number,
         lead,
-        stages: command.split('|').map(words).collect(),
+        stages: shell::stages(command.as_bytes())
+            .into_iter()
+            .map(words)
+            .collect(),
     };
     joined.into_iter().map(written).collect()
 }
@@ -198,7 +201,7 @@ fn call(words: &[String]) -> Option<ToolCall> {
         .iter()
         .position(|word| word != "not" && word != "--crash")?;
     let (program, args) = words[start..].split_first()?;
-    let is_clang = program.starts_with("%clang") || tool_name(program) == "clang++";
+    let is_clang = program.starts_with("%clang") || tool::name(program).starts_with("clang++");
     let front_end = program.starts_with("%clang_cc1").then(|| "-cc1".to_owned());
     Some(ToolCall {
         program: if is_clang { "clang" } else { program }.into(),
@@ -233,16 +236,14 @@ impl WrittenLine {
 
     /// What is wrong with the line, if it calls a known tool.
     fn mend(&self) -> Option<Unusable> {
-        let (index, tool, to_pipe) =
-            self.stages
-                .iter()
-                .enumerate()
-                .rev()
-                .find_map(|(index, words)| {
-                    let tool = call(words)?;
-                    let &(_, to_pipe) = TOOLS.iter().find(|(name, _)| tool.is(name))?;
-                    Some((index, tool, to_pipe))
-                })?;
+        let compiler = |(index, words): (usize, &Vec<String>)| {
+            Some((
+                index,
+                call(words).filter(|tool| tool.is_a(Trait::Compiler))?,
+            ))
+        };
+        let (index, tool) = self.stages.iter().enumerate().rev().find_map(compiler)?;
+        let to_pipe = to_pipe(&tool);
         let mistake = MISTAKES
             .iter()
             .find(|it| tool.is(it.tool) && (it.is_made)(&tool));
@@ -282,7 +283,7 @@ impl WrittenLine {
         let resolved = run.and_then(|run| run.stages.first().cloned());
         let cause = match resolved.or_else(|| call(&self.stages[0])) {
             _ if self.checker().is_none() => Cause::NoFileCheck,
-            Some(tool) if !TOOLS.iter().any(|it| tool.is(it.0)) && !tool.is("FileCheck") => {
+            Some(tool) if !tool.is_a(Trait::Compiler) && !tool.is("FileCheck") => {
                 Cause::UnknownTool(tool.program)
             }
             _ => Cause::Unclear,

@@ -5,10 +5,11 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 use itertools::Itertools;
+use recheck_base::scan::{Scan, extent, is_blank, is_word, splice};
+use recheck_base::{pattern, shell};
 
 use crate::Error;
 use crate::syntax::check_line::{CheckLine, Prefixes};
-use crate::syntax::scan::{extent, pattern};
 use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 
@@ -58,18 +59,11 @@ impl<'t> Edit<'t> {
         }
         self.clear_up_after_gone_prefixes();
         self.splices.sort_by_key(|(range, _)| range.start);
-        let (old, mut new, mut copied) = (self.test.text, Vec::new(), 0);
-        for (range, replacement) in self.splices {
-            new.extend(&old[copied..range.start]);
-            new.extend(replacement.as_bytes());
-            copied = range.end;
-        }
-        new.extend(&old[copied..]);
-        Some(new)
+        Some(splice(self.test.text, self.splices))
     }
 
-    /// Takes them from the footer. Their other checks pass to a prefix that is left, so that
-    /// regenerating replaces them.
+    /// Takes the prefixes that no run has any more from the footer. Their other checks get a prefix
+    /// that is left, so that regenerating replaces them.
     fn clear_up_after_gone_prefixes(&mut self) {
         let test = self.test;
         let left: Prefixes<'_> = self.lists.iter().flatten().collect();
@@ -130,21 +124,36 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         command.extend(test.text[span.clone()].trim_end_with(|c| c == '\\'));
     }
 
-    let option = |found: regex::bytes::Captures<'_>| {
-        let range = |it: regex::bytes::Match<'_>| start + it.start()..start + it.end();
-        let [whole, name, joint, value] =
-            [0, 1, 2, 3].map(|it| found.get(it).map_or_default(range));
-        PrefixOption {
-            whole,
-            name,
-            joint,
-            value,
-        }
+    let words = Vec::from_iter(shell::tokens(&command).map(|token| token.text));
+    let span = |part: &[u8]| {
+        let range = extent(&command, part, part);
+        start + range.start..start + range.end
     };
-    let options = pattern!(r#"[ \t]?(--?check-prefix(?:es)?)(=|\s+)["']?([\w,-]+)["']?"#)
-        .captures_iter(&command)
-        .map(option)
-        .collect_vec();
+    let option = |(index, word): (usize, &&[u8])| {
+        let found =
+            pattern!(r"^(--?check-prefix(?:es)?)(=|$)").captures(word.trim_start_with(is_quote))?;
+        let (name, rest) = (
+            span(found.get(1)?.as_bytes()),
+            word.trim_start_with(is_quote).after(&found[0])?,
+        );
+        let quoted = if found[2].is_empty() {
+            words.get(index + 1)?
+        } else {
+            rest
+        };
+        let (value, after) = quoted
+            .trim_start_with(is_quote)
+            .some_of(|byte| is_word(byte) || b",-".contains(&byte))?;
+        let follows_blank = is_blank(test.text[name.start - 1]);
+        Some(PrefixOption {
+            whole: name.start - usize::from(follows_blank)
+                ..span(after.trim_start_with(is_quote)).start,
+            joint: name.end..span(quoted).start,
+            name,
+            value: span(value),
+        })
+    };
+    let options = words.iter().enumerate().filter_map(option).collect_vec();
     let values = options.iter().map(|it| &test.text[it.value.clone()]);
     let listed = values.flat_map(|value| value.split_str(","));
 
@@ -161,6 +170,10 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
     } else {
         Err(refuse("a substitution gives the RUN line its prefixes"))
     }
+}
+
+fn is_quote(char: char) -> bool {
+    matches!(char, '"' | '\'')
 }
 
 /// Gives each option as many prefixes as it had, and the last one the rest.

@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::pattern;
 use rustc_hash::FxHashSet;
 
 use crate::syntax::check_line::{CheckLine, Directive, Prefixes, is_any_separator};
 use crate::syntax::checks::Checks;
 use crate::syntax::layout::Layout;
-use crate::syntax::scan::pattern;
 use crate::syntax::source::Line;
 use crate::syntax::test::Test;
 

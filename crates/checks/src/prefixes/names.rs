@@ -8,12 +8,12 @@ mod words;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::pattern;
 use rustc_hash::FxHashSet;
 
 use super::lists::Lists;
 use super::runs::Runs;
 use crate::Run;
-use crate::syntax::scan::pattern;
 use crate::syntax::test::Test;
 use traits::Traits;
 use words::{Manner, Vocabulary, cover};

@@ -9,8 +9,9 @@ mod optimize;
 
 use super::lists::Lists;
 use super::runs::Runs;
-use crate::generate::merge::Merging;
+use crate::generate::generator::Merging;
 use classes::Classes;
+
 pub(super) use fix::Past;
 
 /// What to choose prefixes for.

@@ -3,17 +3,17 @@
 use bstr::ByteSlice;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use recheck_base::pattern;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lists::Lists;
 use super::runs::Runs;
 use super::solve::{Agreement, Past};
-use crate::generate::job::Job;
-use crate::generate::unit::{Heading, Reading, Unit, emitted};
+use crate::generate::generator::emitted;
+use crate::generate::generator::{Heading, Job, Reading, Unit};
 use crate::settings::options::Opt;
 use crate::syntax::check_line::{CheckLine, Directive};
 use crate::syntax::outline;
-use crate::syntax::scan::pattern;
 
 /// One version of a function, and the runs that print it.
 struct Variant<'a> {
@@ -165,7 +165,9 @@ fn functions<'a>(
                 continue;
             }
             let variants = functions.entry(&unit.name).or_default();
-            let agrees = |it: &&mut Variant<'_>| job.task.row.agree(it.unit, unit);
+            let agrees = |it: &&mut Variant<'_>| {
+                it.unit.is_same(unit) || job.task.generator.nearly_equal(it.unit, unit)
+            };
             match variants.iter_mut().find(agrees) {
                 Some(variant) => variant.runs |= runs,
                 None => variants.push(Variant { unit, runs }),

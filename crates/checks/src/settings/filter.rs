@@ -1,9 +1,10 @@
 //! Users' regular expressions, and the filters made of them.
 
 use fancy_regex::{BytesMode, Regex, RegexBuilder};
+use recheck_base::python;
 
+use super::options::{Opt, Options};
 use crate::Error;
-use crate::settings::options::{Opt, Options};
 use crate::syntax::text::escape;
 
 /// A regular expression in Python's dialect, matched against bytes.
@@ -14,7 +15,7 @@ pub(crate) struct UserPattern {
 
 impl UserPattern {
     pub(crate) fn new(source: &str) -> Result<Self, Error> {
-        let regex = RegexBuilder::new(&from_python(source))
+        let regex = RegexBuilder::new(&python::translate(source))
             .bytes_mode(BytesMode::Ascii)
             .build();
         Ok(Self {
@@ -73,33 +74,6 @@ fn problem(pattern: &str, error: &fancy_regex::Error) -> Error {
         pattern: pattern.into(),
         message: error.to_string(),
     }
-}
-
-/// In Python `\<` and `\>` are literal, `\Z` is the very end, and sets do not nest.
-fn from_python(source: &str) -> String {
-    let mut translated = String::new();
-    let mut set_start = None;
-    let mut chars = source.chars();
-    while let Some(c) = chars.next() {
-        match (c, set_start) {
-            ('\\', _) => match chars.next() {
-                Some(literal @ ('<' | '>')) => translated.push(literal),
-                Some('Z') => translated.push_str(r"\z"),
-                other => translated.extend(['\\'].into_iter().chain(other)),
-            },
-            ('[', None) => {
-                translated.push(c);
-                set_start = Some(translated.len());
-            }
-            (']', Some(start)) if !matches!(&translated[start..], "" | "^") => {
-                translated.push(c);
-                set_start = None;
-            }
-            ('[' | ']' | '&' | '~', Some(_)) => translated.extend(['\\', c]),
-            _ => translated.push(c),
-        }
-    }
-    translated
 }
 
 /// The `--filter`, `--filter-out` and `--filter-out-after` of a test.

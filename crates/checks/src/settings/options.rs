@@ -75,7 +75,7 @@ impl Options {
     /// is passed over with its values, and these words are returned too.
     pub(crate) fn in_line(
         accepted: &[Opt],
-        ignored: &[&str],
+        ignored: &[String],
         line: Line<'_>,
     ) -> Result<(Self, Vec<String>), Error> {
         let problem = |message: String| Error::Options {
@@ -90,7 +90,9 @@ impl Options {
         let mut is_ignored = false;
         for word in words::split(text).ok_or_else(|| problem("a quote is never closed".into()))? {
             if word.starts_with('-') && word.parse::<f64>().is_err() {
-                is_ignored = ignored.contains(&word.split('=').next().unwrap_or_default());
+                is_ignored = ignored
+                    .iter()
+                    .any(|known| known == word.split('=').next().unwrap_or_default());
             }
             if is_ignored {
                 passed_over.push(words::bare(&word));

@@ -11,7 +11,7 @@ use super::source;
 use super::test::Test;
 
 /// Compares two lists. Items are numbered first, so that the algorithms are compiled only once.
-pub(crate) fn diff<T: Hash + Eq>(
+pub fn diff<T: Hash + Eq>(
     algorithm: Algorithm,
     old: impl IntoIterator<Item = T>,
     new: impl IntoIterator<Item = T>,

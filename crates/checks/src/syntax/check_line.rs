@@ -1,14 +1,14 @@
 //! Recognises check lines.
 
-use super::pattern::{self, Part};
 use bstr::ByteSlice;
+use recheck_base::scan::{Scan, is_digit, is_word};
 use rustc_hash::FxHashSet;
 
-use crate::syntax::scan::{Scan, is_digit, is_word};
+use super::pattern::{self, Part};
 
 /// What a check line asks of FileCheck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Directive {
+pub enum Directive {
     Plain,
     Next,
     Same,
@@ -46,11 +46,11 @@ impl Directive {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct CheckLine<'a> {
-    pub(crate) prefix: &'a [u8],
-    pub(crate) directive: Directive,
+pub struct CheckLine<'a> {
+    pub prefix: &'a [u8],
+    pub directive: Directive,
     /// All that follows the colon.
-    pub(crate) padded_pattern: &'a [u8],
+    pub padded_pattern: &'a [u8],
 }
 
 impl<'a> CheckLine<'a> {
@@ -65,7 +65,7 @@ impl<'a> CheckLine<'a> {
         })
     }
 
-    pub(crate) fn pattern(&self) -> &'a [u8] {
+    pub fn pattern(&self) -> &'a [u8] {
         self.padded_pattern.trim_ascii()
     }
 
@@ -80,7 +80,7 @@ impl<'a> CheckLine<'a> {
     }
 
     /// Whether it is on the `Function Attrs:` comment that IR has above a function.
-    pub(crate) fn is_on_attributes(&self) -> bool {
+    pub fn is_on_attributes(&self) -> bool {
         self.directive == Directive::Plain && self.pattern().starts_with(b"Function Attrs:")
     }
 

@@ -13,28 +13,27 @@
 
 use std::ops::Deref;
 
-use super::pattern::literals;
-use super::scan::{push_squeezed, squeezed};
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::{Scan, push_squeezed, squeezed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check_line::{CheckLine, Directive, Prefixes, comment_text};
 use super::outline::Span;
-use super::scan::Scan;
+use super::pattern::literals;
 use super::source::Line;
 
 /// A check, and where it stands.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Check<'a> {
+pub struct Check<'a> {
     line: CheckLine<'a>,
     /// The index of its line.
-    pub(crate) index: usize,
+    pub index: usize,
     /// The code before it on its line, as in `ret void ; CHECK: ret`.
     pub(crate) code: &'a [u8],
     /// The index of its block.
-    pub(crate) block: usize,
+    pub block: usize,
     /// Whether the test's generator could have written it: this directive, in this layout, at this
     /// place. [`Layout::mark`](super::layout::Layout::mark) sets it.
     pub(crate) is_generated: bool,
@@ -50,35 +49,35 @@ impl<'a> Deref for Check<'a> {
 
 /// Checks with one prefix that no code, separator or further label comes between.
 #[derive(Clone, Debug)]
-pub(crate) struct Block<'a> {
+pub struct Block<'a> {
     pub(crate) prefix: &'a [u8],
     /// Indices into [`Checks::all`]. There is at least one.
     pub(crate) checks: Vec<usize>,
     /// Its `-LABEL` check, which only a check on `Function Attrs:` may precede.
-    pub(crate) label: Option<CheckLine<'a>>,
-    pub(crate) place: Place,
+    pub label: Option<CheckLine<'a>>,
+    pub place: Place,
 }
 
 /// Where a block stands among the code of the test.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub struct Place {
     /// The index of the function that it stands in, among those of the test.
-    pub(crate) function: Option<usize>,
+    pub function: Option<usize>,
     /// The index of the last line of code above it.
     pub(crate) code_above: Option<usize>,
     /// Whether an empty line lies between that code and the block.
     pub(crate) is_detached: bool,
     /// Whether no code follows it.
-    pub(crate) is_at_end: bool,
+    pub is_at_end: bool,
     /// Whether it stands between two `;.` lines, as generated checks on globals do.
     pub(crate) is_fenced: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Checks<'a> {
+pub struct Checks<'a> {
     /// In the order of the text, without the stubs.
-    pub(crate) all: Vec<Check<'a>>,
-    pub(crate) blocks: Vec<Block<'a>>,
+    pub all: Vec<Check<'a>>,
+    pub blocks: Vec<Block<'a>>,
     /// The prefixes of the checks that match anything, as those of the footer do.
     pub(crate) stubs: Vec<&'a [u8]>,
 }

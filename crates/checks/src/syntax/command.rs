@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-
-use super::scan::{Scan, is_digit, to_string};
+use recheck_base::scan::to_string;
+use recheck_base::shell::option;
+use recheck_base::tool;
 
 /// One call of FileCheck in a test, with the commands that make its input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,6 +67,20 @@ impl Run {
         }
     }
 
+    /// The value that the last stage with any of these options gives it.
+    pub fn value<'s>(&'s self, options: &'s [&str]) -> Option<&'s str> {
+        self.stages
+            .iter()
+            .rev()
+            .find_map(|stage| stage.value(options))
+    }
+
+    /// The triple or the architecture that it names.
+    pub fn triple(&self) -> Option<&str> {
+        self.value(&["mtriple", "triple"])
+            .or_else(|| self.value(&["march", "arch"]))
+    }
+
     pub(crate) fn lies_within(&self, text: &[u8]) -> bool {
         let bounds = self.spans.iter().flat_map(|span| [span.start, span.end]);
         bounds.chain([text.len()]).is_sorted()
@@ -93,20 +108,19 @@ impl Run {
     }
 }
 
-/// What a program is known by: its name without a folder, `.exe`, or a version as in `llc-22`.
-pub(crate) fn tool_name(program: &str) -> &str {
-    let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
-    let name = file.trim_suffix(".exe");
-    let is_version = |text: &str| text.split('.').all(|part| part.as_bytes().is_all(is_digit));
-    name.rsplit_once('-')
-        .filter(|(_, version)| is_version(version))
-        .map_or(name, |(name, _)| name)
-}
-
 impl ToolCall {
     /// Whether it runs this tool, by whichever path or version.
     pub(crate) fn is(&self, tool: &str) -> bool {
-        tool_name(&self.program) == tool_name(tool)
+        tool::name(&self.program) == tool::name(tool)
+    }
+
+    /// Whether its tool has this trait.
+    pub(crate) fn is_a(&self, wanted: tool::Trait) -> bool {
+        tool::named(tool::name(&self.program)).has(wanted)
+    }
+
+    pub(crate) fn writes_object(&self) -> bool {
+        self.value(&["filetype"]) == Some("obj")
     }
 
     /// Whether the next stage gets its diagnostics, and nothing else.
@@ -128,32 +142,9 @@ impl ToolCall {
     }
 }
 
-/// The name of an option without its dashes, and any value after `=`.
-pub(crate) fn option(arg: &str) -> Option<(&str, Option<&str>)> {
-    let option = arg.strip_prefix("--").or_else(|| arg.strip_prefix('-'))?;
-    Some(
-        option
-            .split_once('=')
-            .map_or((option, None), |(name, value)| (name, Some(value))),
-    )
-}
-
 fn values<'a>(args: &'a [String], names: &'a [&str]) -> impl Iterator<Item = &'a str> {
     args.iter().enumerate().filter_map(|(index, arg)| {
         let (_, value) = option(arg).filter(|(name, _)| names.contains(name))?;
         value.or_else(|| args.get(index + 1).map(String::as_str))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::tool_name;
-
-    #[test]
-    fn a_tool_is_known_by_its_name() {
-        for program in ["llvm-mc", "/opt/x-1/llvm-mc-22", r"C:\b\llvm-mc-22.1.exe"] {
-            assert_eq!(tool_name(program), "llvm-mc");
-        }
-        assert_eq!(tool_name("llc-x86"), "llc-x86");
-    }
 }

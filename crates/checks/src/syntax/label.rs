@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
+use recheck_base::scan::{Scan, is_name};
 use rustc_hash::FxHashSet;
 
 use super::check_line::{CheckLine, Directive};
 use super::outline::{machine_function_name, split_ir_name, unquote};
 use super::pattern::literals;
-use super::scan::{Scan, is_name, pattern};
 
 /// A label of IR, such as `define i32 @f(`, cut around its name.
 pub(crate) struct IrLabel<'a> {
@@ -33,7 +34,7 @@ impl<'a> IrLabel<'a> {
 
 /// What a block lists, as far as its label tells.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Language {
+pub enum Language {
     /// As under `f:`.
     Assembly,
     /// As under `name: f`.
@@ -46,7 +47,7 @@ pub(crate) enum Language {
 }
 
 impl Language {
-    pub(crate) fn of(label: &[u8]) -> Self {
+    pub fn of(label: &[u8]) -> Self {
         match label {
             _ if label.starts_with(b"name:") => Self::Mir,
             [.., b':'] => Self::Assembly,
@@ -58,7 +59,7 @@ impl Language {
 }
 
 /// The name in a generated label, as far as the label alone tells.
-pub(crate) fn name(pattern: &[u8]) -> Cow<'_, [u8]> {
+pub fn name(pattern: &[u8]) -> Cow<'_, [u8]> {
     if let Some(symbol) = pattern.strip_suffix(b":") {
         unquote(symbol)
     } else if let Some(title) = pattern
@@ -77,7 +78,7 @@ pub(crate) fn name(pattern: &[u8]) -> Cow<'_, [u8]> {
 
 /// The names of some functions, by which label checks can be told apart.
 #[derive(Default)]
-pub(crate) struct Names<'a>(pub(crate) FxHashSet<&'a [u8]>);
+pub struct Names<'a>(pub FxHashSet<&'a [u8]>);
 
 impl<'a> Names<'a> {
     pub(crate) fn get(&self, name: &[u8]) -> Option<&'a [u8]> {
@@ -92,7 +93,7 @@ impl<'a> Names<'a> {
     }
 
     /// The function whose start `check` matches, however its label is spelled.
-    pub(crate) fn labelled_by(&self, check: &CheckLine<'_>) -> Option<&'a [u8]> {
+    pub fn labelled_by(&self, check: &CheckLine<'_>) -> Option<&'a [u8]> {
         let whole = check.pattern();
         let is_label = match check.directive {
             Directive::Label => true,

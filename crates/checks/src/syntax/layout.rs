@@ -21,7 +21,7 @@ use super::label::{self, Language};
 
 /// What gets a block of checks, and where that stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Placement {
+pub enum Placement {
     /// At the top of each IR function.
     InIrFunctions,
     /// At the top of each machine function, or of its IR function if it has none.
@@ -38,7 +38,7 @@ pub(crate) enum Placement {
 
 impl Placement {
     /// Whether the units are functions, each checked under a label.
-    pub(crate) fn has_labels(self) -> bool {
+    pub fn has_labels(self) -> bool {
         self.is_within_functions() || self == Self::AboveFunctions
     }
 
@@ -46,7 +46,7 @@ impl Placement {
         matches!(self, Self::InIrFunctions | Self::InMachineFunctions)
     }
 
-    pub(crate) fn is_at_end(self) -> bool {
+    pub fn is_at_end(self) -> bool {
         matches!(self, Self::Report | Self::Transcript)
     }
 }
@@ -184,7 +184,8 @@ impl Layout {
                 };
                 chains.retain(|chain| {
                     Some(chain[0].0) == longest
-                        || language == Language::Mir && (starts(chain, "fixedStack:") || starts_block(chain))
+                        || language == Language::Mir
+                            && (starts(chain, "fixedStack:") || starts_block(chain))
                 });
             }
             // A plain check starts a basic block, which has at least one instruction.

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
+use recheck_base::scan::{Scan, is_blank, is_name, without_comment};
 
-use crate::syntax::check_line::comment_text;
-
-use crate::syntax::scan::{Scan, is_blank, is_name, pattern, without_comment};
-use crate::syntax::source::Line;
+use super::check_line::comment_text;
+use super::source::Line;
 
 /// How many lines may lie between `define` and the function's name.
 const MAX_HEAD_LINES: usize = 20;
 
 /// A function of the test.
-pub(crate) struct Span<'a> {
-    pub(crate) name: Cow<'a, [u8]>,
+pub struct Span<'a> {
+    pub name: Cow<'a, [u8]>,
     /// Indices into the lines.
     pub(crate) lines: Range<usize>,
 }

@@ -1,8 +1,7 @@
 //! The pattern of a check, cut into text, regular expressions and variables.
 
 use bstr::ByteSlice;
-
-use super::scan::{Scan, is_word};
+use recheck_base::scan::{Scan, is_word};
 
 /// A part of a pattern, with any brackets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +43,7 @@ fn bracketed(text: &[u8]) -> Option<Part<'_>> {
 }
 
 /// The length of the `[[NAME]]` or `[[NAME:pattern]]` that `text` starts with.
-pub(crate) fn variable_len(text: &[u8]) -> Option<usize> {
+pub fn variable_len(text: &[u8]) -> Option<usize> {
     let inner = text.after("[[").filter(|inner| !inner.starts_with(b"["))?;
     let mut depth = 0;
     for (at, &byte) in inner.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::Scan;
 use rustc_hash::FxHashSet;
 
 use super::check_line::{CheckLine, Directive, Prefixes, is_any_separator};
@@ -11,28 +12,27 @@ use super::header::{self, Header};
 use super::label::Names;
 use super::outline::{self, Span};
 use super::pattern::{self, Mention};
-use super::scan::Scan;
 use super::source::{self, Line};
 
-pub(crate) struct Test<'a> {
+pub struct Test<'a> {
     /// That of its file name, such as `ll`.
     pub(crate) extension: &'a str,
     pub(crate) text: &'a [u8],
-    pub(crate) lines: Vec<Line<'a>>,
-    pub(crate) headers: Vec<Header<'a>>,
-    pub(crate) runs: &'a [Run],
+    pub lines: Vec<Line<'a>>,
+    pub headers: Vec<Header<'a>>,
+    pub runs: &'a [Run],
     /// The prefixes of each run.
-    pub(crate) prefixes: Vec<Vec<String>>,
+    pub prefixes: Vec<Vec<String>>,
     /// The functions that it defines in IR or MIR.
-    pub(crate) functions: Vec<Span<'a>>,
+    pub functions: Vec<Span<'a>>,
     /// Those with a prefix of one of the runs.
-    pub(crate) checks: Checks<'a>,
+    pub checks: Checks<'a>,
     /// The value of its first `target triple` line.
-    pub(crate) triple: Option<&'a str>,
+    pub triple: Option<&'a str>,
 }
 
 impl<'a> Test<'a> {
-    pub(crate) fn new(extension: &'a str, text: &'a [u8], runs: &'a [Run]) -> Self {
+    pub fn new(extension: &'a str, text: &'a [u8], runs: &'a [Run]) -> Self {
         let lines = source::lines(text);
         let mut test = Self {
             extension,
@@ -55,12 +55,12 @@ impl<'a> Test<'a> {
     }
 
     /// How its comments start, going by its header.
-    pub(crate) fn marker(&self) -> &'a [u8] {
+    pub fn marker(&self) -> &'a [u8] {
         header::marker(&self.headers)
     }
 
     /// Whether it is getting generated checks for the first time.
-    pub(crate) fn is_conversion(&self) -> bool {
+    pub fn is_conversion(&self) -> bool {
         self.headers.is_empty()
     }
 

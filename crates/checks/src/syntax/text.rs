@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-
-use crate::syntax::scan::pattern;
+use recheck_base::pattern;
 
 /// Lines, each ended by LF.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use recheck::select::Changes;
 const HEADING: &str = "Choosing tests";
 
 #[derive(clap::Args)]
-pub(crate) struct Selection {
+pub(crate) struct SelectionArgs {
     /// Tests, folders of generated tests, lit's names for tests, @FILE with one on each line, or - to read
     /// names or a log
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -32,7 +32,7 @@ pub(crate) struct Selection {
     pub(crate) force_exclude: bool,
 }
 
-impl Selection {
+impl SelectionArgs {
     pub(crate) fn is_empty(&self) -> bool {
         self.paths.is_empty() && !self.failed && self.changes().is_empty()
     }

@@ -10,6 +10,7 @@ pub(super) fn advise(error: &Error) -> Option<Advice> {
         Error::UnknownFunction(_) => {
             Advice::help("`--function` takes a whole name, without `@` or quotes")
         }
+        Error::NotByFunction => Advice::help("leave out `--function`"),
         _ => return None,
     })
 }

@@ -34,7 +34,7 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
             "give it a prefix of its own, and write its checks by hand; {ACCEPT}"
         )),
         ErrorKind::NoInput(_) => Advice::help("add `< %s`, or `%s -o -`"),
-        ErrorKind::ConflictSkipped(reason) => Advice::help(match reason.way_out() {
+        ErrorKind::ConflictSkipped(reason) => Advice::help(match super::skips::advise(reason) {
             Some(way_out) => format!("resolve them by hand, or {way_out}"),
             None => "resolve them by hand".into(),
         }),

@@ -4,10 +4,11 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::Style;
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::wording::{noun, printable};
 
 use super::Rendered;
 use crate::message::{Diagnostic, Message, Summary};
-use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW, noun, printable};
+use crate::style::{BOLD, CYAN, GREEN, RED, YELLOW};
 
 /// A list of tests is cut to this many.
 const MAX_LISTED: usize = 20;
@@ -51,7 +52,7 @@ pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
         }),
         Message::Warning(diagnostic) => Rendered::Err(explain(Level::WARNING, diagnostic)),
         Message::Error(diagnostic) => Rendered::Err(explain(Level::ERROR, diagnostic)),
-        Message::Stat(stat) => Rendered::Out(stat.render(is_coloured).into()),
+        Message::Stat(stat) => Rendered::Out(stat.render().into()),
         Message::Note { message } => {
             Rendered::Err(format!("{CYAN}note{CYAN:#}: {}\n", printable(message)))
         }

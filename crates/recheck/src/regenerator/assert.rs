@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use recheck_base::lock;
+
 use super::Regenerator;
+use crate::Error;
 use crate::settings::variable;
-use crate::{Error, lock};
 
 /// Asserts that a test, or every generated test in a folder, is up to date.
 ///

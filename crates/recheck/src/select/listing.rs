@@ -7,30 +7,40 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use lazy_static::lazy_static;
+use recheck_base::pattern;
 use regex::bytes::{Captures, Regex};
 
 use super::name::TestName;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?-u){text}")).expect("the pattern is valid")
+/// A byte order mark, colours, cursor movements and hidden time stamps. Some viewers write `^[`.
+fn invisible() -> &'static Regex {
+    pattern!(
+        r"^\xEF\xBB\xBF|(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\(B|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))"
+    )
 }
 
-lazy_static! {
-    /// A byte order mark, colours, cursor movements and hidden time stamps. Some viewers write `^[`.
-    static ref INVISIBLE: Regex = pattern(
-        r"^\xEF\xBB\xBF|(?:\x1b|\^\[)(?:\[[0-?]*[ -/]*[@-~]|\(B|[\]_][^\x07\x1b]*(?:\x07|\x1b\\))"
-    );
-    static ref RESULT: Regex = pattern(
+fn result() -> &'static Regex {
+    pattern!(
         r"\b(FLAKYPASS|FIXED|X?PASS|X?FAIL|UNRESOLVED|UNSUPPORTED|TIMEOUT|SKIPPED|EXCLUDED): (.+ :: .+)"
-    );
-    static ref BANNER: Regex = pattern(r"\* TEST '(.+ :: .+)' FAILED \*");
-    /// The start of one of the lists at the end of a run.
-    static ref HEADING: Regex = pattern(r"((?:[A-Z][a-z]+ )+)Tests \((\d+)\):$");
-    /// A line of the totals at the end of a run, such as `Failed: 2 (0.10%)`.
-    static ref TOTAL: Regex = pattern(r"((?:[A-Z][a-z]+ ?)+?) *: +(\d+) \([\d.]+%\)$");
-    static ref OTHER_SIGN_OF_LIT: Regex =
-        pattern(r"-- Testing: \d|Testing Time: \d|Total Discovered Tests: \d");
+    )
+}
+
+fn banner() -> &'static Regex {
+    pattern!(r"\* TEST '(.+ :: .+)' FAILED \*")
+}
+
+/// The start of one of the lists at the end of a run.
+fn heading() -> &'static Regex {
+    pattern!(r"((?:[A-Z][a-z]+ )+)Tests \((\d+)\):$")
+}
+
+/// A line of the totals at the end of a run, such as `Failed: 2 (0.10%)`.
+fn total() -> &'static Regex {
+    pattern!(r"((?:[A-Z][a-z]+ ?)+?) *: +(\d+) \([\d.]+%\)$")
+}
+
+fn other_sign_of_lit() -> &'static Regex {
+    pattern!(r"-- Testing: \d|Testing Time: \d|Total Discovered Tests: \d")
 }
 
 const FAILING_RESULTS: [&[u8]; 4] = [b"FAIL", b"XPASS", b"UNRESOLVED", b"TIMEOUT"];
@@ -96,7 +106,7 @@ impl Listing {
         for line in input.split(b'\n') {
             let line = line?;
             // A progress bar ends its lines with CR, and `git diff -z` with NUL.
-            for part in INVISIBLE
+            for part in invisible()
                 .replace_all(&line, &[])
                 .split(|byte| b"\r\0".contains(byte))
             {
@@ -118,22 +128,22 @@ impl Listing {
 
 impl Reader {
     fn take(&mut self, line: &[u8]) {
-        if let Some(result) = RESULT.captures(line) {
+        if let Some(result) = result().captures(line) {
             self.know_as_log();
             if FAILING_RESULTS.contains(&&result[1]) {
                 self.entries.push(Entry::new(&result[2]));
             }
-        } else if let Some(banner) = BANNER.captures(line) {
+        } else if let Some(banner) = banner().captures(line) {
             self.know_as_log();
             self.entries.push(Entry::new(&banner[1]));
-        } else if let Some(heading) = HEADING.captures(line) {
+        } else if let Some(heading) = heading().captures(line) {
             self.know_as_log();
             self.announced = failures_in(&heading);
         } else if self.is_log
-            && let Some(total) = TOTAL.captures(line)
+            && let Some(total) = total().captures(line)
         {
             self.counted = self.counted.max(failures_in(&total));
-        } else if OTHER_SIGN_OF_LIT.is_match(line) {
+        } else if other_sign_of_lit().is_match(line) {
             self.know_as_log();
             self.announced = 0;
         } else if !line.is_empty() && (!self.is_log || self.announced > 0) {

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::prelude::*;
+use recheck_base::{Bytes, lock};
 use recheck_checks::{
-    AstScanner, Checker, Definition, Outputs, Printed, Report, Shared, Tolerance, ToolError, Tools,
+    AstScanner, Checker, Definition, Outputs, Printed, Report, Tolerance, ToolError, Tools,
 };
 use recheck_run::{Expect, Output, Sink, Stage, Word};
 
 use super::Text;
 use crate::error::Fault;
-use crate::{ErrorKind, Warning, lock};
+use crate::{ErrorKind, Warning};
 
 impl Text<'_> {
     fn fault(&self, run: usize, error: recheck_run::Error) -> Fault {
@@ -22,7 +23,7 @@ impl Text<'_> {
         }
     }
 
-    pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Shared>, Fault> {
+    pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Bytes>, Fault> {
         let missing = runs
             .iter()
             .copied()
@@ -45,7 +46,7 @@ impl Text<'_> {
     /// What the FileCheck of each run says with these further arguments, and without `--implicit-check-not`.
     pub(super) fn ask_checkers(&self, runs: &[usize], args: &[&str]) -> Result<Vec<Output>, Fault> {
         let (outputs, script) = (self.capture(runs)?, self.script());
-        let ask = |(&run, output): (&usize, Shared)| {
+        let ask = |(&run, output): (&usize, Bytes)| {
             let step = &script.steps[self.own.steps[run]];
             let answer = self
                 .test
@@ -120,11 +121,11 @@ impl Checker for Text<'_> {
 }
 
 impl Outputs for Text<'_> {
-    fn outputs(&self, runs: &[usize]) -> Result<Vec<Shared>, ToolError> {
+    fn outputs(&self, runs: &[usize]) -> Result<Vec<Bytes>, ToolError> {
         Ok(self.capture(runs)?)
     }
 
-    fn compiler_output(&self, run: usize) -> Result<Shared, ToolError> {
+    fn compiler_output(&self, run: usize) -> Result<Bytes, ToolError> {
         if self.own.runs[run].stages.len() == 1 {
             return Ok(self.capture(&[run])?.swap_remove(0));
         }

@@ -1,9 +1,9 @@
 //! The boolean expressions of `REQUIRES`, `UNSUPPORTED`, `XFAIL` and `%if`.
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
 
 use super::{HasFeature, MAX_NESTING, SyntaxError};
-use crate::pattern;
 
 /// A name in a condition, in which `{{…}}` encloses a regular expression.
 #[derive(Clone, Copy, Debug)]

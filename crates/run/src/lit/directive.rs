@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::{BString, ByteSlice};
+use recheck_base::pattern;
 use regex::bytes::Captures;
 
 use super::SyntaxError;
-use crate::pattern;
 
 /// A RUN line, joined with its continuations.
 #[derive(Clone, Debug)]

@@ -1,13 +1,14 @@
 //! The lit directives of a test, read into steps.
 
 use bstr::{BString, ByteSlice};
+use recheck_base::scan::to_string;
 
 use super::directive::{self, Keyword};
-use super::shell::{Inheritance, Pipeline};
+use super::shell::{self, Inheritance, Pipeline};
 use super::substitute::Decide;
 use super::{
     Feature, HasFeature, RunLine, Segment, Stage, Step, Streams, Substitutions, SyntaxError, Word,
-    condition, shell,
+    condition,
 };
 
 /// What lit would run for a test.
@@ -132,23 +133,14 @@ impl Script {
             .map(|text| text.trim().to_str_lossy().into_owned())
     }
 
-    /// The `REQUIRES` or `UNSUPPORTED` condition for which lit would not run this test.
-    pub fn unmet_requirement(&self, has_feature: &dyn Fn(Feature<'_>) -> bool) -> Option<String> {
-        let unmet = self
-            .condition(Keyword::Requires, false, has_feature)
-            .map(|unmet| format!("REQUIRES: {unmet}"));
-        unmet.or_else(|| {
-            Some(format!(
-                "UNSUPPORTED: {}",
-                self.condition(Keyword::Unsupported, true, has_feature)?
-            ))
-        })
+    /// The first condition of a `REQUIRES` that does not hold.
+    pub fn unmet_requirement(&self, has_feature: HasFeature<'_>) -> Option<String> {
+        self.condition(Keyword::Requires, false, has_feature)
     }
 
-    /// Whether every `REQUIRES` holds.
-    pub fn has_requirements_met(&self, has_feature: &dyn Fn(Feature<'_>) -> bool) -> bool {
-        self.condition(Keyword::Requires, false, has_feature)
-            .is_none()
+    /// The first condition of an `UNSUPPORTED` that holds.
+    pub fn unsupported_for(&self, has_feature: HasFeature<'_>) -> Option<String> {
+        self.condition(Keyword::Unsupported, true, has_feature)
     }
 
     /// Whether an `XFAIL` holds.
@@ -162,12 +154,12 @@ impl Script {
         keyword: Keyword,
         value: bool,
         has_feature: HasFeature<'_>,
-    ) -> Option<BString> {
+    ) -> Option<String> {
         let lists = self.conditions.iter().filter(|(kind, _)| *kind == keyword);
         let mut conditions = lists.flat_map(|(_, list)| list.split_str(","));
         conditions
             .find(|condition| condition::holds(condition, has_feature) == Ok(value))
-            .map(|c| c.trim().into())
+            .map(|condition| to_string(condition.trim()))
     }
 }
 

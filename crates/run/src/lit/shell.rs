@@ -1,22 +1,16 @@
 //! lit's shell: words, quotes, pipes, redirections and sequences.
 
 use bstr::ByteSlice;
+use recheck_base::shell;
+use recheck_base::tool::Trait;
 
 use super::{Expect, Joint, Restriction, Segment, Sink, Stage, SyntaxError, Word};
 
-/// Longer operators come before those that they start with.
-const OPERATORS: &[&str] = &[
-    "||", "&&", "&>", "|", "&", ";", "<<", "<&", "<", ">>", ">&", ">", "1>>", "1>&", "1>", "2>>",
-    "2>&", "2>",
-];
-
-enum Token {
+/// A token, with its quotes and paths read.
+enum Parsed {
     Word(Word),
     Operator(&'static str),
 }
-
-/// Programs in whose arguments a `%` is commonly text.
-const TEXT_TOOLS: &[&str] = &["FileCheck", "awk", "echo", "grep", "printf", "sed"];
 
 pub(super) struct Pipeline {
     pub(super) joint: Joint,
@@ -76,10 +70,10 @@ fn restriction(program: &Word, args: &[String]) -> Option<Restriction> {
 
 /// The pipelines of one RUN line, in order.
 pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
-    let joint_of = |token: &Token| match token {
-        Token::Operator(";") => Some(Joint::Always),
-        Token::Operator("&&") => Some(Joint::OnSuccess),
-        Token::Operator("||") => Some(Joint::OnFailure),
+    let joint_of = |token: &Parsed| match token {
+        Parsed::Operator(";") => Some(Joint::Always),
+        Parsed::Operator("&&") => Some(Joint::OnSuccess),
+        Parsed::Operator("||") => Some(Joint::OnFailure),
         _ => None,
     };
     let tokens = tokenize(command)?;
@@ -87,7 +81,7 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
     let mut pipelines = Vec::new();
     for (joint, tokens) in joints.zip(tokens.split(|token| joint_of(token).is_some())) {
         if !tokens.is_empty() {
-            let commands = tokens.split(|token| matches!(token, Token::Operator("|")));
+            let commands = tokens.split(|token| matches!(token, Parsed::Operator("|")));
             let stages = commands.map(stage).collect::<Result<_, _>>()?;
             pipelines.push(Pipeline { joint, stages });
         }
@@ -95,37 +89,22 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
     Ok(pipelines)
 }
 
-fn tokenize(mut rest: &[u8]) -> Result<Vec<Token>, SyntaxError> {
-    let mut tokens = Vec::new();
-    loop {
-        rest = rest.trim_ascii_start();
-        if rest.is_empty() {
-            return Ok(tokens);
-        }
-        tokens.push(
-            match OPERATORS
-                .iter()
-                .find(|operator| rest.starts_with_str(operator))
-            {
-                Some(operator) => {
-                    rest = &rest[operator.len()..];
-                    Token::Operator(operator)
-                }
-                None => Token::Word(word(&mut rest)?),
-            },
-        );
-    }
+fn tokenize(command: &[u8]) -> Result<Vec<Parsed>, SyntaxError> {
+    let read = |token: shell::Token<'_>| match token.operator {
+        Some(operator) => Ok(Parsed::Operator(operator)),
+        None => word(token.text).map(Parsed::Word),
+    };
+    shell::tokens(command).map(read).collect()
 }
 
-fn word(rest: &mut &[u8]) -> Result<Word, SyntaxError> {
+/// Takes the quotes from a word as it is written, and reads the paths in it.
+fn word(mut rest: &[u8]) -> Result<Word, SyntaxError> {
     let mut word = Word::default();
     let mut quote = None;
     loop {
-        *rest = match (quote, *rest) {
+        rest = match (quote, rest) {
             (Some(_), []) => return Err(SyntaxError::Unclosed("a quote")),
-            (None, [] | [b' ' | b'\t'..=b'\r' | b'|' | b'&' | b';' | b'<' | b'>', ..]) => {
-                return Ok(word);
-            }
+            (None, []) => return Ok(word),
             (None, [opening @ (b'"' | b'\''), after @ ..]) => {
                 quote = Some(*opening);
                 after
@@ -145,18 +124,18 @@ fn word(rest: &mut &[u8]) -> Result<Word, SyntaxError> {
     }
 }
 
-fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
+fn stage(tokens: &[Parsed]) -> Result<Stage, SyntaxError> {
     let mut stage = Stage::default();
     let mut words = Vec::new();
     let mut tokens = tokens.iter();
     while let Some(token) = tokens.next() {
         match *token {
-            Token::Word(ref word) => words.push(word.clone()),
-            Token::Operator(operator @ ("&" | "<<" | "<&")) => {
+            Parsed::Word(ref word) => words.push(word.clone()),
+            Parsed::Operator(operator @ ("&" | "<<" | "<&")) => {
                 return Err(SyntaxError::Unsupported(operator.into()));
             }
-            Token::Operator(operator) => match tokens.next() {
-                Some(Token::Word(target)) => redirect(&mut stage, operator, target)?,
+            Parsed::Operator(operator) => match tokens.next() {
+                Some(Parsed::Word(target)) => redirect(&mut stage, operator, target)?,
                 _ => return Err(SyntaxError::Missing("the file of a redirection")),
             },
         }
@@ -166,7 +145,7 @@ fn stage(tokens: &[Token]) -> Result<Stage, SyntaxError> {
         .split_first()
         .ok_or(SyntaxError::Missing("a command"))?;
     let name = program.tool_name();
-    let takes_text = TEXT_TOOLS.iter().any(|tool| name.is(tool));
+    let takes_text = name.tool().has(Trait::TakesPercentSigns);
     let mut checked_args = args.iter().filter(|_| !takes_text);
     let unknown = program
         .leftover_in_program()

@@ -3,6 +3,8 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use recheck_base::tool::Trait;
+
 use super::{Segment, Word};
 
 /// How a stage must end for its RUN line to go on.
@@ -122,15 +124,6 @@ impl Default for Stage {
 }
 
 impl Stage {
-    /// A plain command.
-    pub fn new(program: &str, args: &[&str]) -> Self {
-        Self {
-            program: program.into(),
-            args: args.iter().map(|&arg| arg.into()).collect(),
-            ..Self::default()
-        }
-    }
-
     /// The program as the command names it.
     pub fn spelled_program(&self) -> &Word {
         self.spelling.as_ref().unwrap_or(&self.program)
@@ -333,19 +326,6 @@ impl Step {
 
     /// Whether it may change what a later step sees even if that step does not name `%t`.
     pub(super) fn affects_all(&self) -> bool {
-        const READERS: &[&str] = &[
-            "llc",
-            "opt",
-            "clang",
-            "llvm-mc",
-            "llvm-mca",
-            "FileCheck",
-            "grep",
-            "count",
-            "diff",
-            "true",
-            "false",
-        ];
         if let Some(builtin) = self.builtin() {
             return !matches!(builtin, Builtin::Nothing);
         }
@@ -355,7 +335,7 @@ impl Step {
                 .chain(it.stderr.file().cloned())
         });
         let may_write_unnamed_files = match &self.stages[..] {
-            [only] => !only.mentions_temp() && !READERS.iter().any(|name| only.program.is(name)),
+            [only] => !only.mentions_temp() && !only.program.tool().has(Trait::LeavesNoFiles),
             _ => false,
         };
         may_write_unnamed_files || outputs.any(|file| !file.mentions_temp())

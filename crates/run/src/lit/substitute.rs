@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use recheck_base::scan::splice;
 
 use super::pattern::Pattern;
 use super::{MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError};
@@ -135,14 +136,10 @@ fn replace(
         return Err(SyntaxError::TooLarge);
     }
     let value = hide_percents(value);
-    let (mut replaced, mut copied) = (Vec::new(), 0);
-    for found in uses {
-        replaced.extend_from_slice(&text[copied..found.start]);
-        replaced.extend_from_slice(&value);
-        copied = found.end;
-    }
-    replaced.extend_from_slice(&text[copied..]);
-    Ok(Some(replaced))
+    Ok(Some(splice(
+        text,
+        uses.into_iter().map(|range| (range, &value)),
+    )))
 }
 
 /// Copies `text` to `out`, each `%if` replaced by its branch. Within a branch, stops after the closing `%}`.

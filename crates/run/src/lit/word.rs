@@ -3,8 +3,9 @@
 use std::fmt;
 
 use bstr::{BString, ByteSlice};
+use recheck_base::tool;
 
-use super::{SyntaxError, tool_name};
+use super::SyntaxError;
 
 /// A piece of a [`Word`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -151,12 +152,21 @@ impl Word {
         self.0.iter().any(Segment::mentions_temp)
     }
 
+    /// What is known of the tool that has this word as its name.
+    pub(super) fn tool(&self) -> &'static tool::Tool {
+        tool::named(
+            self.literal()
+                .and_then(|name| name.to_str().ok())
+                .unwrap_or_default(),
+        )
+    }
+
     /// The name of the tool that this word would start.
     pub(super) fn tool_name(&self) -> Self {
         match self.segments() {
             [before @ .., Segment::Text(end)] if before.is_empty() || end.contains(&b'/') => end
                 .to_str()
-                .map_or_else(|_| self.clone(), |end| tool_name(end).into()),
+                .map_or_else(|_| self.clone(), |end| tool::name(end).into()),
             _ => self.clone(),
         }
     }

@@ -5,8 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use recheck_base::Bytes;
 
-use super::test_file::{Bytes, TestFile};
+use super::test_file::TestFile;
 use crate::lit::{Expect, Restriction};
 use crate::runner::Stderr;
 use crate::tools::Tool;

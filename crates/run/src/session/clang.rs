@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
 
 use super::call::{Argument, Call};
 use crate::cache::Observation;
-use crate::pattern;
 
 /// The options whose value is a folder of headers.
 const SEARCH_OPTIONS: &[&str] = &[

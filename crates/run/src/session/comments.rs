@@ -4,9 +4,9 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
 
 use crate::cache::Key;
-use crate::pattern;
 
 /// How a tool reads its main input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

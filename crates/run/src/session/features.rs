@@ -1,11 +1,12 @@
 //! lit's features: those of a suite, or else those that can be known without its configuration.
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
 
 use super::Session;
 use crate::lit::Feature;
+use crate::system;
 use crate::tools::Tool;
-use crate::{pattern, system};
 
 /// Each back end by its name in CMake, with how the names of its architectures begin. The first of
 /// those is a whole name. A longer start comes before a shorter one.

@@ -5,34 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use recheck_base::pattern;
+use recheck_base::tool::Reads;
 
 use super::call::{Argument, Call};
 use super::clang::{self, Clang};
 use super::comments::Syntax;
 use crate::cache::{Key, Observation};
-use crate::pattern;
-
-/// How a tool comes by input other than stdin.
-#[derive(Clone, Copy, PartialEq)]
-enum Reads {
-    /// The files that its arguments name.
-    Operands(Syntax),
-    /// Those, and the headers that it lists when asked.
-    Headers,
-    /// Those, and whatever its script says.
-    Script,
-}
-
-const TOOLS: &[(&str, Reads)] = &[
-    ("llc", Reads::Operands(Syntax::Ir)),
-    ("opt", Reads::Operands(Syntax::Ir)),
-    ("llvm-mca", Reads::Operands(Syntax::Timed)),
-    ("llvm-mc", Reads::Operands(Syntax::Opaque)),
-    ("FileCheck", Reads::Operands(Syntax::Opaque)),
-    ("cat", Reads::Operands(Syntax::Opaque)),
-    ("clang", Reads::Headers),
-    ("sed", Reads::Script),
-];
 
 /// Everything that a command reads, apart from its tool.
 pub(super) struct Inputs {
@@ -49,7 +28,10 @@ pub(super) struct Inputs {
 impl Inputs {
     /// `None` if the command may read anything else. The keys do not cover the private folder.
     pub(super) fn of(call: &Call<'_>) -> Option<Self> {
-        let reads = reads(call)?;
+        let reads = reads(call);
+        if reads == Reads::Unknown {
+            return None;
+        }
         let mut values = call.env.iter().filter_map(|(_, value)| value.as_ref());
         if values.any(|value| value.as_bytes().contains(&b'/'))
             || call
@@ -63,13 +45,13 @@ impl Inputs {
         sources.extend(call.names_test().then_some(call.test.text().as_slice()));
         sources.extend(operands.iter().map(|(_, text)| text.as_slice()));
         let is_known = match reads {
-            Reads::Operands(_) => !sources.iter().any(|source| may_include_files(source, call)),
             Reads::Headers => Clang::of(call).is_some_and(Clang::can_list_files),
             Reads::Script => call.arguments().all(|arg| {
                 is_plain_edit(arg.text)
                     || arg.is_path(call.test.path())
                     || pattern!("^-[eEnr]$").is_match(arg.text)
             }),
+            _ => !sources.iter().any(|source| may_include_files(source, call)),
         };
         if !is_known {
             return None;
@@ -97,15 +79,11 @@ impl Inputs {
     }
 }
 
-fn reads(call: &Call<'_>) -> Option<Reads> {
-    if matches!(&call.args[..], [only] if only == "--version" || only == "-print-file-name=include")
-    {
-        return Some(Reads::Operands(Syntax::Opaque));
+fn reads(call: &Call<'_>) -> Reads {
+    match &call.args[..] {
+        [only] if only == "--version" || only == "-print-file-name=include" => Reads::Files,
+        _ => call.tool.row.reads,
     }
-    TOOLS
-        .iter()
-        .find(|(name, _)| *name == call.tool.name)
-        .map(|(_, reads)| *reads)
 }
 
 /// The files that the arguments name, but for the test and private ones. `None` if they name more.
@@ -116,7 +94,7 @@ fn read_operands<'c>(call: &'c Call<'_>, reads: Reads) -> Option<Vec<(Argument<'
         let is_explained = || match reads {
             Reads::Headers => clang::search_folder(arg).is_some(),
             Reads::Script => is_plain_edit(value),
-            Reads::Operands(_) => false,
+            _ => false,
         };
         if call.test.is_in_scratch(path) {
             continue;
@@ -148,8 +126,9 @@ fn main_syntax(call: &Call<'_>) -> Syntax {
         arg.text == b"mir" || arg.text.ends_with(b"x=mir") || arg.text.ends_with(b".mir")
     };
     match reads(call) {
-        Some(Reads::Operands(Syntax::Ir)) if call.arguments().any(is_mir) => Syntax::Mir,
-        Some(Reads::Operands(syntax)) => syntax,
+        Reads::Ir if call.arguments().any(is_mir) => Syntax::Mir,
+        Reads::Ir => Syntax::Ir,
+        Reads::TimedAssembly => Syntax::Timed,
         _ => Syntax::Opaque,
     }
 }

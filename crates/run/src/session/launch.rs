@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use recheck_base::tool::Trait;
 use tempfile::NamedTempFile;
 
 use super::call::Call;
@@ -19,9 +20,6 @@ use crate::cache::Observation;
 use crate::error::Error;
 use crate::runner::{Command, Environment, Exit, Limits};
 use crate::system::Stamp;
-
-/// Programs to which a path is only text.
-const PRINTERS: [&str; 2] = ["echo", "printf"];
 
 /// How a tool gets to see the test.
 #[derive(Clone, Copy)]
@@ -39,7 +37,7 @@ enum View<'a> {
 }
 
 /// A finished call.
-pub(super) struct Run {
+pub(super) struct Finished {
     pub(super) output: Output,
     /// Whether the tool was given another path than the test's.
     pub(super) is_from_copy: bool,
@@ -55,7 +53,7 @@ impl<'a> View<'a> {
                 .iter()
                 .any(|arg| with_path(call, arg, Path::new("")) != *arg)
         };
-        Ok(if PRINTERS.contains(&call.tool.name.as_str()) {
+        Ok(if call.tool.row.has(Trait::OnlyPrints) {
             Self::Unneeded
         } else if Clang::of(call).is_some_and(Clang::takes_overlay) {
             if test.is_saved() {
@@ -100,7 +98,7 @@ impl<'a> View<'a> {
 
 impl Session<'_> {
     /// Runs a call, and keeps its output.
-    pub(super) fn run_anew(&self, call: &Call<'_>, lists_headers: bool) -> Result<Run, Error> {
+    pub(super) fn run_anew(&self, call: &Call<'_>, lists_headers: bool) -> Result<Finished, Error> {
         let mut view = View::equivalent(call).map_or_else(|| View::exact(call), Ok)?;
         loop {
             let mut stdout = Vec::new();
@@ -113,7 +111,7 @@ impl Session<'_> {
             };
             if view.was_faithful(call, &output) {
                 let is_from_copy = matches!(view, View::Copy(_));
-                return Ok(Run {
+                return Ok(Finished {
                     output,
                     is_from_copy,
                     headers,
@@ -129,7 +127,7 @@ impl Session<'_> {
         call: &Call<'_>,
         lists_headers: bool,
         stdout: &mut dyn Write,
-    ) -> Result<Run, Error> {
+    ) -> Result<Finished, Error> {
         let view = View::exact(call)?;
         let limits = Limits {
             output: usize::MAX,
@@ -141,7 +139,7 @@ impl Session<'_> {
             stderr: exit.stderr.into(),
             ..Output::default()
         };
-        Ok(Run {
+        Ok(Finished {
             output,
             is_from_copy: matches!(view, View::Copy(_)),
             headers,

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use recheck_base::lock;
+
 use super::shell::{Ending, Shell};
 use super::{Output, Session, TestFile};
 use crate::cache::Key;
 use crate::error::Error;
 use crate::lit::{Script, Step, Word};
-use crate::lock;
 
 /// How far a script has got in the private folder of one text.
 #[derive(Default)]

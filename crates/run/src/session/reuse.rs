@@ -6,16 +6,16 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::Mutex;
 
+use recheck_base::{Bytes, lock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::call::Call;
 use super::inputs::{Inputs, cites_position};
-use super::launch::Run;
-use super::{Bytes, Output, Session};
+use super::launch::Finished;
+use super::{Output, Session};
 use crate::cache::{Key, Observation};
 use crate::error::Error;
-use crate::lock;
 use crate::tools::Tool;
 
 /// A command's result as it is remembered.
@@ -35,7 +35,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn new(call: &Call<'_>, inputs: &Inputs, run: Run) -> Self {
+    fn new(call: &Call<'_>, inputs: &Inputs, run: Finished) -> Self {
         let Output {
             status,
             stdout,
@@ -205,7 +205,7 @@ impl Session<'_> {
         Ok(self.finish(self.run_into(call, lists_headers, stdout)?))
     }
 
-    fn finish(&self, run: Run) -> Output {
+    fn finish(&self, run: Finished) -> Output {
         self.memory.depend_on_files(run.headers.as_deref());
         run.output
     }

@@ -12,13 +12,13 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::{Bytes, lock};
 
 use super::call::{Argument, Call};
-use super::{Bytes, Output, Session, TestFile, features, quote, writes};
+use super::{Output, Session, TestFile, features, quote, writes};
 use crate::cache::{Key, Observation};
 use crate::error::{Error, Failure};
 use crate::lit::{Expect, Sink, Stage, Step, Word};
-use crate::lock;
 use crate::runner::Stderr;
 use crate::tools::Tool;
 

@@ -5,15 +5,15 @@ use std::io::Write;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use recheck_base::{Bytes, lock};
 
 use super::comments::Syntax;
 use super::replay::run_line;
 use super::shell::{Ending, Shell};
-use super::{Bytes, Output, Session, TestFile};
+use super::{Output, Session, TestFile};
 use crate::cache::Key;
 use crate::error::Error;
 use crate::lit::{Expect, Script, Sink, Stage, Step};
-use crate::lock;
 
 impl Session<'_> {
     /// What FileCheck would be given in each of the steps with these indices.

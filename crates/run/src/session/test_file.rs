@@ -2,21 +2,18 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
 use bstr::ByteSlice;
+use recheck_base::{Bytes, lock};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::comments::{Digests, Syntax};
 use crate::cache::Key;
 use crate::error::Error;
-use crate::lock;
 use crate::system::{self, Stamp};
-
-/// Bytes that are cheap to share.
-pub type Bytes = Arc<Vec<u8>>;
 
 /// A path in a temporary folder of its own, which is made on first use.
 #[derive(Debug, Default)]

@@ -7,60 +7,11 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
+use recheck_base::tool::{self, Trait, Writes};
 
+use super::TestFile;
 use super::call::{Argument, Call};
 use crate::error::Error;
-use crate::session::TestFile;
-
-/// Which of its arguments a program writes.
-#[derive(Clone, Copy, PartialEq)]
-enum Writes {
-    Nothing,
-    /// Those that [`OUTPUT_OPTIONS`] name.
-    Options,
-    /// The same, but it may write others too.
-    Unknown,
-    Operands,
-    LastOperand,
-    /// The files among its operands, given `-i`.
-    InPlace,
-}
-
-const PROGRAMS: &[(Writes, &[&str])] = &[
-    (
-        Writes::Nothing,
-        &[
-            "FileCheck",
-            "cat",
-            "cmp",
-            "count",
-            "diff",
-            "echo",
-            "grep",
-            "head",
-            "ls",
-            "printf",
-            "tail",
-            "test",
-            "wc",
-        ],
-    ),
-    (
-        Writes::Options,
-        &["clang", "llc", "llvm-mc", "llvm-mca", "opt"],
-    ),
-    (
-        Writes::Operands,
-        &[
-            "chmod", "mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate", "unlink",
-        ],
-    ),
-    (Writes::LastOperand, &["cp", "install", "ln", "split-file"]),
-    (Writes::InPlace, &["sed"]),
-];
-
-/// These change a link itself, and not the file that it leads to.
-const LINK_CHANGERS: [&str; 4] = ["ln", "mv", "rm", "unlink"];
 
 const OUTPUT_OPTIONS: &[&str] = &[
     "MF",
@@ -75,24 +26,22 @@ const OUTPUT_OPTIONS: &[&str] = &[
 
 impl Call<'_> {
     fn writes(&self) -> Writes {
-        let row_of = |name: &str| {
-            PROGRAMS
-                .iter()
-                .find(|(_, names)| names.contains(&name))
-                .map(|row| row.0)
-        };
         // One known program may stand in for another, as in `--llc-binary cat`.
         let file = self
             .tool
             .path()
             .and_then(Path::file_name)
-            .and_then(|it| it.to_str());
-        match file.and_then(row_of).or_else(|| row_of(&self.tool.name)) {
-            Some(writes) => writes,
-            None if self.tool.name.starts_with("llvm-") && self.has_output_option() => {
+            .and_then(|name| name.to_str());
+        match (
+            tool::named(file.unwrap_or_default()).writes,
+            self.tool.row.writes,
+        ) {
+            (Writes::Unknown, Writes::Unknown)
+                if self.tool.name.starts_with("llvm-") && self.has_output_option() =>
+            {
                 Writes::Options
             }
-            None => Writes::Unknown,
+            (Writes::Unknown, writes) | (writes, _) => writes,
         }
     }
 
@@ -131,7 +80,7 @@ impl Call<'_> {
             |path: &Path| Ok::<_, Error>(used_dir.map_or_else(|| test.scratch(), Ok)?.join(path));
         let locate = |path: PathBuf| match (path.parent(), path.file_name()) {
             (Some(folder), Some(file))
-                if LINK_CHANGERS.contains(&name)
+                if tool::named(name).has(Trait::ChangesLinks)
                     && !path.as_os_str().as_bytes().ends_with(b"/") =>
             {
                 resolve(folder).join(file)

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use recheck_base::lock;
 use serde::{Deserialize, Serialize};
 
 use super::linkage::{Linkage, Nature};
 use crate::cache::{Cache, Key};
-use crate::lock;
 use crate::runner::Environment;
 use crate::system::Stamp;
 

@@ -7,16 +7,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
+use recheck_base::lock;
+use recheck_base::tool::{self, is_from_llvm};
+
 use super::executable::Executable;
 use crate::cache::Key;
 use crate::error::Error;
-use crate::lit::is_part_of_llvm;
-use crate::lock;
 use crate::runner::{Command, Exit, Runner};
 
 /// A name in RUN lines, and what runs for it.
 pub struct Tool {
     pub(crate) name: String,
+    /// What is known of programs with that name.
+    pub(crate) row: &'static tool::Tool,
     pub(crate) leading_args: Vec<OsString>,
     runner: Arc<dyn Runner>,
     executable: Option<Arc<Executable>>,
@@ -37,6 +40,7 @@ impl Tool {
         let environment = executable.as_ref().map(|it| it.environment().key());
         Arc::new(Self {
             name: name.into(),
+            row: tool::named(name),
             setting: Key::of(&(&leading_args, environment)),
             leading_args,
             runner,
@@ -74,7 +78,7 @@ impl Tool {
     pub(crate) fn identity(&self) -> Option<Key> {
         let build = self.executable.as_ref()?.inspect()?;
         // A system utility such as sed can start programs too, but is only cached when told not to.
-        (!build.nature.may_be_wrapper || !is_part_of_llvm(&self.name))
+        (!build.nature.may_be_wrapper || !is_from_llvm(&self.name))
             .then(|| Key::of(&(build.identity(), self.setting)))
     }
 

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use recheck_base::lock;
 use recheck_warm::{Fork, Preparation, Server};
 
 use super::executable::Executable;
 use crate::cache::Key;
 use crate::error::Error;
-use crate::lock;
 use crate::runner::{Child, Command, Exit, Pipes, Process, Runner, supervise};
 
 /// How many tests are yet to start, which tells whether a thorough preparation will pay. Clones share it.

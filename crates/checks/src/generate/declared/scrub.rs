@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::pattern;
+use recheck_base::scan::{Scan, is_blank, push_squeezed};
 
+use super::parts::{Scrub, Variable};
 use crate::Declaration;
-use crate::generate::declaration::{Scrub, Variable};
-use crate::generate::numbering::Numbering;
-use crate::syntax::scan::{Scan, is_blank, pattern, push_squeezed};
+use crate::generate::shared::numbering::Numbering;
 use crate::syntax::text::escape;
 
 pub(super) struct Scrubber<'d> {

@@ -1,10 +1,10 @@
 //! What can be said of a RUN line in one word, such as `RV32`, `ZBB` or `GI`.
 
 use itertools::Itertools;
+use recheck_base::shell::option;
 
 use super::habits::{Habits, Kind, NOISE, SETTINGS, SYSTEMS, look_up};
 use crate::Run;
-use crate::syntax::command::option;
 
 /// A longer word leaves no room for a second.
 const MAX_WORD: usize = 16;

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::generate::merge::{Merging, best_cover};
+use crate::generate::generator::Merging;
+use crate::generate::shared::merge::best_cover;
 use crate::prefixes::lists::Lists;
 use crate::prefixes::runs::Runs;
 

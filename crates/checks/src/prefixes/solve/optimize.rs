@@ -211,7 +211,7 @@ mod tests {
     use std::hash::BuildHasher;
 
     use super::*;
-    use crate::generate::merge::Merging;
+    use crate::generate::generator::Merging;
 
     /// 32 runs with a prefix each, which agree on 100 functions at random.
     fn tangle() -> (Classes, Lists) {

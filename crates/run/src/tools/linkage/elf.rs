@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use object::Endianness;
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+use recheck_base::pattern;
 
 use super::{Linkage, Source};
 use crate::runner::Environment;
-use crate::{pattern, system};
+use crate::system;
 
 pub(super) fn linkage(
     source: &Source,

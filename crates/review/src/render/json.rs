@@ -1,0 +1,99 @@
+//! The report as one JSON object a line.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::digest::Digest;
+use crate::{Figures, Kind};
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Record<'a> {
+    Error {
+        path: &'a str,
+        message: String,
+    },
+    Test {
+        path: &'a str,
+        deleted: bool,
+        code_changed: bool,
+        runs_changed: bool,
+        unchecked_runs: &'a [usize],
+        removed_runs: &'a [usize],
+    },
+    Change {
+        path: &'a str,
+        function: &'a str,
+        prefixes: &'a [String],
+        line: usize,
+        kind: Kind,
+        title: &'a str,
+        group: Option<usize>,
+        before: Figures,
+        after: Figures,
+    },
+    Group {
+        group: usize,
+        title: &'a str,
+        kind: Kind,
+        changes: usize,
+        tests: usize,
+    },
+    Summary {
+        tests: usize,
+        changes: usize,
+        kinds: &'a BTreeMap<Kind, usize>,
+        before: Figures,
+        after: Figures,
+    },
+}
+
+pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
+    let report = digest.report;
+    let errors = digest.unreadable.iter().map(|test| Record::Error {
+        path: &test.path,
+        message: test.to_string(),
+    });
+    let tests = report.tests.iter().map(|test| Record::Test {
+        path: &test.path,
+        deleted: test.is_deleted,
+        code_changed: test.code_changed,
+        runs_changed: test.runs_changed,
+        unchecked_runs: &test.unchecked_runs,
+        removed_runs: &test.removed_runs,
+    });
+    let changes = report.entries.iter().map(|entry| Record::Change {
+        path: &entry.test.path,
+        function: &entry.change.function,
+        prefixes: &entry.change.prefixes,
+        line: entry.change.line,
+        kind: entry.change.kind,
+        title: entry.change.title(),
+        group: entry.group,
+        before: entry.change.before,
+        after: entry.change.after,
+    });
+    let groups = report.groups.iter().map(|group| Record::Group {
+        group: group.number,
+        title: group.title,
+        kind: group.kind,
+        changes: group.members.len(),
+        tests: group.tests,
+    });
+    let summary = Record::Summary {
+        tests: report.tests.len(),
+        changes: report.entries.len(),
+        kinds: &report.kinds,
+        before: report.before,
+        after: report.after,
+    };
+    let records = errors
+        .chain(tests)
+        .chain(changes)
+        .chain(groups)
+        .chain([summary]);
+    records
+        .map(|record| Ok(serde_json::to_string(&record)? + "\n"))
+        .collect()
+}
