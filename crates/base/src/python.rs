@@ -2,7 +2,7 @@
 
 /// A unit of a Python pattern.
 #[derive(Clone, Copy)]
-enum Token<'a> {
+enum Atom<'a> {
     Literal(char),
     Quantifier(&'a str),
     /// Anything else, which Rust reads as Python does.
@@ -16,13 +16,13 @@ pub fn translate(source: &str) -> String {
     let mut translated = String::new();
     for token in tokens(source) {
         match token {
-            Token::Literal(char) if r"\.+*?()|[]{}^$".contains(char) => {
+            Atom::Literal(char) if r"\.+*?()|[]{}^$".contains(char) => {
                 translated.extend(['\\', char])
             }
-            Token::Literal(char) => translated.push(char),
-            Token::Syntax(r"\Z") => translated.push_str(r"\z"),
-            Token::Syntax(class) if class.starts_with('[') => push_class(&mut translated, class),
-            Token::Syntax(text) | Token::Quantifier(text) => translated.push_str(text),
+            Atom::Literal(char) => translated.push(char),
+            Atom::Syntax(r"\Z") => translated.push_str(r"\z"),
+            Atom::Syntax(class) if class.starts_with('[') => push_class(&mut translated, class),
+            Atom::Syntax(text) | Atom::Quantifier(text) => translated.push_str(text),
         }
     }
     translated
@@ -46,7 +46,7 @@ fn push_class(out: &mut String, class: &str) {
 /// The one text that the pattern matches, if it has no operator.
 pub fn as_text(source: &str) -> Option<String> {
     let literal = |token| match token {
-        Token::Literal(char) => Some(char),
+        Atom::Literal(char) => Some(char),
         _ => None,
     };
     tokens(source).map(literal).collect()
@@ -58,20 +58,20 @@ pub fn required_text(source: &str) -> String {
     let (mut tokens, sets_flags) = (tokens(source), |char: char| char.is_ascii_lowercase());
     while let Some(token) = tokens.next() {
         match token {
-            Token::Literal(char) if depth == 0 => {
+            Atom::Literal(char) if depth == 0 => {
                 run.push(char);
                 continue;
             }
-            Token::Quantifier(_) => drop(run.pop()),
-            Token::Syntax("|") if depth == 0 => return String::new(),
-            Token::Syntax("(?") => match tokens.next() {
-                Some(Token::Literal(char)) if !sets_flags(char) => depth += 1,
+            Atom::Quantifier(_) => drop(run.pop()),
+            Atom::Syntax("|") if depth == 0 => return String::new(),
+            Atom::Syntax("(?") => match tokens.next() {
+                Some(Atom::Literal(char)) if !sets_flags(char) => depth += 1,
                 _ => return String::new(),
             },
-            Token::Syntax("(") => depth += 1,
-            Token::Syntax(")") => depth = depth.saturating_sub(1),
+            Atom::Syntax("(") => depth += 1,
+            Atom::Syntax(")") => depth = depth.saturating_sub(1),
             // What follows these is the code of a character, not text.
-            Token::Syntax(r"\x" | r"\u" | r"\U" | r"\N" | r"\0" | r"\1") => return String::new(),
+            Atom::Syntax(r"\x" | r"\u" | r"\U" | r"\N" | r"\0" | r"\1") => return String::new(),
             _ => {}
         }
         runs.push(std::mem::take(&mut run));
@@ -82,19 +82,19 @@ pub fn required_text(source: &str) -> String {
         .unwrap_or_default()
 }
 
-fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
+fn tokens(mut rest: &str) -> impl Iterator<Item = Atom<'_>> {
     std::iter::from_fn(move || {
         let mut chars = rest.chars();
-        let syntax = |len: usize| (Token::Syntax(&rest[..len]), len);
+        let syntax = |len: usize| (Atom::Syntax(&rest[..len]), len);
         let (token, len) = match (chars.next()?, chars.next()) {
             ('\\', Some(escaped)) if escaped.is_ascii_alphanumeric() => syntax(2),
-            ('\\', Some(escaped)) => (Token::Literal(escaped), 1 + escaped.len_utf8()),
+            ('\\', Some(escaped)) => (Atom::Literal(escaped), 1 + escaped.len_utf8()),
             ('[', _) => syntax(class_len(rest)),
             ('(', Some('?')) => syntax(2),
             ('(' | ')' | '|' | '.' | '^' | '$', _) => syntax(1),
-            ('*' | '+' | '?', _) => (Token::Quantifier(&rest[..1]), 1),
-            ('{', _) if let Some(len) = count_len(rest) => (Token::Quantifier(&rest[..len]), len),
-            (char, _) => (Token::Literal(char), char.len_utf8()),
+            ('*' | '+' | '?', _) => (Atom::Quantifier(&rest[..1]), 1),
+            ('{', _) if let Some(len) = count_len(rest) => (Atom::Quantifier(&rest[..len]), len),
+            (char, _) => (Atom::Literal(char), char.len_utf8()),
         };
         rest = &rest[len..];
         Some(token)
@@ -118,7 +118,10 @@ fn class_len(text: &str) -> usize {
 /// The length of a count such as `{2,3}`. To Python any other brace is text.
 fn count_len(text: &str) -> Option<usize> {
     let (count, _) = text[1..].split_once('}')?;
-    let is_count = !count.is_empty() && count.chars().all(|it| it.is_ascii_digit() || it == ',');
+    let is_count = !count.is_empty()
+        && count
+            .chars()
+            .all(|char| char.is_ascii_digit() || char == ',');
     is_count.then_some(count.len() + 2)
 }
 

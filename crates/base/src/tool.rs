@@ -23,11 +23,11 @@ pub enum Reads {
 /// Which of its arguments a program writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Writes {
-    /// Those of options such as `-o`, and perhaps any other.
+    /// The values of options such as `-o`, and perhaps any other argument.
     Unknown,
     /// None.
     Nothing,
-    /// Only those of options such as `-o`.
+    /// Only the values of options such as `-o`.
     Options,
     /// All that are not options, as `rm` does.
     Operands,
@@ -60,7 +60,7 @@ pub enum Trait {
 
 /// One row of the table.
 #[derive(Debug)]
-pub struct Tool {
+pub struct Profile {
     names: &'static [&'static str],
     /// What it reads.
     pub reads: Reads,
@@ -74,8 +74,8 @@ const fn row(
     reads: Reads,
     writes: Writes,
     traits: &'static [Trait],
-) -> Tool {
-    Tool {
+) -> Profile {
+    Profile {
         names,
         reads,
         writes,
@@ -88,7 +88,7 @@ const ANY: Reads = Reads::Unknown;
 
 /// The compilers are in the order of how much `--version` tells of their build.
 #[rustfmt::skip]
-const TOOLS: &[Tool] = &[
+const TOOLS: &[Profile] = &[
     row(&["llc"], Ir, Writes::Options, COMPILER),
     row(&["llvm-mca"], TimedAssembly, Writes::Options, COMPILER),
     row(&["opt"], Ir, Writes::Options, COMPILER),
@@ -116,10 +116,10 @@ const TOOLS: &[Tool] = &[
     row(&["ln"], ANY, Writes::LastOperand, &[ChangesLinks]),
 ];
 
-const OTHER_OF_LLVM: Tool = row(&[], ANY, Writes::Unknown, &[FromLlvm]);
-const OTHER: Tool = row(&[], ANY, Writes::Unknown, &[]);
+const OTHER_OF_LLVM: Profile = row(&[], ANY, Writes::Unknown, &[FromLlvm]);
+const OTHER: Profile = row(&[], ANY, Writes::Unknown, &[]);
 
-impl Tool {
+impl Profile {
     /// Whether this is true of it.
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
@@ -127,7 +127,7 @@ impl Tool {
 }
 
 /// The row of the program with this [`name`].
-pub fn named(name: &str) -> &'static Tool {
+pub fn named(name: &str) -> &'static Profile {
     let unlisted = if name.starts_with("llvm-") {
         &OTHER_OF_LLVM
     } else {

@@ -7,7 +7,8 @@ use crate::{Generator, Options};
 
 /// The arguments of one generator, or of all.
 pub fn args(generator: Option<Generator>) -> impl Iterator<Item = Arg> {
-    let accepted = generator.map_or_else(|| Opt::ALL.to_vec(), |it| it.row().accepted());
+    let accepted =
+        generator.map_or_else(|| Opt::ALL.to_vec(), |generator| generator.row().accepted());
     accepted.into_iter().map(Opt::arg)
 }
 

@@ -157,7 +157,7 @@ impl<'a> Plan<'a> {
         call.map_or(&task.usual_tool, |call| &call.program)
     }
 
-    /// The same, if `--tool` named no other.
+    /// The program whose output the first generator checks, unless `--tool` names another.
     pub fn usual_tool(&self) -> &str {
         &self.tasks[0].usual_tool
     }

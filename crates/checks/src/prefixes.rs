@@ -19,7 +19,7 @@ use crate::generate::draft::Generators;
 use crate::generate::generator::{Job, Reading};
 use crate::settings::rules::Rules;
 use crate::syntax::test::Test;
-use edit::Edit;
+use edit::PrefixEdit;
 use names::{Namer, Taken};
 use survey::Survey;
 
@@ -32,7 +32,7 @@ pub(crate) fn rewrite(
     goal: PrefixGoal,
 ) -> Result<Option<Vec<u8>>, Error> {
     let test = generators.test;
-    let mut edit = Edit::new(test);
+    let mut edit = PrefixEdit::new(test);
     if goal == PrefixGoal::Tidy {
         drop_idle_prefixes(test, &mut edit);
         return Ok(edit.finish());
@@ -53,10 +53,12 @@ pub(crate) fn rewrite(
     Ok(edit.finish())
 }
 
-fn drop_idle_prefixes(test: &Test<'_>, edit: &mut Edit<'_>) {
+fn drop_idle_prefixes(test: &Test<'_>, edit: &mut PrefixEdit<'_>) {
     let idle = test.idle_prefixes();
     for (run, list) in test.prefixes.iter().enumerate() {
-        let used = list.iter().filter(|it| !idle.contains(it.as_bytes()));
+        let used = list
+            .iter()
+            .filter(|prefix| !idle.contains(prefix.as_bytes()));
         let used = used.cloned().collect_vec();
         if !used.is_empty() {
             // Where a RUN line cannot be edited, the footer goes on serving it.

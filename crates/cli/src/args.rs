@@ -83,7 +83,7 @@ pub(crate) struct Args {
     timeout: Option<u64>,
 
     #[command(flatten)]
-    tools: tools::Tools,
+    tools: tools::ToolArgs,
     /// Write what the scripts of this release would [default: that of the checkout, or of the tool]
     #[arg(long, value_name = "N", help_heading = "Checks")]
     llvm_release: Option<u32>,
@@ -95,7 +95,7 @@ pub(crate) struct Args {
         default_value = "text",
         help_heading = "Output"
     )]
-    pub(crate) output_format: Format,
+    pub(crate) output_format: OutputFormat,
     /// Report only errors and stale tests
     #[arg(short, long, short_alias = 'w', help_heading = "Output")]
     pub(crate) quiet: bool,
@@ -113,7 +113,7 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 pub(crate) enum Subcommand {
     /// Show what a change did to the generated tests
-    Review(crate::review::Args),
+    Review(crate::review::ReviewArgs),
     /// Manage the cache of tool output
     Cache {
         #[command(subcommand)]
@@ -132,7 +132,7 @@ pub(crate) enum CacheAction {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum OutputFormat {
     Text,
     Json,
     Github,
@@ -146,7 +146,8 @@ fn generator_parser() -> impl TypedValueParser<Value = Generator> {
             .find(|generator| generator.name() == name)
             .ok_or("no such generator")
     };
-    PossibleValuesParser::new(Generator::ALL.iter().map(|it| it.name())).try_map(named)
+    PossibleValuesParser::new(Generator::ALL.iter().map(|generator| generator.name()))
+        .try_map(named)
 }
 
 /// The command as `recheck`.

@@ -157,7 +157,7 @@ fn warning(group: &[Warning], path: &Path, args: &Args) -> Diagnostic {
             },
             notes: listed(
                 others
-                    .map(|it| format!("line {}: {it}", it.line()))
+                    .map(|warning| format!("line {}: {warning}", warning.line()))
                     .collect(),
             ),
             ..base

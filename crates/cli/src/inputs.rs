@@ -138,7 +138,7 @@ fn add_list(selection: &mut Selection, list: &Path) -> anyhow::Result<()> {
 /// LLVM's scripts take patterns. One that matches nothing is reported as a missing file.
 fn add_pattern(selection: &mut Selection, word: &Path) {
     let count = selection.paths.len();
-    if let Some(matches) = word.to_str().and_then(|it| glob::glob(it).ok()) {
+    if let Some(matches) = word.to_str().and_then(|text| glob::glob(text).ok()) {
         selection.paths.extend(matches.flatten());
     }
     if selection.paths.len() == count {

@@ -28,7 +28,7 @@ fn main() -> ExitCode {
         Err(error)
             if error
                 .downcast_ref::<io::Error>()
-                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+                .is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }

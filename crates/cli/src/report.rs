@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::args::Format;
+use crate::args::OutputFormat;
 use crate::message::{Diagnostic, Message};
 
 /// A rendered message. Results go to stdout, and talk about them to stderr.
@@ -18,7 +18,7 @@ enum Rendered {
 }
 
 pub(crate) struct Reporter {
-    format: Format,
+    format: OutputFormat,
     progress: ProgressBar,
     /// Patches must reach a pipe byte for byte, so stdout is coloured here rather than stripped later.
     is_coloured: bool,
@@ -27,11 +27,12 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub(crate) fn new(format: Format, test_count: usize) -> Self {
-        let is_watched = format == Format::Text && test_count > 1 && io::stderr().is_terminal();
+    pub(crate) fn new(format: OutputFormat, test_count: usize) -> Self {
+        let is_watched =
+            format == OutputFormat::Text && test_count > 1 && io::stderr().is_terminal();
         let style = || {
             ProgressStyle::with_template("{wide_bar:.cyan/dim} {pos}/{len} tests, {elapsed}")
-                .map(|it| it.progress_chars("━━─"))
+                .map(|style| style.progress_chars("━━─"))
         };
         let progress = match is_watched.then(style) {
             Some(Ok(style)) => ProgressBar::new(test_count as u64).with_style(style),
@@ -60,17 +61,17 @@ impl Reporter {
 
     pub(crate) fn report(&mut self, message: &Message) {
         let rendered = match self.format {
-            Format::Json => Rendered::Out(
+            OutputFormat::Json => Rendered::Out(
                 [
                     serde_json::to_vec(message).unwrap_or_default(),
                     b"\n".into(),
                 ]
                 .concat(),
             ),
-            Format::Github if let Some(annotation) = github::render(message) => {
+            OutputFormat::Github if let Some(annotation) = github::render(message) => {
                 Rendered::Out(annotation.into())
             }
-            Format::Github | Format::Text => text::render(message, self.is_coloured),
+            OutputFormat::Github | OutputFormat::Text => text::render(message, self.is_coloured),
         };
         let progress = self.progress.clone();
         let print = || match rendered {

@@ -17,7 +17,7 @@ use crate::style::{RED, for_stdout};
 #[command(
     after_help = "Exit status: 0 if all went well, 1 if --fail-on found something, 2 on any error."
 )]
-pub(crate) struct Args {
+pub(crate) struct ReviewArgs {
     /// REV or REV..REV, as for `git diff` [default: HEAD]
     #[arg(value_name = "REV", num_args = ..=2)]
     revisions: Vec<OsString>,
@@ -35,11 +35,11 @@ pub(crate) struct Args {
     fail_on: Vec<Gate>,
     /// How to report
     #[arg(long, value_name = "FORMAT", default_value = "text")]
-    output_format: Format,
+    output_format: ReviewFormat,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+enum ReviewFormat {
     Text,
     Markdown,
     Html,
@@ -82,8 +82,8 @@ impl Gate {
     }
 }
 
-pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    if args.group.is_some() && args.output_format != Format::Text {
+pub(crate) fn run(args: &ReviewArgs) -> anyhow::Result<ExitCode> {
+    if args.group.is_some() && args.output_format != ReviewFormat::Text {
         bail!("--group is for text; the other formats hold their groups already");
     }
     let names_a_path = args
@@ -100,7 +100,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let report = Report::new(&review.tests);
     let digest = Digest::new(&report, &review.unreadable);
     let page = match (args.output_format, args.group) {
-        (Format::Text, Some(number)) => {
+        (ReviewFormat::Text, Some(number)) => {
             let missing = || {
                 format!(
                     "there is no group {number}; the review has {}",
@@ -109,10 +109,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<ExitCode> {
             };
             for_stdout(digest.group(number).with_context(missing)?)
         }
-        (Format::Text, None) => for_stdout(digest.text(args.all)),
-        (Format::Markdown, _) => digest.markdown(),
-        (Format::Html, _) => digest.html()?,
-        (Format::Json, _) => digest.json()?,
+        (ReviewFormat::Text, None) => for_stdout(digest.text(args.all)),
+        (ReviewFormat::Markdown, _) => digest.markdown(),
+        (ReviewFormat::Html, _) => digest.html()?,
+        (ReviewFormat::Json, _) => digest.json()?,
     };
     match io::stdout().write_all(page.as_bytes()) {
         // A reader that has seen enough must not turn a failing gate into a passing one.

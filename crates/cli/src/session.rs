@@ -12,7 +12,7 @@ use recheck_base::lock;
 use crate::args::Invocation;
 use crate::message::Message;
 use crate::stat::TestStat;
-use crate::tally::{Interest, Report, Tally};
+use crate::tally::{Interest, Tally, TestReport};
 use crate::{diagnose, inputs, signals};
 
 pub(crate) fn run(invocation: &Invocation) -> anyhow::Result<ExitCode> {
@@ -33,10 +33,10 @@ fn regenerate(
     cancel: &Cancel,
 ) -> anyhow::Result<ExitCode> {
     let mut tally = Tally::new(&invocation.args, tests.len());
-    tally.record(Report {
+    tally.record(TestReport {
         messages,
         interest: Interest::Named,
-        ..Report::default()
+        ..TestReport::default()
     });
 
     let tally = Mutex::new(tally);
@@ -58,16 +58,16 @@ fn regenerate(
         .finish()
 }
 
-fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: bool) -> Report {
+fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: bool) -> TestReport {
     let args = &invocation.args;
     let outcome = match result {
         Ok(outcome) => outcome,
-        Err(error) if error.kind().is_interruption() => return Report::default(),
+        Err(error) if error.kind().is_interruption() => return TestReport::default(),
         Err(error) => {
             let messages = vec![Message::Error(diagnose::error(&error, args))];
-            return Report {
+            return TestReport {
                 messages,
-                ..Report::default()
+                ..TestReport::default()
             };
         }
     };
@@ -108,7 +108,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
             patch: outcome.diff().as_bytes().into(),
         });
     }
-    Report {
+    TestReport {
         messages,
         stat: args.stat.then(|| TestStat::of(&outcome)),
         tool: outcome.tool().map(|tool| tool.display().to_string()),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use itertools::Itertools;
 
 use crate::FAILED;
-use crate::args::{Args, Format};
+use crate::args::{Args, OutputFormat};
 use crate::message::{Diagnostic, Message, Summary};
 use crate::report::Reporter;
 use crate::stat::{Stat, TestStat};
@@ -17,7 +17,7 @@ const MAX_REASONS: usize = 3;
 
 /// What is kept of an outcome until its turn comes.
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct TestReport {
     pub(crate) messages: Vec<Message>,
     pub(crate) stat: Option<TestStat>,
     pub(crate) tool: Option<String>,
@@ -41,7 +41,7 @@ pub(crate) struct Tally<'a> {
     summary: Summary,
     stat: Vec<TestStat>,
     /// Reports that wait for an earlier test, and the index of that test.
-    waiting: BTreeMap<usize, Report>,
+    waiting: BTreeMap<usize, TestReport>,
     next: usize,
     /// The notes and errors so far that concern no test in particular.
     said: HashSet<String>,
@@ -72,7 +72,7 @@ impl<'a> Tally<'a> {
         self.reporter.is_closed() && self.summary.stale > 0
     }
 
-    pub(crate) fn add(&mut self, index: usize, report: Report) {
+    pub(crate) fn add(&mut self, index: usize, report: TestReport) {
         self.reporter.advance();
         self.waiting.insert(index, report);
         while let Some(report) = self.waiting.remove(&self.next) {
@@ -81,7 +81,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub(crate) fn record(&mut self, report: Report) {
+    pub(crate) fn record(&mut self, report: TestReport) {
         self.stat.extend(report.stat);
         self.summary.tools.extend(report.tool);
         for message in report.messages {
@@ -91,7 +91,7 @@ impl<'a> Tally<'a> {
             }
             match message {
                 Message::Error(_) | Message::Warning(_)
-                    if self.args.output_format == Format::Text =>
+                    if self.args.output_format == OutputFormat::Text =>
                 {
                     self.hold(message)
                 }
@@ -106,14 +106,14 @@ impl<'a> Tally<'a> {
     }
 
     fn lists_every_test(&self) -> bool {
-        self.args.verbose || self.args.output_format == Format::Json
+        self.args.verbose || self.args.output_format == OutputFormat::Json
     }
 
     fn is_worth_saying(&mut self, message: &Message, interest: Interest) -> bool {
         let args = self.args;
         match message {
             Message::Updated { .. } | Message::Warning(_) => !args.quiet,
-            Message::Stale { .. } => !(args.diff && args.output_format == Format::Text),
+            Message::Stale { .. } => !(args.diff && args.output_format == OutputFormat::Text),
             Message::Unchanged { .. } => self.lists_every_test(),
             Message::Skipped { .. } => {
                 self.lists_every_test() || !args.quiet && interest != Interest::None

@@ -12,7 +12,7 @@ use recheck_checks::{Plan, Request, Run};
 
 use crate::git::GitError;
 use index::Unmerged;
-use merge_file::Merged;
+use merge_file::MergeResult;
 
 /// A message names this many lines at most.
 const MAX_LISTED: usize = 12;
@@ -74,20 +74,22 @@ pub(crate) fn merge(
         return Ok(None);
     };
     let unmerged = Unmerged::find(path);
-    let in_index = unmerged.as_ref().map(|it| &it.versions);
+    let in_index = unmerged.as_ref().map(|unmerged| &unmerged.versions);
     let mut in_file = file.sides().clone();
     in_file.base = in_file.base.or_else(|| in_index?.base.clone());
 
     let texts = in_index
         .into_iter()
         .chain([&in_file])
-        .flat_map(|it| it.iter());
+        .flat_map(|versions| versions.iter());
     let formats = texts
         .filter_map(|text| format_of(path, text, request, &runs_of(text)))
         .collect_vec();
 
     // The index has the true sides, but knows nothing of an edit that the user has made since.
-    let is_untouched = unmerged.as_ref().is_some_and(|it| it.led_to(&file));
+    let is_untouched = unmerged
+        .as_ref()
+        .is_some_and(|unmerged| unmerged.led_to(&file));
     let mut left_over = None;
     for versions in in_index
         .filter(|_| is_untouched)
@@ -96,12 +98,12 @@ pub(crate) fn merge(
     {
         let merge = Merge::new(versions, &formats);
         match merge_file::merge(&merge.own_lines())? {
-            Merged::Clean(own) if recheck_checks::is_generated(&own) => {
+            MergeResult::Clean(own) if recheck_checks::is_generated(&own) => {
                 return Ok(Some(merge.with_old_checks(&own, &runs_of(&own), &file)));
             }
-            Merged::Conflicted(rest) => left_over = left_over.or(rest),
+            MergeResult::Conflicted(rest) => left_over = left_over.or(rest),
             // Nothing would write the checks of a test that has lost its header.
-            Merged::Clean(_) => {}
+            MergeResult::Clean(_) => {}
         }
     }
     let lines = Merge::disputes(&file, &formats, left_over.as_ref());
@@ -109,7 +111,7 @@ pub(crate) fn merge(
 }
 
 fn format_of(path: &Path, text: &[u8], request: &Request, runs: &[Run]) -> Option<Format> {
-    let extension = path.extension().and_then(|it| it.to_str());
+    let extension = path.extension().and_then(|extension| extension.to_str());
     Plan::new(extension.unwrap_or_default(), text, runs, request)
         .ok()?
         .format()

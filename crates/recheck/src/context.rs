@@ -106,10 +106,14 @@ impl<'a> TestContext<'a> {
         let suffix = test
             .path()
             .extension()
-            .map_or_default(|it| format!(".{}", it.display()));
+            .map_or_default(|extension| format!(".{}", extension.display()));
         let is_outside_limits = || {
             let limits = &config.limit_to_features;
-            let others = self.setup.features.iter().filter(|it| !limits.contains(it));
+            let others = self
+                .setup
+                .features
+                .iter()
+                .filter(|feature| !limits.contains(feature));
             !limits.is_empty()
                 && script
                     .unmet_requirement(&|feature| feature.is_among(others.clone()))

@@ -68,7 +68,7 @@ pub enum ErrorKind {
         message: String,
     },
     /// The checkout has more than one build, and nothing says which to use.
-    #[error("this checkout has several builds: {}", .0.iter().map(|it| it.display()).join(", "))]
+    #[error("this checkout has several builds: {}", .0.iter().map(|root| root.display()).join(", "))]
     SeveralBuilds(Vec<PathBuf>),
     /// The test has merge conflicts that cannot be resolved.
     #[error(transparent)]
@@ -142,7 +142,7 @@ impl ErrorKind {
         matches!(self, Self::Run(recheck_run::Error::Cancelled))
     }
 
-    /// The same failure, of a test whose checks are up to date.
+    /// This failure, as it is told of a test whose checks are up to date.
     pub(crate) fn into_unmendable(self) -> Self {
         match self {
             Self::Rejected(failure) => Self::Unmendable(failure),
@@ -207,7 +207,7 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    /// The same fault in the text `from`, with the number that its line has in `to`.
+    /// This fault in the text `from`, with the number that its line has in `to`.
     pub(crate) fn moved(self, from: &[u8], to: &[u8]) -> Self {
         let text = self
             .line

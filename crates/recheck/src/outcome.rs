@@ -18,14 +18,14 @@ pub(crate) struct Update {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Verdict {
+pub(crate) enum Conclusion {
     /// With warnings of what goes unchecked all the same.
     Unchanged(Vec<Warning>),
     Skipped(SkipReason),
     Stale(Update),
 }
 
-/// What was learnt on the way to a verdict.
+/// What was learnt on the way to a conclusion.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     pub(crate) tool: Option<PathBuf>,
@@ -47,11 +47,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn new(path: &Path, old: Bytes, verdict: Verdict, findings: Findings) -> Self {
-        let (new, skipped, warnings) = match verdict {
-            Verdict::Unchanged(warnings) => (None, None, warnings),
-            Verdict::Skipped(reason) => (None, Some(reason), Vec::new()),
-            Verdict::Stale(update) => (Some(update.text), None, update.warnings),
+    pub(crate) fn new(path: &Path, old: Bytes, conclusion: Conclusion, findings: Findings) -> Self {
+        let (new, skipped, warnings) = match conclusion {
+            Conclusion::Unchanged(warnings) => (None, None, warnings),
+            Conclusion::Skipped(reason) => (None, Some(reason), Vec::new()),
+            Conclusion::Stale(update) => (Some(update.text), None, update.warnings),
         };
         Self {
             path: path.into(),

@@ -32,12 +32,12 @@ pub(crate) struct Projects {
     suites: Suites,
     toolboxes: Mutex<HashMap<Search, Arc<Toolbox>>>,
     /// When it was begun, and what has been found on disk since.
-    survey: Mutex<(Instant, Arc<Survey>)>,
+    discoveries: Mutex<(Instant, Arc<Discoveries>)>,
 }
 
 /// What was found on disk. It is soon dropped, so that a program that runs for long sees changes.
 #[derive(Default)]
-struct Survey {
+struct Discoveries {
     projects: Memo<PathBuf, Arc<Project>>,
     setups: Memo<PathBuf, Arc<Setup>>,
     builds_of_checkouts: Memo<PathBuf, Vec<Build>>,
@@ -75,33 +75,33 @@ impl Projects {
             settings,
             cache,
             toolboxes: Mutex::default(),
-            survey: Mutex::new((Instant::now(), Arc::default())),
+            discoveries: Mutex::new((Instant::now(), Arc::default())),
         }
     }
 
-    fn survey(&self) -> Arc<Survey> {
-        let mut survey = lock(&self.survey);
-        if survey.0.elapsed() > Suites::TRUST {
-            *survey = (Instant::now(), Arc::default());
+    fn discoveries(&self) -> Arc<Discoveries> {
+        let mut discoveries = lock(&self.discoveries);
+        if discoveries.0.elapsed() > Suites::TRUST {
+            *discoveries = (Instant::now(), Arc::default());
         }
-        Arc::clone(&survey.1)
+        Arc::clone(&discoveries.1)
     }
 
     /// What the files in and above the absolute folder `dir` say. It runs nothing.
     pub(crate) fn of(&self, dir: &Path) -> Result<Arc<Project>, ErrorKind> {
-        self.survey().projects.get(dir, || {
+        self.discoveries().projects.get(dir, || {
             // The folders above a test are the real ones, however its path gets there.
             let real = dir.canonicalize().unwrap_or_else(|_| dir.into());
             let above = real
                 .parent()
-                .map_or_else(|| Ok(Arc::default()), |it| self.of(it))?;
+                .map_or_else(|| Ok(Arc::default()), |parent| self.of(parent))?;
             above.within(&real).map(Arc::new)
         })
     }
 
     /// What the tests of the absolute folder `dir` run with.
     pub(crate) fn setup(&self, dir: &Path) -> Result<Arc<Setup>, ErrorKind> {
-        self.survey()
+        self.discoveries()
             .setups
             .get(dir, || Setup::new(self, self.of(dir)?).map(Arc::new))
     }
@@ -149,19 +149,19 @@ impl Projects {
             .unwrap_or_default();
         let mut folders: Vec<PathBuf> = mapped
             .iter()
-            .filter_map(|it| it.parent())
+            .filter_map(|config| config.parent())
             .map(PathBuf::from)
             .collect();
         folders.extend(
             build::subfolders(dir)
                 .into_iter()
-                .filter(|it| folder::suite_config_in(it).is_some()),
+                .filter(|folder| folder::suite_config_in(folder).is_some()),
         );
 
         // A build has suites that nobody asks about, and that need not load.
         let others: Vec<_> = folders
             .par_iter()
-            .map(|it| self.suite_of(it).ok().flatten())
+            .map(|folder| self.suite_of(folder).ok().flatten())
             .collect();
         let own = self.suite_of(dir)?;
         Ok(own

@@ -1,4 +1,4 @@
-//! Takes one test from its old text to a verdict.
+//! Takes one test from its old text to a conclusion.
 
 mod rounds;
 
@@ -8,10 +8,10 @@ use recheck_run::TestFile;
 
 use crate::context::TestContext;
 use crate::error::Fault;
-use crate::outcome::{Findings, Update, Verdict};
+use crate::outcome::{Conclusion, Findings, Update};
 use crate::project::Project;
 use crate::settings::Policy;
-use crate::text::Text;
+use crate::text::TestText;
 use crate::{ErrorKind, SkipReason, conflict};
 
 /// What is asked of the tests of a project, but for the release.
@@ -26,15 +26,15 @@ pub(crate) fn request(policy: &Policy, project: &Project) -> Request {
     request
 }
 
-/// The verdict on a test, whose conflicts, if any, are resolved first.
+/// The conclusion on a test, whose conflicts, if any, are resolved first.
 pub(crate) fn run(
     test: &TestContext<'_>,
     file: TestFile,
     findings: &mut Findings,
-) -> Result<Verdict, Fault> {
+) -> Result<Conclusion, Fault> {
     let request = request(test.policy(), test.project);
     let in_memory = |text: &[u8]| {
-        Text::new(
+        TestText::new(
             test,
             TestFile::new(file.path().into(), text.to_vec().into(), None),
         )
@@ -47,37 +47,39 @@ pub(crate) fn run(
         kind: ErrorKind::Conflict(error),
     })?;
     let Some(merged) = merged else {
-        return regenerate_or_skip(&Text::new(test, file), request, findings);
+        return regenerate_or_skip(&TestText::new(test, file), request, findings);
     };
     match regenerate_or_skip(&in_memory(&merged), request, findings) {
-        Ok(Verdict::Unchanged(warnings)) => Ok(Verdict::Stale(Update {
+        Ok(Conclusion::Unchanged(warnings)) => Ok(Conclusion::Stale(Update {
             text: merged.into(),
             is_final: true,
             warnings,
         })),
-        Ok(Verdict::Skipped(reason)) => Err(ErrorKind::ConflictSkipped(reason).into()),
-        Ok(verdict) => Ok(verdict),
+        Ok(Conclusion::Skipped(reason)) => Err(ErrorKind::ConflictSkipped(reason).into()),
+        Ok(conclusion) => Ok(conclusion),
         Err(fault) => Err(fault.moved(&merged, file.text())),
     }
 }
 
 /// Regenerates a text, and turns each fault that is a reason to skip the test into that reason.
 fn regenerate_or_skip(
-    text: &Text<'_>,
+    text: &TestText<'_>,
     request: Request,
     findings: &mut Findings,
-) -> Result<Verdict, Fault> {
+) -> Result<Conclusion, Fault> {
     use recheck_checks::Error::{NoRunLine, Skipped};
     if let Some(reason) = text.reason_to_skip() {
-        return Ok(Verdict::Skipped(reason));
+        return Ok(Conclusion::Skipped(reason));
     }
     let fault = match (
         regenerate(text, request, findings),
         text.test.reason_to_distrust(),
     ) {
-        (Ok(Verdict::Stale(_)) | Err(_), Some(reason)) => return Ok(Verdict::Skipped(reason)),
+        (Ok(Conclusion::Stale(_)) | Err(_), Some(reason)) => {
+            return Ok(Conclusion::Skipped(reason));
+        }
         (Err(fault), None) => fault,
-        (verdict, _) => return verdict,
+        (conclusion, _) => return conclusion,
     };
     let has_byte_order_mark = text.bytes().starts_with("\u{feff}".as_bytes());
     let skip = match &fault.kind {
@@ -93,14 +95,14 @@ fn regenerate_or_skip(
         }
         _ => None,
     };
-    skip.map(Verdict::Skipped).ok_or(fault)
+    skip.map(Conclusion::Skipped).ok_or(fault)
 }
 
 fn regenerate(
-    text: &Text<'_>,
+    text: &TestText<'_>,
     mut request: Request,
     findings: &mut Findings,
-) -> Result<Verdict, Fault> {
+) -> Result<Conclusion, Fault> {
     let test = text.test;
     let stated = [
         (test.policy().llvm_release, "as asked"),
@@ -126,7 +128,7 @@ fn regenerate(
         };
         plan = text.plan(&other_request)?;
     }
-    let verdict = if test.policy().is_for_failing_only {
+    let conclusion = if test.policy().is_for_failing_only {
         rounds::mend(commands, &plan)?
     } else {
         rounds::regenerate(commands, &plan)?
@@ -135,18 +137,18 @@ fn regenerate(
         findings
             .notes
             .push(format!("following the scripts of LLVM {release}, {origin}"));
-        if let Verdict::Stale(_) = verdict {
+        if let Conclusion::Stale(_) = conclusion {
             findings.old_text_passes = commands
                 .first_failure()
                 .ok()
                 .map(|failure| failure.is_none());
         }
     }
-    Ok(verdict)
+    Ok(conclusion)
 }
 
 /// The release of the tool under test, and how that was found.
-fn release_of_tool(text: &Text<'_>, plan: &Plan<'_>) -> (Release, &'static str) {
+fn release_of_tool(text: &TestText<'_>, plan: &Plan<'_>) -> (Release, &'static str) {
     let run_tools = || {
         let runs = text
             .runs()

@@ -19,7 +19,7 @@ use recheck_run::{Cache, Stamp, Starts, TestFile};
 use crate::context::Workspace;
 use crate::error::{Fault, MAX_BYTES};
 use crate::files::read::Opened;
-use crate::outcome::{Findings, Verdict};
+use crate::outcome::{Conclusion, Findings};
 use crate::settings::Settings;
 use crate::{Error, ErrorKind, Outcome, Position, SkipReason, regenerate, walk};
 
@@ -84,11 +84,11 @@ impl Regenerator {
         if let Err(skip) = request.admits(file.head())
             && !file.head().starts_with(b"<<<")
         {
-            let verdict = Verdict::Skipped(SkipReason::Header(skip));
+            let conclusion = Conclusion::Skipped(SkipReason::Header(skip));
             return Ok(Outcome::new(
                 path,
                 Bytes::default(),
-                verdict,
+                conclusion,
                 Findings::default(),
             ));
         }
@@ -96,7 +96,7 @@ impl Regenerator {
         self.outcome_for(path, text.into(), Some(stamp))
     }
 
-    /// The same for a text in memory. `path` gives the values of `%s` and `%S`, and need not exist.
+    /// Works out the new text of a test in memory. `path` gives the values of `%s` and `%S`, and need not exist.
     ///
     /// # Errors
     ///
@@ -148,13 +148,13 @@ impl Regenerator {
     fn outcome_for(&self, path: &Path, old: Bytes, stamp: Option<Stamp>) -> Result<Outcome, Error> {
         let mut findings = Findings::default();
         let decide = AssertUnwindSafe(|| self.decide(path, &old, stamp, &mut findings));
-        let verdict = catch_unwind(decide).unwrap_or_else(|panic| {
+        let conclusion = catch_unwind(decide).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             let message = message.or(panic.downcast_ref::<&str>().copied());
             Err(ErrorKind::Internal(message.unwrap_or_default().into()).into())
         });
-        match verdict {
-            Ok(verdict) => Ok(Outcome::new(path, old, verdict, findings)),
+        match conclusion {
+            Ok(conclusion) => Ok(Outcome::new(path, old, conclusion, findings)),
             Err(Fault { line, kind }) => Err(Error::new(
                 path,
                 line.map(|line| Position::new(&old, line)),
@@ -169,7 +169,7 @@ impl Regenerator {
         text: &Bytes,
         stamp: Option<Stamp>,
         findings: &mut Findings,
-    ) -> Result<Verdict, Fault> {
+    ) -> Result<Conclusion, Fault> {
         if text.len() as u64 > MAX_BYTES {
             return Err(ErrorKind::TooLarge.into());
         }
@@ -178,19 +178,19 @@ impl Regenerator {
         self.workspace.with_test(&path, |test| {
             if let Some((tool, warnings)) = test.recall(&file()) {
                 findings.tool = tool;
-                return Ok(Verdict::Unchanged(warnings));
+                return Ok(Conclusion::Unchanged(warnings));
             }
-            let verdict = self
+            let conclusion = self
                 .pool
                 .install(|| regenerate::run(test, file(), findings))?;
-            if let Verdict::Unchanged(warnings) = &verdict {
+            if let Conclusion::Unchanged(warnings) = &conclusion {
                 test.remember(&file(), &(&findings.tool, warnings));
             }
             if test.settings().keeps_commands {
                 findings.commands = test.session.transcript();
                 findings.notes.extend(test.notes());
             }
-            Ok(verdict)
+            Ok(conclusion)
         })
     }
 }

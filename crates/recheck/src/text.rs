@@ -18,7 +18,7 @@ use crate::{ErrorKind, SkipReason};
 
 /// A text of a test, whose commands run when they are first asked for. It is cheap to clone.
 #[derive(Clone)]
-pub(crate) struct Text<'a> {
+pub(crate) struct TestText<'a> {
     pub(crate) test: &'a TestContext<'a>,
     own: Arc<Parsed>,
     /// The text that the user knows, to which line numbers in messages refer.
@@ -61,7 +61,7 @@ impl Parsed {
     }
 }
 
-impl<'a> Text<'a> {
+impl<'a> TestText<'a> {
     pub(crate) fn new(test: &'a TestContext<'a>, file: TestFile) -> Self {
         let own = Parsed::new(test, file);
         Self {
@@ -92,7 +92,7 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The same text, whose commands are changed as the options in `plan` ask.
+    /// This text, with its commands changed as the options in `plan` ask.
     pub(crate) fn with_options_of(&self, plan: &Plan<'_>) -> Self {
         // The binary given for a generator's tool also stands in for the one that `--tool` names.
         let is_replaced =
@@ -144,7 +144,12 @@ impl<'a> Text<'a> {
         &'p self,
         request: &'p Request,
     ) -> Result<Plan<'p>, recheck_checks::Error> {
-        let extension = self.own.file.path().extension().and_then(|it| it.to_str());
+        let extension = self
+            .own
+            .file
+            .path()
+            .extension()
+            .and_then(|extension| extension.to_str());
         Plan::new(
             extension.unwrap_or_default(),
             self.bytes(),
@@ -190,7 +195,7 @@ impl<'a> Text<'a> {
         };
         let is_tool = Generator::ALL
             .iter()
-            .any(|it| first.program.is(it.tool()) && is_program(it.tool()));
+            .any(|generator| first.program.is(generator.tool()) && is_program(generator.tool()));
         let may_be_input = |word: &Word| {
             let word = word.to_string();
             word.contains(['%', '/'])

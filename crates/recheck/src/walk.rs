@@ -102,7 +102,12 @@ fn is_excluded_by_lit(projects: &Projects, path: &Path, depth: usize) -> bool {
             .setup(folder)
             .ok()
             .and_then(|setup| setup.config.clone());
-        if config.is_some_and(|config| config.excludes.iter().any(|it| name == it.as_str())) {
+        if config.is_some_and(|config| {
+            config
+                .excludes
+                .iter()
+                .any(|excluded| name == excluded.as_str())
+        }) {
             return true;
         }
     }

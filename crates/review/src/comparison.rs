@@ -10,7 +10,7 @@ use recheck_checks::{Idiom, Run, Target};
 use crate::change::Change;
 use crate::kind::Kind;
 use crate::line::Lexicon;
-use crate::listing::{Block, Listing, Subject};
+use crate::listing::{BySubject, CheckedLines, Subject};
 use crate::multiset::surplus;
 use crate::pairing::{RunPair, pair_runs};
 use crate::words::Language;
@@ -77,7 +77,7 @@ pub fn compare(
     targets: &[Target],
 ) -> Comparison {
     let tests = [old, new].map(|version| Test::new("", version.text, version.runs));
-    let listings = tests.each_ref().map(Listing::new);
+    let listings = tests.each_ref().map(BySubject::new);
     let pairs = pair_runs(&tests[0], &tests[1]);
     let mut comparer = Comparer {
         tests: &tests,
@@ -136,7 +136,7 @@ fn idiom_of(tests: &[Test<'_>; 2], pair: RunPair, targets: &[Target]) -> Idiom {
 
 struct Comparer<'a> {
     tests: &'a [Test<'a>; 2],
-    listings: &'a [Listing<'a>; 2],
+    listings: &'a [BySubject<'a>; 2],
     pairs: &'a [RunPair],
     /// The idiom of each pair's target.
     idioms: Vec<Idiom>,
@@ -159,7 +159,7 @@ impl<'a> Comparer<'a> {
         for (index, pair) in self.pairs.iter().enumerate() {
             let blocks = [0, 1].map(|side| {
                 let prefixes = pair[side].map_or_default(|run| &self.tests[side].prefixes[run][..]);
-                let is_listed = |block: &&Block<'_>| {
+                let is_listed = |block: &&CheckedLines<'_>| {
                     prefixes
                         .iter()
                         .any(|prefix| prefix.as_bytes() == block.prefix)
@@ -210,7 +210,7 @@ impl<'a> Comparer<'a> {
 }
 
 /// Notes that the change is that of these blocks too.
-fn place(change: &mut Change, subject: &Subject<'_>, blocks: &[&Block<'_>]) {
+fn place(change: &mut Change, subject: &Subject<'_>, blocks: &[&CheckedLines<'_>]) {
     for block in blocks {
         if change.prefixes.is_empty() {
             (change.function, change.line) = (to_string(subject.name()), block.line);

@@ -51,7 +51,7 @@ impl Subject<'_> {
 }
 
 /// Checks that follow each other, with one prefix and one subject.
-pub(crate) struct Block<'a> {
+pub(crate) struct CheckedLines<'a> {
     pub(crate) prefix: &'a [u8],
     /// The number of its first line.
     pub(crate) line: usize,
@@ -60,14 +60,14 @@ pub(crate) struct Block<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Listing<'a> {
-    pub(crate) subjects: IndexMap<Subject<'a>, Vec<Block<'a>>, FxBuildHasher>,
+pub(crate) struct BySubject<'a> {
+    pub(crate) subjects: IndexMap<Subject<'a>, Vec<CheckedLines<'a>>, FxBuildHasher>,
     /// The lines that are neither checks nor comments.
     pub(crate) code: Vec<&'a [u8]>,
     patterns: Vec<&'a [u8]>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> BySubject<'a> {
     pub(crate) fn new(test: &'a Test<'a>) -> Self {
         let mut checks = test.checks.all.iter().peekable();
         let (mut subjects, mut listing) = (Subjects::new(test), Self::default());
@@ -105,7 +105,7 @@ impl<'a> Listing<'a> {
     }
 
     fn open(&mut self, subject: usize, check: &CheckLine<'a>, line: usize) {
-        self.subjects[subject].push(Block {
+        self.subjects[subject].push(CheckedLines {
             prefix: check.prefix,
             line,
             label: (check.directive == Directive::Label).then(|| check.pattern()),
@@ -124,8 +124,8 @@ impl<'a> Listing<'a> {
     }
 
     /// What these blocks check, in order.
-    pub(crate) fn patterns(&self, blocks: &[&Block<'a>]) -> Cow<'_, [&'a [u8]]> {
-        let of = |block: &&Block<'a>| &self.patterns[block.patterns.clone()];
+    pub(crate) fn patterns(&self, blocks: &[&CheckedLines<'a>]) -> Cow<'_, [&'a [u8]]> {
+        let of = |block: &&CheckedLines<'a>| &self.patterns[block.patterns.clone()];
         match blocks {
             [block] => of(block).into(),
             _ => blocks.iter().flat_map(of).copied().collect(),

@@ -157,7 +157,7 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Also tells each entry its group.
+/// Groups the entries by their edit, and tells each its group.
 fn form_groups<'a>(entries: &mut [Entry<'a>]) -> Vec<Group<'a>> {
     let mut by_edit: IndexMap<&Edit, Vec<usize>> = IndexMap::new();
     for (index, entry) in entries.iter().enumerate() {

@@ -49,12 +49,12 @@ fn change(triple: &str, label: &str, old: &str, new: &str) -> Change {
 }
 
 fn outline(test: &Comparison) -> Vec<String> {
-    let line = |it: &Change| {
+    let line = |change: &Change| {
         format!(
             "{} {} {}",
-            it.function,
-            it.prefixes.join(","),
-            it.kind.name()
+            change.function,
+            change.prefixes.join(","),
+            change.kind.name()
         )
     };
     test.changes.iter().map(line).collect()

@@ -178,7 +178,7 @@ impl Cache {
         system::create_private_folders(shard)?;
         // A folder that holds files of the user's must still be backed up.
         let is_ours = |entry: io::Result<fs::DirEntry>| {
-            entry.is_ok_and(|it| it.path() == self.entries || it.file_name() == TAG_FILE)
+            entry.is_ok_and(|entry| entry.path() == self.entries || entry.file_name() == TAG_FILE)
         };
         let tagged = if fs::read_dir(&self.dir)?.all(is_ours) {
             &self.dir

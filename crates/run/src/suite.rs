@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::cache::{Cache, Key};
 use crate::runner::{Cancel, Limits};
-use answer::{Answer, Verdict};
+use answer::{Answer, Loading};
 use python::Server;
 
 pub use answer::{FolderConfig, Suite};
@@ -144,10 +144,12 @@ impl Suites {
         let stored = self
             .cache
             .as_ref()
-            .and_then(|it| it.get(key_of_root(lit, root)));
+            .and_then(|cache| cache.get(key_of_root(lit, root)));
         match stored.filter(Answer::holds_but_for_programs) {
-            Some(answer) => answer.verdict.config().map(|it| it.suite),
-            None => self.config(lit, root, &[]).map(|it| it.suite.clone()),
+            Some(answer) => answer.verdict.config().map(|config| config.suite),
+            None => self
+                .config(lit, root, &[])
+                .map(|config| config.suite.clone()),
         }
     }
 
@@ -227,7 +229,7 @@ impl Suites {
         *slot = Some(server);
         if let Some(cache) = &self.cache
             && answer.is_lasting
-            && !matches!(answer.verdict, Verdict::Failed(_))
+            && !matches!(answer.verdict, Loading::Failed(_))
         {
             cache.put(key, &answer);
         }

@@ -178,8 +178,12 @@ impl Toolbox {
 
     /// A program that comes with the build under test, or else is on `PATH`.
     pub fn companion(&self, name: &str) -> Option<PathBuf> {
-        let reporter = self.reporter().and_then(|it| self.find(&it, &it).ok());
-        let beside = reporter.map(|it| it.tool.folders()).unwrap_or_default();
+        let reporter = self
+            .reporter()
+            .and_then(|program| self.find(&program, &program).ok());
+        let beside = reporter
+            .map(|finding| finding.tool.folders())
+            .unwrap_or_default();
         first_in(self.search.named.iter().chain(&beside), name).or_else(|| self.on_path(name))
     }
 

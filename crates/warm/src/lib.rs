@@ -27,7 +27,7 @@ pub use client::{Fork, Server};
 pub enum Preparation {
     /// Nothing beyond what the program does before `main`.
     Light,
-    /// Also moves LLVM's code to huge pages, which forks inherit without faulting. This costs up to
+    /// Moves LLVM's code to huge pages, which forks inherit without faulting. This costs up to
     /// a few tenths of a second, and as much memory as the code takes.
     Thorough,
 }

@@ -36,7 +36,7 @@ struct Graft<'p> {
     prefix: Option<&'p [u8]>,
     position: usize,
     /// Whether the lines on both sides of it are still neighbours.
-    is_snug: bool,
+    has_old_neighbours: bool,
     /// Checks that the other side added to the end of the same block.
     tail: &'p [&'p [u8]],
 }
@@ -97,7 +97,7 @@ fn choose<'p>(base: &[Graft<'p>], ours: Vec<Graft<'p>>, theirs: Vec<Graft<'p>>) 
         side.iter().flat_map(lines).eq(base.iter().flat_map(lines))
     };
     // Only the side that added a hand-written check knows where in the block it belongs.
-    let fits = |side: &[Graft<'_>]| side.iter().all(|graft| graft.is_snug);
+    let fits = |side: &[Graft<'_>]| side.iter().all(|graft| graft.has_old_neighbours);
     let prefers_theirs = if fits(&ours) == fits(&theirs) || ours.is_empty() || theirs.is_empty() {
         is_as_before(&ours)
     } else {
@@ -181,7 +181,7 @@ fn place<'p>(
                     chunk,
                     prefix,
                     position,
-                    is_snug: earliest == latest,
+                    has_old_neighbours: earliest == latest,
                     tail: &[],
                 }));
         }

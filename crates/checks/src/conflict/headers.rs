@@ -18,7 +18,10 @@ impl<'a> Pieces<'a> {
         for (start, end) in [0].into_iter().chain(bounds).tuple_windows() {
             let option = options[start..end].trim_ascii();
             let name = option.split(|byte| b" =".contains(byte)).next();
-            pieces.extend(name.filter(|it| !it.is_empty()).map(|name| (name, option)));
+            pieces.extend(
+                name.filter(|word| !word.is_empty())
+                    .map(|name| (name, option)),
+            );
         }
         Self(pieces)
     }

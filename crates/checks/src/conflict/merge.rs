@@ -40,7 +40,9 @@ impl<'a> Merge<'a> {
         self.parts.map(|parts| {
             let mut lines = parts.own.clone();
             for (old, new) in parts.headers.iter().zip(&headers) {
-                let line = lines.iter_mut().find(|it| it.number == old.line.number);
+                let line = lines
+                    .iter_mut()
+                    .find(|other| other.number == old.line.number);
                 if let (Some(line), Some(new)) = (line, new) {
                     line.text = new;
                 }
@@ -74,7 +76,11 @@ impl<'a> Merge<'a> {
         let listed: FxHashSet<String> = new_runs.iter().flat_map(Run::prefixes).collect();
         let mut successors = Successors::default();
         for old in self.formats.iter().flat_map(|format| &format.runs) {
-            for prefix in old.prefixes().into_iter().filter(|it| !listed.contains(it)) {
+            for prefix in old
+                .prefixes()
+                .into_iter()
+                .filter(|prefix| !listed.contains(prefix))
+            {
                 let same = new_runs.iter().filter(|new| new.stages == old.stages);
                 let narrowest = same.filter_map(|new| new.prefixes().pop());
                 successors
@@ -95,7 +101,7 @@ impl<'a> Merge<'a> {
         if let Some(left_over) = left_over {
             let rest = Merge::new(left_over.sides(), &[]).differences(left_over);
             let disputed: FxHashSet<&[u8]> =
-                rest.into_iter().flat_map(|it| it.1).flatten().collect();
+                rest.into_iter().flat_map(|side| side.1).flatten().collect();
             narrow(&mut conflicts, |difference| {
                 difference
                     .iter()
@@ -106,7 +112,7 @@ impl<'a> Merge<'a> {
         conflicts.into_iter().map(|(line, _)| line).collect()
     }
 
-    fn differences(&self, marked: &Marked) -> Vec<(usize, Difference<'a>)> {
+    fn differences(&self, marked: &Marked) -> Vec<(usize, OneSidedLines<'a>)> {
         let difference = |ours: &Range<usize>, theirs: &Range<usize>| {
             let ours = self.parts.ours.own_within(ours);
             let theirs = self.parts.theirs.own_within(theirs);
@@ -114,7 +120,7 @@ impl<'a> Merge<'a> {
                 let [ours, theirs] = [ours, theirs].map(FxHashSet::from_iter);
                 let lines = ours.symmetric_difference(&theirs).copied();
                 lines
-                    .filter(|line| line.bytes().any(|it| it.is_ascii_alphanumeric()))
+                    .filter(|line| line.bytes().any(|char| char.is_ascii_alphanumeric()))
                     .collect()
             })
         };
@@ -125,11 +131,11 @@ impl<'a> Merge<'a> {
 }
 
 /// If the user's lines differ within a conflict, the telling ones that only one side has.
-type Difference<'a> = Option<Vec<&'a [u8]>>;
+type OneSidedLines<'a> = Option<Vec<&'a [u8]>>;
 
 /// Keeps the conflicts that pass a test, unless none does.
 fn narrow<T>(conflicts: &mut Vec<(usize, T)>, passes: impl Fn(&T) -> bool) {
-    if conflicts.iter().any(|(_, it)| passes(it)) {
-        conflicts.retain(|(_, it)| passes(it));
+    if conflicts.iter().any(|(_, lines)| passes(lines)) {
+        conflicts.retain(|(_, lines)| passes(lines));
     }
 }

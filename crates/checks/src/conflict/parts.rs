@@ -57,7 +57,7 @@ impl<'a> Parts<'a> {
         let placement = formats.first().map(|format| format.layouts[0].placement);
         let marks = placement.map_or_else(
             || vec![false; lines.len()],
-            |it| generated_lines(&lines, &checks, it),
+            |placement| generated_lines(&lines, &checks, placement),
         );
 
         let (mut own, mut chunks, mut last_block) = (Vec::new(), Vec::<Chunk<'a>>::new(), None);
@@ -136,8 +136,10 @@ fn generated_lines(lines: &[Line<'_>], checks: &Checks<'_>, placement: Placement
         if let Some((_, options)) = line.text.split_once_str("UTC_ARGS:") {
             let switch = options
                 .fields()
-                .filter(|it| matches!(*it, b"--disable" | b"--enable"));
-            is_disabled = switch.last().map_or(is_disabled, |it| it == b"--disable");
+                .filter(|word| matches!(*word, b"--disable" | b"--enable"));
+            is_disabled = switch
+                .last()
+                .map_or(is_disabled, |word| word == b"--disable");
         }
         *mark &= !is_disabled;
     }

@@ -84,6 +84,6 @@ impl Generator {
         Self::ALL
             .iter()
             .copied()
-            .find(|it| it.script().trim_end_matches(".py") == name)
+            .find(|generator| generator.script().trim_end_matches(".py") == name)
     }
 }

@@ -22,10 +22,10 @@ use super::shared::place::anchors::{self, Anchor};
 use super::shared::transcript::{self, Transcript, is_old_check};
 use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
-use crate::syntax::text::{Block, escape};
+use crate::syntax::text::{BlockWriter, escape};
 use crate::{Error, ToolCall};
 use parts::Functions;
-use scrub::Scrubber;
+use scrub::Replacer;
 
 /// A declaration names the script, the tool and the marker itself.
 const WHOLE_OUTPUT: Row = Row {
@@ -66,7 +66,7 @@ impl Generate for Declaration {
         let lines = reader.output.lines().collect_vec();
         let Some(functions) = &self.table.functions else {
             let mut body = Transcript::default();
-            transcribe(reader, &lines, &mut Scrubber::new(self), &mut body)?;
+            transcribe(reader, &lines, &mut Replacer::new(self), &mut body)?;
             return Ok(body.into_whole(reader.output));
         };
 
@@ -136,7 +136,7 @@ fn function(
     start: usize,
     name: Range<usize>,
 ) -> Result<Unit, Error> {
-    let (line, mut scrubber) = (lines[0], Scrubber::new(declaration));
+    let (line, mut scrubber) = (lines[0], Replacer::new(declaration));
     // The label must not match a function whose name only starts or ends like this one's.
     let (len, end): (_, &[u8]) = match line[name.end..].trim_ascii_end() {
         [] => (0, b"{{ *$}}"),
@@ -170,7 +170,7 @@ fn function(
 fn transcribe(
     reader: &Reader<'_>,
     lines: &[&[u8]],
-    scrubber: &mut Scrubber<'_>,
+    scrubber: &mut Replacer<'_>,
     body: &mut Transcript,
 ) -> Result<(), Error> {
     for (line, passes) in lines.iter().zip(reader.filters.judge(lines)?) {
@@ -209,15 +209,20 @@ fn block(chosen: &Chosen<'_>, leader: &str, written: &mut Written) {
         return;
     };
     written.add_block(&chosen.unit.name, chosen.prefix());
-    let mut block = Block {
+    let mut block = BlockWriter {
         out: &mut written.text,
         leader,
         prefix: chosen.prefix(),
     };
-    block.check(Block::LABEL, label);
+    block.check(BlockWriter::LABEL, label);
     let mut lines = chosen.body.lines();
     if let Some(rest) = lines.next().filter(|rest| !rest.is_empty()) {
-        block.check(Block::SAME, rest);
+        block.check(BlockWriter::SAME, rest);
     }
-    transcript::check(lines, true, [Block::FIRST, Block::NEXT], &mut block);
+    transcript::check(
+        lines,
+        true,
+        [BlockWriter::FIRST, BlockWriter::NEXT],
+        &mut block,
+    );
 }

@@ -33,12 +33,12 @@ pub struct Draft {
     pub(crate) has_blocks: bool,
     /// Whether `--include-generated-funcs` would give more functions a block.
     pub(crate) can_append_blocks: bool,
-    /// Those of the functions that the caller named that the test has.
+    /// The functions that the caller named, as far as the test has them.
     found_functions: FxHashSet<String>,
     /// The prefixes for the footer.
     idle: BTreeSet<String>,
     /// The filters, if they left no line of any function.
-    pub(crate) barren_filters: Option<String>,
+    pub(crate) emptying_filters: Option<String>,
 }
 
 /// A function that a run prints, or a line of an assembler test for which it prints something.
@@ -114,7 +114,7 @@ impl Draft {
         let old_lines = (!job.task.functions.is_empty()).then(|| job.lines.clone());
         let printed = readings
             .iter()
-            .map(|it| (it.index, it.units.clone()))
+            .map(|reading| (reading.index, reading.units.clone()))
             .collect_vec();
         old_checks::prepare(&mut job, &readings);
         self.is_filtered |= !job.filters.is_empty();
@@ -127,10 +127,10 @@ impl Draft {
         if job.filters.leave_gaps()
             && have_no_lines(&readings, row.has(Property::KeepsFirstLine).into())
         {
-            self.barren_filters = Some(
+            self.emptying_filters = Some(
                 job.options
                     .filters()
-                    .map(|(_, it)| format!("`{it}`"))
+                    .map(|(_, filter)| format!("`{filter}`"))
                     .join(", "),
             );
         }

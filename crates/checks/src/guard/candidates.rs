@@ -21,7 +21,7 @@ use crate::{Draft, Error};
 /// The old checks of one run that FileCheck must be asked about, by the index of their lines.
 pub(super) struct Candidates {
     pub(super) hand_written: BTreeSet<usize>,
-    /// Those in the generator's layout. If they fail, they are replaced.
+    /// The checks in the generator's layout. If they fail, they are replaced.
     pub(super) generated: BTreeSet<usize>,
 }
 

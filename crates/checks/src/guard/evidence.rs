@@ -68,7 +68,7 @@ pub(super) struct Evidence<'a> {
 }
 
 /// An old check in the text that is tried.
-struct Tried {
+struct Inserted {
     old_index: usize,
     /// The line of the output at which its range ends, if it is a `-NOT`.
     limit: usize,
@@ -138,7 +138,7 @@ impl Evidence<'_> {
         old: &Test<'_>,
         new: &Test<'_>,
         alignment: &Alignment,
-    ) -> (Edits, Vec<Tried>) {
+    ) -> (Edits, Vec<Inserted>) {
         let (mut edits, mut tried) = (Edits::only_generated(new), Vec::new());
         // The places from which the generated checks are blanked, and the home of the `-NOT` that asked for it.
         let mut cleared: Option<(std::ops::Range<usize>, Window)> = None;
@@ -167,7 +167,7 @@ impl Evidence<'_> {
             edits
                 .inserted
                 .push((floor, edits::moved(old, check, check.prefix, new, floor)));
-            tried.push(Tried {
+            tried.push(Inserted {
                 old_index: check.index,
                 limit: self.cover.line_below(home.last),
             });

@@ -23,7 +23,7 @@ pub(super) fn compare(
     let first_of = |run: Option<usize>| {
         unchecked
             .iter()
-            .find(|it| run.is_none_or(|run| it.0 == run))
+            .find(|unlisted| run.is_none_or(|run| unlisted.0 == run))
             .map(describe)
     };
     let has_checks = |test: &Test<'_>, run: usize| test.checks_of(run).next().is_some();
@@ -32,7 +32,7 @@ pub(super) fn compare(
         Some(Loss::Function(describe(function)))
     } else if let Some(run) = emptied {
         Some(first_of(Some(run)).map_or(Loss::Run(old.runs[run].line), Loss::Function))
-    } else if let Some(filters) = &draft.barren_filters
+    } else if let Some(filters) = &draft.emptying_filters
         && (old.is_conversion() || old.checks.all.iter().any(|check| !check.is_heading()))
     {
         Some(Loss::Filter(filters.clone()))
@@ -105,7 +105,7 @@ fn describe(old: &Test<'_>, draft: &Draft, run: usize, name: &[u8], fate: Fate) 
         draft
             .functions_of(other)
             .iter()
-            .any(|it| it.unit.name == name && it.fate == Fate::Listed)
+            .any(|function| function.unit.name == name && function.fate == Fate::Listed)
     };
     let own = &old.prefixes[run];
     let is_shared = own

@@ -58,7 +58,7 @@ pub(super) fn of<'a>(
                 other
                     .verdicts
                     .get(&check.index)
-                    .is_some_and(|it| !it.is_failure())
+                    .is_some_and(|verdict| !verdict.is_failure())
             };
             let own = match one.verdicts.get(&check.index) {
                 None => Err(Obstacle::Unknown),

@@ -111,7 +111,7 @@ impl<'p> Placer<'p> {
                 .new
                 .checks
                 .at(stray)
-                .is_some_and(|it| self.new.reads(need.run, it.prefix));
+                .is_some_and(|stray| self.new.reads(need.run, stray.prefix));
             if check.directive == Directive::Not
                 && is_read
                 && rest.start <= stray

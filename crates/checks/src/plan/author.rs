@@ -60,18 +60,23 @@ impl<'r> Author<'r> {
     }
 
     pub(crate) fn tool(self) -> &'r str {
-        let own = self.declaration().and_then(|it| it.table.tool.as_ref());
+        let own = self
+            .declaration()
+            .and_then(|declaration| declaration.table.tool.as_ref());
         own.map_or(self.row().tool, |tool| &tool.0)
     }
 
     /// The comment marker, for a file with this extension.
     pub(crate) fn marker(self, extension: &str) -> &'r str {
-        let own = self.declaration().and_then(|it| it.table.marker.as_ref());
+        let own = self
+            .declaration()
+            .and_then(|declaration| declaration.table.marker.as_ref());
         own.map_or(self.row().marker_for(extension), |marker| &marker.0)
     }
 
     /// Whether a test without a header may be given to it. A mere second name for a script takes none.
     pub(crate) fn takes_new_tests(self) -> bool {
-        self.declaration().is_none_or(|it| it.table.tool.is_some())
+        self.declaration()
+            .is_none_or(|declaration| declaration.table.tool.is_some())
     }
 }

@@ -1,6 +1,6 @@
 //! Tries drafts in turn, and takes the first that loses nothing and passes.
 //!
-//! Matching LLVM's scripts and being right can conflict, and only FileCheck can tell when. So drafts
+//! The scripts' text can be wrong, and only FileCheck can tell when. So drafts
 //! go from the one closest to the scripts to the one that departs most.
 
 use itertools::Itertools;

@@ -69,10 +69,14 @@ pub(super) fn add_for_other_tools(
 /// A task for each generator that the test has no header for, in the order in which they get its runs.
 fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
     let Planner { test, request } = planner;
-    let is_absent = |author: &Author<'_>| !test.headers.iter().any(|it| author.is_named_by(it));
+    let is_absent =
+        |author: &Author<'_>| !test.headers.iter().any(|header| author.is_named_by(header));
     // LLVM's scripts read only the first header, so that goes to one of LLVM's tools.
-    let has_other_tool =
-        |author: &Author<'_>| Generator::ALL.iter().all(|it| it.tool() != author.tool());
+    let has_other_tool = |author: &Author<'_>| {
+        Generator::ALL
+            .iter()
+            .all(|generator| generator.tool() != author.tool())
+    };
     let authors = request
         .authors()
         .filter(|author| author.takes_new_tests() && is_absent(author))

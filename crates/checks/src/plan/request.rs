@@ -65,8 +65,12 @@ impl Request {
         let declared = self
             .generators
             .iter()
-            .map(|(script, it)| Author::Declared(script, it));
-        declared.chain(Generator::ALL.iter().map(|&it| Author::BuiltIn(it)))
+            .map(|(script, declaration)| Author::Declared(script, declaration));
+        declared.chain(
+            Generator::ALL
+                .iter()
+                .map(|&generator| Author::BuiltIn(generator)),
+        )
     }
 
     /// The generator that a header names.

@@ -51,7 +51,10 @@ impl Planner<'_> {
     fn chosen(&self, author: Author<'_>) -> Result<Task, Error> {
         let Self { test, request } = self;
         let is_forced = matches!(request.generator, Choice::Force(_));
-        let own = test.headers.iter().position(|it| author.is_named_by(it));
+        let own = test
+            .headers
+            .iter()
+            .position(|header| author.is_named_by(header));
         let header = match (own, test.headers.first()) {
             (None, Some(_)) if is_forced => Some(0),
             (None, Some(other)) => return Err(Skip::OtherScript(other.script()).into()),
@@ -60,7 +63,7 @@ impl Planner<'_> {
         let task = self.task(author, header, &request.options)?;
         // Parity: a generated test with no RUN line for its generator is no error. Its header and
         // footer are still rewritten.
-        if (header.is_none() || is_forced) && task.roles.iter().all(|&it| it == Role::Foreign) {
+        if (header.is_none() || is_forced) && task.roles.iter().all(|&role| role == Role::Foreign) {
             return Err(unusable::explain(test, Some(&task)));
         }
         Ok(task)

@@ -231,7 +231,7 @@ impl WrittenLine {
     fn checker(&self) -> Option<&Vec<String>> {
         self.stages
             .iter()
-            .find(|words| call(words).is_some_and(|it| it.is("FileCheck")))
+            .find(|words| call(words).is_some_and(|tool| tool.is("FileCheck")))
     }
 
     /// What is wrong with the line, if it calls a known tool.
@@ -246,7 +246,7 @@ impl WrittenLine {
         let to_pipe = to_pipe(&tool);
         let mistake = MISTAKES
             .iter()
-            .find(|it| tool.is(it.tool) && (it.is_made)(&tool));
+            .find(|mistake| tool.is(mistake.tool) && (mistake.is_made)(&tool));
         let next = self.stages.get(index + 1).and_then(|words| call(words));
         let cause = match (self.checker(), mistake, next) {
             (None, ..) => Cause::NoFileCheck,
@@ -260,7 +260,9 @@ impl WrittenLine {
             _ => return Some(self.unusable(Cause::Unclear, None)),
         };
 
-        let (without, with) = mistake.map_or((&["o"][..], to_pipe), |it| (it.without, it.with));
+        let (without, with) = mistake.map_or((&["o"][..], to_pipe), |mistake| {
+            (mistake.without, mistake.with)
+        });
         let mended = strip(&self.stages[index], without)
             .into_iter()
             .chain(with.split_whitespace());

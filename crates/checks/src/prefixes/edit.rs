@@ -16,14 +16,14 @@ use crate::syntax::test::Test;
 /// Some bytes of the test, and what takes their place.
 type Splice = (Range<usize>, String);
 
-pub(super) struct Edit<'t> {
+pub(super) struct PrefixEdit<'t> {
     test: &'t Test<'t>,
     /// The prefixes that each run is to have.
     lists: Vec<Vec<String>>,
     splices: Vec<Splice>,
 }
 
-impl<'t> Edit<'t> {
+impl<'t> PrefixEdit<'t> {
     pub(super) fn new(test: &'t Test<'t>) -> Self {
         Self {
             test,
@@ -67,10 +67,10 @@ impl<'t> Edit<'t> {
     fn clear_up_after_gone_prefixes(&mut self) {
         let test = self.test;
         let left: Prefixes<'_> = self.lists.iter().flatten().collect();
-        let mut heirs: IndexMap<&[u8], String> = IndexMap::new();
+        let mut successors: IndexMap<&[u8], String> = IndexMap::new();
         for (old, new) in test.prefixes.iter().zip(&self.lists) {
             for gone in old.iter().filter(|prefix| !left.contains(prefix)) {
-                heirs.entry(gone.as_bytes()).or_insert(new[0].clone());
+                successors.entry(gone.as_bytes()).or_insert(new[0].clone());
             }
         }
 
@@ -78,18 +78,18 @@ impl<'t> Edit<'t> {
         let mut stubs = Vec::new();
         for (index, line) in test.lines.iter().enumerate() {
             if let Some(check) = prefixes.check(line.text)
-                && let Some(heir) = heirs.get(check.prefix)
+                && let Some(successor) = successors.get(check.prefix)
             {
                 if footer.contains(&index) {
                     stubs.push(*line);
                 } else {
                     let range = extent(test.text, check.prefix, check.prefix);
-                    self.splices.push((range, heir.clone()));
+                    self.splices.push((range, successor.clone()));
                 }
             }
         }
         let footer = &test.lines[footer];
-        let checks = footer.iter().filter_map(|it| CheckLine::parse(it.text));
+        let checks = footer.iter().filter_map(|line| CheckLine::parse(line.text));
         if !stubs.is_empty() && stubs.len() == checks.filter(CheckLine::is_stub).count() {
             stubs.push(footer[0]);
         }
@@ -113,7 +113,13 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         line: run.line,
         message,
     };
-    if test.runs.iter().filter(|it| it.line == run.line).count() > 1 {
+    if test
+        .runs
+        .iter()
+        .filter(|other| other.line == run.line)
+        .count()
+        > 1
+    {
         return Err(refuse("the RUN line calls FileCheck more than once"));
     }
     // The command as it lies in the test, with all between its lines blanked out.
@@ -154,7 +160,9 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         })
     };
     let options = words.iter().enumerate().filter_map(option).collect_vec();
-    let values = options.iter().map(|it| &test.text[it.value.clone()]);
+    let values = options
+        .iter()
+        .map(|option| &test.text[option.value.clone()]);
     let listed = values.flat_map(|value| value.split_str(","));
 
     if options.is_empty() && test.prefixes[index] == ["CHECK"] {
@@ -198,7 +206,10 @@ fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Spl
             }
             [] => replace(&option.whole, ""),
             [first, more @ ..] if is_repeated => {
-                let more = more.iter().map(|it| format!(" {name}{joint}{it}")).join("");
+                let more = more
+                    .iter()
+                    .map(|prefix| format!(" {name}{joint}{prefix}"))
+                    .join("");
                 replace(&option.value, first);
                 replace(&(option.whole.end..option.whole.end), &more);
             }

@@ -30,7 +30,7 @@ pub(super) fn orphan_blocks<'t>(test: &Test<'t>, layout: Layout) -> Vec<Line<'t>
     let (listed, labelled) = (test.all_prefixes(), orphans.clone());
     orphans.retain(|prefix| !listed.contains(prefix));
     for (line, check) in test.lines.iter().zip(&checks) {
-        if !orphans.is_empty() && check.is_none_or(|it| !labelled.contains(it.prefix)) {
+        if !orphans.is_empty() && check.is_none_or(|orphan| !labelled.contains(orphan.prefix)) {
             for word in pattern!(r"[\w-]+").find_iter(line.text) {
                 orphans.remove(word.as_bytes());
             }

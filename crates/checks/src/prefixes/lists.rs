@@ -92,7 +92,7 @@ impl Lists {
     pub(super) fn arrange(&mut self, order: &[usize]) {
         self.retain(|prefix| order.contains(&prefix));
         for list in &mut self.by_run {
-            list.sort_by_cached_key(|prefix| order.iter().position(|it| it == prefix));
+            list.sort_by_cached_key(|prefix| order.iter().position(|known| known == prefix));
             list.dedup();
         }
     }

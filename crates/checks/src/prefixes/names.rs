@@ -2,8 +2,8 @@
 //! else by the habits of the target.
 
 mod analogy;
+mod descriptors;
 mod habits;
-mod traits;
 mod words;
 
 use bstr::ByteSlice;
@@ -15,7 +15,7 @@ use super::lists::Lists;
 use super::runs::Runs;
 use crate::Run;
 use crate::syntax::test::Test;
-use traits::Traits;
+use descriptors::Descriptors;
 use words::{Manner, Vocabulary, cover};
 
 const MAX_LEN: usize = 24;
@@ -50,7 +50,7 @@ impl Taken {
             let word = found[1].to_str_lossy();
             let stems = DIRECTIVES
                 .iter()
-                .filter_map(|it| word.rsplit_once(&format!("-{it}")));
+                .filter_map(|directive| word.rsplit_once(&format!("-{directive}")));
             let stem = stems.map(|(stem, _)| stem).next();
             for name in stem.into_iter().chain([&*word]) {
                 if !taken.contains(name) {
@@ -75,29 +75,36 @@ impl<'a> Namer<'a> {
         triple: Option<&str>,
         old: &'a [&'a str],
     ) -> Self {
-        let traits = runs.map(|run| Traits::new(run, triple)).collect();
+        let descriptors = runs.map(|run| Descriptors::new(run, triple)).collect();
         Self {
-            vocabulary: Vocabulary::new(traits, old),
+            vocabulary: Vocabulary::new(descriptors, old),
             old,
         }
     }
 
-    /// Those of its `runs` that `name` is false of.
+    /// The `runs` that `name` misdescribes, as `RV32` does a run for riscv64.
     pub(super) fn misnamed(&self, name: &str, runs: Runs) -> Runs {
         analogy::misnamed(&self.vocabulary, name, runs)
     }
 
     /// The name of each prefix, by number.
     pub(super) fn name_all(&self, lists: &Lists, taken: &mut Taken) -> Vec<String> {
-        let mut names = self.old.iter().map(|&it| it.to_owned()).collect_vec();
+        let mut names = self
+            .old
+            .iter()
+            .map(|&old_name| old_name.to_owned())
+            .collect_vec();
         names.resize(lists.next_number(), String::new());
 
         // Wider prefixes get the first pick.
         let prefixes = lists
             .prefixes()
             .sorted_by_key(|(_, runs)| runs.widest_first());
-        let (old, new): (Vec<_>, Vec<_>) = prefixes.partition(|(it, _)| *it < self.old.len());
-        let models = old.into_iter().map(|(it, runs)| (self.old[it], runs));
+        let (old, new): (Vec<_>, Vec<_>) =
+            prefixes.partition(|(prefix, _)| *prefix < self.old.len());
+        let models = old
+            .into_iter()
+            .map(|(prefix, runs)| (self.old[prefix], runs));
         let models = models.filter(|(name, _)| !is_vague(name)).collect_vec();
         for (prefix, runs) in new {
             let name = self
@@ -123,7 +130,7 @@ impl<'a> Namer<'a> {
         let says_check = self.says_check(runs);
         let styled = move |words: String| {
             let is_plain = words.len() > 1
-                && words.starts_with(|it: char| it.is_ascii_alphabetic())
+                && words.starts_with(|char: char| char.is_ascii_alphabetic())
                 && (!says_check || "CHECK-".len() + words.len() > MAX_LEN);
             if is_plain || words.starts_with("CHECK") {
                 words
@@ -132,14 +139,15 @@ impl<'a> Namer<'a> {
             }
         };
         let descriptions = self.descriptions(runs, models).into_iter();
-        names.extend(descriptions.filter(|it| !it.is_empty()).map(styled));
+        names.extend(descriptions.filter(|words| !words.is_empty()).map(styled));
         let numbered = (1..).map(move |number| styled(format!("GROUP{number}")));
         names.into_iter().chain(numbered)
     }
 
     fn says_check(&self, runs: Runs) -> bool {
         let own = self.old.iter().filter(|name| !UNIVERSAL.contains(name));
-        let (with, without): (Vec<&str>, Vec<&str>) = own.partition(|it| it.starts_with("CHECK-"));
+        let (with, without): (Vec<&str>, Vec<&str>) =
+            own.partition(|own_name| own_name.starts_with("CHECK-"));
         if with.len() == without.len() {
             self.vocabulary.habits(runs).says_check
         } else {
@@ -179,11 +187,11 @@ impl<'a> Namer<'a> {
         let extended = |words: String| joined(&stem, &words);
         let lacking = vocabulary
             .absences(runs, rivals)
-            .map(|it| extended(it.join("-")));
+            .map(|words| extended(words.join("-")));
         // A run that others only add to goes by what it has: `X64`, beside `X64-AVX2`.
         let names = if runs.len() > 1 {
             let alternatives = vocabulary.alternatives(runs, rivals);
-            [alternatives.map(|it| extended(it.join("-"))), lacking]
+            [alternatives.map(|words| extended(words.join("-"))), lacking]
         } else if stem.is_empty() {
             [vocabulary.gist(runs).map(String::from), lacking]
         } else if vocabulary.habits(runs).says_absence {
@@ -216,23 +224,26 @@ fn is_vague(name: &str) -> bool {
 fn is_well_formed(name: &str) -> bool {
     let upper = name.to_ascii_uppercase();
     name.len() <= MAX_LEN
-        && name.starts_with(|it: char| it.is_ascii_alphabetic())
+        && name.starts_with(|char: char| char.is_ascii_alphabetic())
         && upper.split(['-', '_']).all_unique()
         // `RV64I-I` says `I` twice.
         && upper.split('-').tuple_windows().all(|(word, next)| !word.ends_with(next))
-        && !name.split('-').skip(1).any(|it| DIRECTIVES.contains(&it))
-        && !LIT_KEYWORDS.iter().any(|it| name.ends_with(it))
+        && !name.split('-').skip(1).any(|part| DIRECTIVES.contains(&part))
+        && !LIT_KEYWORDS.iter().any(|keyword| name.ends_with(keyword))
 }
 
 fn joined(stem: &str, more: &str) -> String {
-    [stem, more].iter().filter(|it| !it.is_empty()).join("-")
+    [stem, more]
+        .iter()
+        .filter(|part| !part.is_empty())
+        .join("-")
 }
 
 /// A name for the runs of several prefixes: `X64-SLM-JAG` for `X64-SLM` and `X64-JAG`, or `SLM-OR-JAG`.
 fn either(names: &[&str]) -> Option<String> {
     let parts = names
         .iter()
-        .map(|it| it.rsplit_once('-').unwrap_or(("", it)));
+        .map(|name| name.rsplit_once('-').unwrap_or(("", name)));
     let (stems, ends): (Vec<_>, Vec<_>) = parts.unzip();
     match (stems.into_iter().all_equal_value(), names) {
         (Ok(stem), _) if !stem.is_empty() => Some(joined(stem, &ends.join("-"))),
@@ -264,7 +275,7 @@ mod tests {
             runs.iter().map(run).collect_vec(),
             old.into_iter().collect_vec(),
         );
-        let mut taken = Taken(old.iter().map(|&it| it.into()).collect());
+        let mut taken = Taken(old.iter().map(|&old_name| old_name.into()).collect());
         let mut names = Namer::new(runs.iter(), None, &old).name_all(&lists, &mut taken);
         names.split_off(old.len())
     }
@@ -273,9 +284,12 @@ mod tests {
     fn own_names(triple: &str, options: &[&str]) -> Vec<String> {
         let commands = options
             .iter()
-            .map(|it| format!("-mtriple={triple} {it}"))
+            .map(|option| format!("-mtriple={triple} {option}"))
             .collect_vec();
-        let runs = commands.iter().map(|it| (&**it, "CHECK")).collect_vec();
+        let runs = commands
+            .iter()
+            .map(|command| (&**command, "CHECK"))
+            .collect_vec();
         let each = (0..runs.len()).collect_vec();
         named(&runs, &each.chunks(1).collect_vec())
     }
@@ -366,8 +380,8 @@ mod tests {
         ];
         let sets = (0..runs.len()).powerset().skip(1).collect_vec();
         let names = named(&runs, &sets.iter().map(Vec::as_slice).collect_vec());
-        assert!(names.iter().all_unique() && names.iter().all(|it| is_well_formed(it)));
-        let name = |set: &[usize]| &names[sets.iter().position(|it| it == set).unwrap()];
+        assert!(names.iter().all_unique() && names.iter().all(|new_name| is_well_formed(new_name)));
+        let name = |set: &[usize]| &names[sets.iter().position(|known| known == set).unwrap()];
         assert_eq!(name(&[0, 1]), "GFX10-OR-GFX11-TRUE16");
         assert_eq!(name(&[0, 1, 2]), "GFX10-GFX11");
         assert_eq!(name(&[2, 4]), "FAKE16");

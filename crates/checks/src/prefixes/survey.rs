@@ -37,7 +37,11 @@ impl<'a> Survey<'a> {
         let mut lists = Vec::new();
         for reading in readings {
             let numbers = reading.prefixes.iter().unique();
-            lists.push(numbers.map(|it| names.insert_full(&**it).0).collect());
+            lists.push(
+                numbers
+                    .map(|prefix| names.insert_full(&**prefix).0)
+                    .collect(),
+            );
         }
         Self {
             job,
@@ -87,14 +91,15 @@ impl<'a> Survey<'a> {
     pub(super) fn past(&self) -> Past {
         let mut past = Past::default();
         for ((function, prefix), old) in self.old_blocks() {
-            let is_heading =
-                |it: &CheckLine<'_>| matches!(it.directive, Directive::Label | Directive::Same);
+            let is_heading = |check: &CheckLine<'_>| {
+                matches!(check.directive, Directive::Label | Directive::Same)
+            };
             let (heading, body): (Vec<CheckLine<'_>>, Vec<_>) =
                 old.into_iter().partition(is_heading);
-            let heading = shape(&bstr::concat(heading.iter().map(|it| it.pattern())));
+            let heading = shape(&bstr::concat(heading.iter().map(|check| check.pattern())));
             let (listing, old) = (
                 self.lists.runs_of(prefix),
-                Shapes::of(body.iter().map(|it| it.pattern())),
+                Shapes::of(body.iter().map(|check| check.pattern())),
             );
             let mut distances = Vec::new();
             for variant in self.functions.get(function).into_iter().flatten() {
@@ -104,7 +109,7 @@ impl<'a> Survey<'a> {
                     let kept = past.kept.entry((variant.runs, prefix)).or_default();
                     *kept += self.label_lines() + common;
                     let is_declared_otherwise =
-                        signature(variant.unit).is_some_and(|it| it != heading);
+                        signature(variant.unit).is_some_and(|other| other != heading);
                     let distance =
                         old.len() + new.len() - 2 * common + usize::from(is_declared_otherwise);
                     distances.push((distance, variant.runs));
@@ -165,8 +170,8 @@ fn functions<'a>(
                 continue;
             }
             let variants = functions.entry(&unit.name).or_default();
-            let agrees = |it: &&mut Variant<'_>| {
-                it.unit.is_same(unit) || job.task.generator.nearly_equal(it.unit, unit)
+            let agrees = |variant: &&mut Variant<'_>| {
+                variant.unit.is_same(unit) || job.task.generator.nearly_equal(variant.unit, unit)
             };
             match variants.iter_mut().find(agrees) {
                 Some(variant) => variant.runs |= runs,

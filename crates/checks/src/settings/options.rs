@@ -264,7 +264,7 @@ impl Options {
         }
     }
 
-    /// These of the options, as a header shows them after `UTC_ARGS: `.
+    /// The given options, as a header shows them after `UTC_ARGS: `.
     pub(crate) fn recorded(&self, shown: impl Iterator<Item = Opt>) -> String {
         shown.filter_map(|opt| self.record(opt)).join(" ")
     }

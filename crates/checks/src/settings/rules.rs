@@ -8,11 +8,11 @@ use super::release::{Conventions, LLVM_22};
 pub enum Strategy {
     /// As the scripts write it.
     Scripts,
-    /// Also checks the functions and RUN lines that they skip, and avoids what is sure to fail.
+    /// Checks the functions and RUN lines that the scripts skip too, and avoids what is sure to fail.
     Extended,
-    /// Also avoids what only sometimes fails.
+    /// Extends the scripts, and avoids even what only sometimes fails.
     Repaired,
-    /// Also removes each function's old checks wherever they stand.
+    /// Repairs the scripts' text, and removes each function's old checks wherever they stand.
     Swept,
 }
 
@@ -41,9 +41,9 @@ impl Strategy {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Adoption {
     Nothing,
-    /// Those with a prefix of their own, unless it has hand-written checks.
+    /// The RUN lines with a prefix of their own, unless it has hand-written checks.
     WithOwnPrefix,
-    /// Those whose own prefixes, if any, have no hand-written checks.
+    /// The RUN lines whose own prefixes, if any, have no hand-written checks.
     WithoutHandWritten,
     Everything,
 }

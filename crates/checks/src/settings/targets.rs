@@ -14,11 +14,11 @@ use idiom::Idiom;
 pub(crate) enum Start {
     /// `f: # @f`, with this comment marker. A leading `_` that the comment lacks is not part of the name.
     Label(&'static str),
-    /// The same or `f:` alone, if the name suits. A leading `_` is part of the name.
+    /// `f: # @f` or `f:` alone, if the name suits. A leading `_` is part of the name.
     BareLabel(&'static str, NameRule),
     /// `_f: ; @f`
     Underscored(&'static str),
-    /// The same or `_f:` alone.
+    /// `_f: ; @f` or `_f:` alone.
     BareUnderscored(&'static str),
     /// `.globl _f @ -- Begin function f`, up to the label.
     Exported,
@@ -51,7 +51,9 @@ impl NameRule {
                 .unwrap_or(name)
                 .first()
                 .is_some_and(u8::is_ascii_alphabetic),
-            Self::HasLetterFirst => Self::StartsWithLetter.allows(name.run_of(|it| it == b'_').1),
+            Self::HasLetterFirst => {
+                Self::StartsWithLetter.allows(name.run_of(|byte| byte == b'_').1)
+            }
             Self::Any => true,
             Self::Plain => name.is_all(|byte| is_word(byte) || byte == b'$'),
         }
@@ -67,7 +69,7 @@ pub(crate) enum Preamble {
     Begin,
     /// `.cfi_startproc`, if there.
     Cfi,
-    /// The same, and with it the next line's indentation.
+    /// `.cfi_startproc`, if there, and with it the next line's indentation.
     CfiAndIndent,
     /// Any run of these directives.
     Any(&'static [&'static str]),

@@ -49,8 +49,8 @@ impl Alignment {
             });
         let operations = diff(Algorithm::Patience, old, new).into_iter();
         let pairs = operations
-            .filter(|it| it.tag() == DiffTag::Equal)
-            .flat_map(|it| it.old_range().zip(it.new_range()));
+            .filter(|operation| operation.tag() == DiffTag::Equal)
+            .flat_map(|operation| operation.old_range().zip(operation.new_range()));
         let shared = pairs
             .map(|(old, new)| (old_indices[old], new_indices[new]))
             .collect();

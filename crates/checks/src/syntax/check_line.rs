@@ -119,7 +119,7 @@ pub(crate) fn is_separator(line: &[u8], marker: &str) -> bool {
     matches!(line.trim_ascii().after(marker), Some(b"" | b"."))
 }
 
-/// The same, for any comment marker.
+/// Whether the line holds only a comment marker, or a marker and a dot.
 pub(crate) fn is_any_separator(line: &[u8]) -> bool {
     matches!(comment_text(line.trim_ascii_end()), Some(b"" | b"."))
 }

@@ -74,7 +74,7 @@ pub(crate) fn moved(
     let neighbours = [place, place.wrapping_sub(1)].into_iter();
     let neighbour = neighbours
         .filter_map(|index| new.checks.at(index))
-        .find(|it| it.code.is_empty());
+        .find(|check| check.code.is_empty());
     let lead = match neighbour {
         Some(neighbour) => around_prefix(new, neighbour).0.to_vec(),
         None => [new.marker(), b" "].concat(),

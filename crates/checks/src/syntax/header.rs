@@ -72,7 +72,9 @@ pub(crate) fn first<'a>(lines: impl IntoIterator<Item = Line<'a>>) -> Option<Hea
         if let Some(header) = Header::parse(line) {
             // Further down, prose may quote the phrase.
             let is_alone = !marker.is_empty() && header.lead.trim_ascii() == marker;
-            if line.number == 1 || is_alone && other_marker.is_none_or(|it| it == marker[0]) {
+            if line.number == 1
+                || is_alone && other_marker.is_none_or(|marker_byte| marker_byte == marker[0])
+            {
                 return Some(header);
             }
         }

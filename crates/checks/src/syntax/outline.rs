@@ -149,7 +149,7 @@ mod tests {
         let text = b"define void @one() { ret void }\ndefine void\n@\"t\\77o\"() {\n}\nname: 'it''s'\n...\n";
         let found: Vec<_> = functions(&source::lines(text))
             .into_iter()
-            .map(|it| (it.name.into_owned(), it.lines))
+            .map(|span| (span.name.into_owned(), span.lines))
             .collect();
         assert_eq!(
             found,

@@ -25,7 +25,7 @@ pub struct Test<'a> {
     pub prefixes: Vec<Vec<String>>,
     /// The functions that it defines in IR or MIR.
     pub functions: Vec<Span<'a>>,
-    /// Those with a prefix of one of the runs.
+    /// The checks with a prefix of one of the runs.
     pub checks: Checks<'a>,
     /// The value of its first `target triple` line.
     pub triple: Option<&'a str>,

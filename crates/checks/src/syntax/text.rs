@@ -45,14 +45,14 @@ impl Text {
 }
 
 /// Writes the checks of one prefix.
-pub(crate) struct Block<'a> {
+pub(crate) struct BlockWriter<'a> {
     pub(crate) out: &'a mut Text,
     /// The comment marker, with any indentation.
     pub(crate) leader: &'a str,
     pub(crate) prefix: &'a str,
 }
 
-impl Block<'_> {
+impl BlockWriter<'_> {
     pub(crate) const LABEL: &'static str = "-LABEL: ";
     pub(crate) const SAME: &'static str = "-SAME: ";
     pub(crate) const EMPTY: &'static str = "-EMPTY:";

@@ -7,7 +7,7 @@ use clap::ValueHint;
 use recheck::Builder;
 
 #[derive(clap::Args)]
-pub(crate) struct Tools {
+pub(crate) struct ToolArgs {
     /// Take LLVM's tools from this folder [env: RECHECK_LLVM_BIN]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     llvm_bin: Option<PathBuf>,
@@ -44,14 +44,14 @@ pub(crate) struct Tools {
     path: Option<OsString>,
 }
 
-impl Tools {
+impl ToolArgs {
     pub(super) fn apply(&self, mut settings: Builder) -> Builder {
         let on_path = self.path.iter().flat_map(std::env::split_paths);
         for folder in self
             .llvm_bin
             .clone()
             .into_iter()
-            .chain(on_path.filter(|it| it.is_dir()))
+            .chain(on_path.filter(|path| path.is_dir()))
         {
             settings = settings.llvm_bin(folder);
         }
@@ -67,7 +67,7 @@ impl Tools {
             ("llubi", &self.llubi_binary),
         ];
         for (name, program) in programs {
-            if let Some(program) = program.as_ref().filter(|it| !it.is_empty()) {
+            if let Some(program) = program.as_ref().filter(|given| !given.is_empty()) {
                 settings = settings.tool(name, program);
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use recheck_checks::conflict::{Marked, Versions};
 
-use super::merge_file::{self, Merged};
+use super::merge_file::{self, MergeResult};
 use crate::git::Git;
 
 /// A file that the index lists as unmerged.
@@ -38,10 +38,10 @@ impl Unmerged {
         // write what `git merge-file` does.
         let recorded = blob(&self.git, "AUTO_MERGE", &self.name);
         let recorded = recorded.and_then(|text| Marked::parse(&text).ok()?);
-        recorded.is_some_and(|it| it.has_sides_of(file))
+        recorded.is_some_and(|marked| marked.has_sides_of(file))
             || matches!(
                 merge_file::merge(&self.versions),
-                Ok(Merged::Conflicted(Some(it))) if it.has_sides_of(file)
+                Ok(MergeResult::Conflicted(Some(it))) if it.has_sides_of(file)
             )
     }
 }

@@ -8,20 +8,20 @@ use recheck_checks::conflict::{Marked, Versions};
 use super::ConflictError;
 use crate::git::{Git, GitError};
 
-pub(super) enum Merged {
+pub(super) enum MergeResult {
     Clean(Vec<u8>),
     /// With what is left to resolve, where that can be told.
     Conflicted(Option<Marked>),
 }
 
-pub(super) fn merge(versions: &Versions) -> Result<Merged, ConflictError> {
+pub(super) fn merge(versions: &Versions) -> Result<MergeResult, ConflictError> {
     let Versions { base, ours, theirs } = versions;
     if ours == theirs {
-        return Ok(Merged::Clean(ours.clone()));
+        return Ok(MergeResult::Clean(ours.clone()));
     }
     // Without a base, a line that one side added looks just like one that the other removed.
     let Some(base) = base else {
-        return Ok(Merged::Conflicted(None));
+        return Ok(MergeResult::Conflicted(None));
     };
 
     let folder = tempfile::tempdir()?;
@@ -33,8 +33,8 @@ pub(super) fn merge(versions: &Versions) -> Result<Merged, ConflictError> {
     let output = command.run().map_err(GitError::Start)?;
     // The status counts the conflicts.
     match output.status.code() {
-        Some(0) => Ok(Merged::Clean(output.stdout)),
-        Some(1..=127) => Ok(Merged::Conflicted(
+        Some(0) => Ok(MergeResult::Clean(output.stdout)),
+        Some(1..=127) => Ok(MergeResult::Conflicted(
             Marked::parse(&output.stdout).ok().flatten(),
         )),
         _ => Err(GitError::Refused(output.stderr.trim().to_str_lossy().into()).into()),

@@ -42,7 +42,7 @@ impl Build {
     pub(super) fn holding(dir: &Path) -> Option<Self> {
         let roots = dir
             .ancestors()
-            .filter(|it| trusted(it, CMAKE_CACHE).is_some());
+            .filter(|folder| trusted(folder, CMAKE_CACHE).is_some());
         roots.last().map(|root| Self::at(root.into()))
     }
 
@@ -79,7 +79,7 @@ impl Build {
             || project
                 .suite_config
                 .as_ref()
-                .is_some_and(|it| self.site_config(it).is_some())
+                .is_some_and(|config| self.site_config(config).is_some())
     }
 }
 
@@ -105,18 +105,20 @@ pub(super) fn choose(projects: &Projects, project: &Project) -> Result<Option<Bu
     let current = std::env::current_dir()
         .ok()
         .and_then(|dir| Build::holding(&dir));
-    if let Some(build) = current.filter(|it| is_build_of(checkout, it) && it.serves(project)) {
+    if let Some(build) =
+        current.filter(|build| is_build_of(checkout, build) && build.serves(project))
+    {
         return Ok(Some(build));
     }
     let mut builds = projects
-        .survey()
+        .discoveries()
         .builds_of_checkouts
         .get(checkout, || Ok(builds_of(checkout)))?;
     builds.retain(|build| build.serves(project));
     match builds.len() {
         0 | 1 => Ok(builds.pop()),
         _ => Err(ErrorKind::SeveralBuilds(
-            builds.into_iter().map(|it| it.root).collect(),
+            builds.into_iter().map(|build| build.root).collect(),
         )),
     }
 }
@@ -139,7 +141,7 @@ fn builds_of(checkout: &Path) -> Vec<Build> {
     let deeper = inside
         .iter()
         .filter(is_for_builds)
-        .flat_map(|it| subfolders(it))
+        .flat_map(|folder| subfolders(folder))
         .collect_vec();
     let beside = checkout.parent().map(subfolders).unwrap_or_default();
 

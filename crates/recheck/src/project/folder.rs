@@ -61,8 +61,9 @@ pub(crate) struct Project {
 impl Project {
     /// Whether `recheck.toml` excludes the entry of the folder with this name.
     pub(crate) fn excludes(&self, name: &std::ffi::OsStr, is_dir: bool) -> bool {
-        let matches = |it: &Gitignore| {
-            it.matched_path_or_any_parents(self.dir.join(name), is_dir)
+        let matches = |patterns: &Gitignore| {
+            patterns
+                .matched_path_or_any_parents(self.dir.join(name), is_dir)
                 .is_ignore()
         };
         self.excludes.as_ref().is_some_and(matches)

@@ -24,7 +24,7 @@ pub(super) struct Inquiry<'a> {
 impl<'a> Inquiry<'a> {
     pub(super) fn new(projects: &'a Projects, project: &'a Project) -> Result<Self, ErrorKind> {
         let named = build::named_folders(projects, project);
-        if let Some(missing) = named.iter().find(|it| !it.is_dir()) {
+        if let Some(missing) = named.iter().find(|folder| !folder.is_dir()) {
             return Err(ErrorKind::Config {
                 file: missing.clone(),
                 message: "this `llvm-bin` of recheck.toml is not a folder".into(),
@@ -39,7 +39,7 @@ impl<'a> Inquiry<'a> {
             found: build
                 .as_ref()
                 .filter(|_| named.is_empty())
-                .map(|it| it.bin.clone()),
+                .map(|build| build.bin.clone()),
             environment,
             llvm_version: project.llvm_version,
         };
@@ -101,7 +101,7 @@ impl<'a> Inquiry<'a> {
                 .project
                 .checkout
                 .as_ref()
-                .and_then(|it| trusted(it, LIT_PACKAGE));
+                .and_then(|checkout| trusted(checkout, LIT_PACKAGE));
             let launcher = match package {
                 Some(_) => None,
                 None => self.projects.toolbox(self.search.clone()).companion("lit"),
@@ -128,7 +128,7 @@ impl<'a> Inquiry<'a> {
                 .cloned())
         };
         // Without tools there is nothing to skip for, and the missing one is to be reported.
-        let Some(facts) = projects.survey().facts.get(search, ask)? else {
+        let Some(facts) = projects.discoveries().facts.get(search, ask)? else {
             return Ok(None);
         };
         let root = Root::StandIn {

@@ -16,7 +16,7 @@ pub(crate) struct Setup {
     pub(crate) config: Option<Arc<FolderConfig>>,
     pub(crate) tools: Arc<Toolbox>,
     pub(crate) substitutions: Substitutions,
-    /// Those of the configuration, and the user's.
+    /// The features of the configuration, and the user's.
     pub(crate) features: Vec<String>,
     /// Where lit runs the tests.
     pub(crate) lit_folder: Option<PathBuf>,
@@ -41,13 +41,17 @@ impl Setup {
             search.environment = config.environment.clone();
             search.environment.let_through(&project.variables);
         }
-        let suite = config.as_ref().and_then(|it| it.suite.as_ref());
-        let lit_folder = suite.and_then(|it| it.exec_folder(&project.dir));
+        let suite = config.as_ref().and_then(|config| config.suite.as_ref());
+        let lit_folder = suite.and_then(|suite| suite.exec_folder(&project.dir));
         let key = Key::of(&(
             (&substitutions, &features, suite, &lit_folder),
-            config
-                .as_ref()
-                .map(|it| (it.is_unsupported, &it.limit_to_features, &it.suffixes)),
+            config.as_ref().map(|config| {
+                (
+                    config.is_unsupported,
+                    &config.limit_to_features,
+                    &config.suffixes,
+                )
+            }),
             (
                 project.llvm_version,
                 project.llvm_release,

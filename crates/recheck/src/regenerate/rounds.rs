@@ -3,27 +3,27 @@
 use recheck_checks::{Demands, Plan, PrefixGoal, Request, Tools};
 
 use crate::error::Fault;
-use crate::outcome::{Update, Verdict};
-use crate::text::Text;
+use crate::outcome::{Conclusion, Update};
+use crate::text::TestText;
 use crate::{ErrorKind, SkipReason, Warning};
 
 /// How many further rounds may still change a new text.
 const MAX_ROUNDS: usize = 3;
 
 /// Regenerates the whole of `text`, whose plan is `plan`.
-pub(super) fn regenerate(text: &Text<'_>, plan: &Plan<'_>) -> Result<Verdict, Fault> {
+pub(super) fn regenerate(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Conclusion, Fault> {
     let policy = text.test.policy();
     let Some(goal) = policy.prefixes else {
         return settle(text, plan.request(), round(text, plan, text)?);
     };
     let first = match with_prefixes(text, plan, PrefixGoal::Fix)? {
-        Some(verdict) => verdict,
+        Some(conclusion) => conclusion,
         None => round(text, plan, text)?,
     };
 
     // Only in a regenerated test is it clear which prefixes are idle, and which hand-written checks rely on one.
-    let verdict = match first {
-        Verdict::Stale(update) => {
+    let conclusion = match first {
+        Conclusion::Stale(update) => {
             let goal = if goal == PrefixGoal::Fix {
                 PrefixGoal::Tidy
             } else {
@@ -31,24 +31,24 @@ pub(super) fn regenerate(text: &Text<'_>, plan: &Plan<'_>) -> Result<Verdict, Fa
             };
             let new = text.with(&update.text);
             let update = match with_prefixes(&new, &new.plan(plan.request())?, goal)? {
-                Some(Verdict::Stale(later)) => update.then(later),
+                Some(Conclusion::Stale(later)) => update.then(later),
                 _ => update,
             };
             if !policy.accepts_loss {
                 refuse_idle_runs(text, plan, &update)?;
             }
-            Verdict::Stale(update)
+            Conclusion::Stale(update)
         }
-        Verdict::Unchanged(_) if goal == PrefixGoal::Optimize => {
+        Conclusion::Unchanged(_) if goal == PrefixGoal::Optimize => {
             with_prefixes(text, plan, goal)?.unwrap_or(first)
         }
         other => other,
     };
-    settle(text, plan.request(), verdict)
+    settle(text, plan.request(), conclusion)
 }
 
 /// Regenerates `text` once, and compares the result with `old`, which may have other prefixes.
-fn round(text: &Text<'_>, plan: &Plan<'_>, old: &Text<'_>) -> Result<Verdict, Fault> {
+fn round(text: &TestText<'_>, plan: &Plan<'_>, old: &TestText<'_>) -> Result<Conclusion, Fault> {
     let policy = text.test.policy();
     let mut demands = Demands::default();
     demands.accepts_loss = policy.accepts_loss;
@@ -61,21 +61,21 @@ fn round(text: &Text<'_>, plan: &Plan<'_>, old: &Text<'_>) -> Result<Verdict, Fa
     if !demands.is_unguarded() {
         let has_runs = result.as_ref().map_or(true, |new| !new.runs.is_empty());
         if !has_runs && let Some(reason) = text.explain_lack_of_runs()? {
-            return Ok(Verdict::Skipped(reason));
+            return Ok(Conclusion::Skipped(reason));
         } else if !has_runs && is_unchanged {
-            return Ok(Verdict::Skipped(SkipReason::NoRunLine));
+            return Ok(Conclusion::Skipped(SkipReason::NoRunLine));
         } else if !is_unchanged && let Some(reason) = text.explain_unusable_runs(plan)? {
-            return Ok(Verdict::Skipped(reason));
+            return Ok(Conclusion::Skipped(reason));
         }
     }
     let mut new = result?;
     if is_unchanged {
         new.warnings
             .retain(|warning| matches!(warning, Warning::Unchecked(_) | Warning::Idle { .. }));
-        return Ok(Verdict::Unchanged(new.warnings));
+        return Ok(Conclusion::Unchanged(new.warnings));
     }
     new.warnings.extend(text.tool_messages());
-    Ok(Verdict::Stale(Update {
+    Ok(Conclusion::Stale(Update {
         text: new.text.into(),
         is_final: new.is_final,
         warnings: new.warnings,
@@ -83,7 +83,7 @@ fn round(text: &Text<'_>, plan: &Plan<'_>, old: &Text<'_>) -> Result<Verdict, Fa
 }
 
 /// No choice of prefixes gives checks to a run whose output has no function, and the footer would hide that.
-fn refuse_idle_runs(old: &Text<'_>, plan: &Plan<'_>, update: &Update) -> Result<(), Fault> {
+fn refuse_idle_runs(old: &TestText<'_>, plan: &Plan<'_>, update: &Update) -> Result<(), Fault> {
     let were_idle = plan.idle_runs();
     let idle = old.with(&update.text).plan(plan.request())?.idle_runs();
     match idle.into_iter().find(|run| !were_idle.contains(run)) {
@@ -94,10 +94,10 @@ fn refuse_idle_runs(old: &Text<'_>, plan: &Plan<'_>, update: &Update) -> Result<
 
 /// A round with prefixes as `goal` wants them, or `None` if they already are.
 fn with_prefixes(
-    old: &Text<'_>,
+    old: &TestText<'_>,
     plan: &Plan<'_>,
     goal: PrefixGoal,
-) -> Result<Option<Verdict>, Fault> {
+) -> Result<Option<Conclusion>, Fault> {
     let Some(edited) = plan.choose_prefixes(old, goal)? else {
         return Ok(None);
     };
@@ -107,47 +107,53 @@ fn with_prefixes(
 
 /// Regenerates a new text until that changes nothing. What was just written must be up to date, and a
 /// test with a header is read by other rules than one without.
-fn settle(old: &Text<'_>, request: &Request, verdict: Verdict) -> Result<Verdict, Fault> {
-    let mut update = match verdict {
-        Verdict::Stale(update) if !update.is_final => update,
+fn settle(
+    old: &TestText<'_>,
+    request: &Request,
+    conclusion: Conclusion,
+) -> Result<Conclusion, Fault> {
+    let mut update = match conclusion {
+        Conclusion::Stale(update) if !update.is_final => update,
         other => return Ok(other),
     };
     for _ in 0..MAX_ROUNDS {
         let text = old.with(&update.text);
-        let verdict = round(&text, &text.plan(request)?, &text);
-        match verdict.map_err(|fault| fault.in_text(&text, old))? {
-            Verdict::Stale(later) if *later.text == old.bytes() => {
-                return Ok(Verdict::Unchanged(Vec::new()));
+        let conclusion = round(&text, &text.plan(request)?, &text);
+        match conclusion.map_err(|fault| fault.in_text(&text, old))? {
+            Conclusion::Stale(later) if *later.text == old.bytes() => {
+                return Ok(Conclusion::Unchanged(Vec::new()));
             }
-            Verdict::Stale(later) => update = update.then(later),
-            Verdict::Unchanged(_) | Verdict::Skipped(_) => return Ok(Verdict::Stale(update)),
+            Conclusion::Stale(later) => update = update.then(later),
+            Conclusion::Unchanged(_) | Conclusion::Skipped(_) => {
+                return Ok(Conclusion::Stale(update));
+            }
         }
     }
     Err(recheck_checks::Error::Unsettled.into())
 }
 
 /// Changes no more than it takes for lit to pass the test.
-pub(super) fn mend(text: &Text<'_>, plan: &Plan<'_>) -> Result<Verdict, Fault> {
+pub(super) fn mend(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Conclusion, Fault> {
     let Some(failure) = text
         .first_failure()?
         .filter(|_| !text.is_expected_to_fail())
     else {
-        return Ok(Verdict::Unchanged(Vec::new()));
+        return Ok(Conclusion::Unchanged(Vec::new()));
     };
     if let Some(update) = mend_functions(text, plan)? {
-        return Ok(Verdict::Stale(update));
+        return Ok(Conclusion::Stale(update));
     }
     match regenerate(text, plan)? {
-        Verdict::Unchanged(_) => Err(Fault {
+        Conclusion::Unchanged(_) => Err(Fault {
             kind: failure.kind.into_unmendable(),
             ..failure
         }),
-        verdict => Ok(verdict),
+        conclusion => Ok(conclusion),
     }
 }
 
 /// Regenerates the failing functions alone, unless the test would still fail, as where variables tie them to others.
-fn mend_functions(text: &Text<'_>, plan: &Plan<'_>) -> Result<Option<Update>, Fault> {
+fn mend_functions(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Option<Update>, Fault> {
     if !plan.functions().is_empty() || text.test.policy().prefixes.is_some() {
         return Ok(None);
     }
@@ -160,7 +166,7 @@ fn mend_functions(text: &Text<'_>, plan: &Plan<'_>) -> Result<Option<Update>, Fa
     let mut request = plan.request().clone();
     request.functions = functions;
     let attempt = || -> Result<Option<Update>, Fault> {
-        let Verdict::Stale(update) = round(text, &text.plan(&request)?, text)? else {
+        let Conclusion::Stale(update) = round(text, &text.plan(&request)?, text)? else {
             return Ok(None);
         };
         Ok(text
@@ -177,8 +183,8 @@ fn mend_functions(text: &Text<'_>, plan: &Plan<'_>) -> Result<Option<Update>, Fa
 }
 
 impl Fault {
-    /// The same fault of a round on `text`, with the number that its check has in the `original`.
-    fn in_text(self, text: &Text<'_>, original: &Text<'_>) -> Self {
+    /// This fault of a round on `text`, with the number that its check has in the `original`.
+    fn in_text(self, text: &TestText<'_>, original: &TestText<'_>) -> Self {
         match self.kind {
             ErrorKind::Loss(_) => self.moved(text.bytes(), original.bytes()),
             _ => self,

@@ -99,7 +99,7 @@ impl Builder {
         self
     }
 
-    /// Also chooses the prefixes of RUN lines.
+    /// Chooses the prefixes of RUN lines, before their checks are generated.
     pub fn prefixes(mut self, goal: impl Into<Option<PrefixGoal>>) -> Self {
         self.settings.policy.prefixes = goal.into();
         self

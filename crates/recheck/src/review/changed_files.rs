@@ -26,14 +26,14 @@ impl ChangedFile {
 
 /// Where one version of a file is.
 #[derive(Clone)]
-enum Source {
+enum Storage {
     /// It does not exist, or is a link or a submodule.
     Nowhere,
     WorkTree,
     Object(String),
 }
 
-impl Source {
+impl Storage {
     fn new(mode: &[u8], object: &[u8]) -> Self {
         if !mode.starts_with(b"100") {
             Self::Nowhere
@@ -45,7 +45,7 @@ impl Source {
     }
 }
 
-/// Also fails outside a repository, where `git diff` would take its arguments for two files.
+/// The top of the work tree. It fails outside a repository, where `git diff` would take its arguments for two files.
 pub(super) fn top_of_work_tree(git: &Git, folder: &Path) -> Result<PathBuf, GitError> {
     let way_up = git.output(["rev-parse", "--show-cdup"], [])?;
     Ok(folder.join(way_up.trim_ascii_end().to_path_lossy()))
@@ -70,7 +70,7 @@ pub(super) fn read(
 
     let mut request = String::new();
     for source in files.iter().flat_map(|(_, sources)| sources) {
-        if let Source::Object(name) = source {
+        if let Storage::Object(name) = source {
             request.extend([name, "\n"]);
         }
     }
@@ -80,9 +80,9 @@ pub(super) fn read(
     let mut objects = BufReader::new(batch.reader().map_err(GitError::Start)?);
     Ok(files.into_iter().map(move |(path, sources)| {
         let mut stored = sources.map(|source| match source {
-            Source::Nowhere => Some(Ok(Vec::new())),
-            Source::WorkTree => None,
-            Source::Object(_) => Some(next_object(&mut objects)),
+            Storage::Nowhere => Some(Ok(Vec::new())),
+            Storage::WorkTree => None,
+            Storage::Object(_) => Some(next_object(&mut objects)),
         });
         // A missing object concerns one file. After any other failure, no more will come.
         let mut errors = stored
@@ -102,7 +102,7 @@ fn list(
     git: &Git,
     revisions: &[&OsStr],
     paths: &[&OsStr],
-) -> Result<Vec<(PathBuf, [Source; 2])>, GitError> {
+) -> Result<Vec<(PathBuf, [Storage; 2])>, GitError> {
     // `git diff` refreshes the index even when told to take no optional locks.
     let diff = [
         "-c",
@@ -130,7 +130,7 @@ fn list(
         let path = fields.nth(has_old_path.into()).unwrap_or_default();
         files.push((
             path.to_path_lossy().into(),
-            [Source::new(old_mode, old), Source::new(new_mode, new)],
+            [Storage::new(old_mode, old), Storage::new(new_mode, new)],
         ));
     }
     Ok(files)

@@ -12,11 +12,11 @@ use crate::git::{Git, GitError};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Changes {
-    /// Those that differ from a revision, or within a range such as `main...`.
+    /// The files that differ from a revision, or within a range such as `main...`.
     Since(OsString),
-    /// Those with staged changes.
+    /// The files with staged changes.
     Staged,
-    /// Those that a merge or a rebase left with conflicts.
+    /// The files that a merge or a rebase left with conflicts.
     Unmerged,
 }
 

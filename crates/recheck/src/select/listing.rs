@@ -80,7 +80,7 @@ pub struct Listing {
 }
 
 #[derive(Default)]
-struct Reader {
+struct LogReader {
     entries: Vec<Entry>,
     is_log: bool,
     /// How many lines of a list of failures are still to come.
@@ -102,7 +102,7 @@ impl Listing {
     ///
     /// Fails if `input` does, or if a log counts more failures than can be found in it.
     pub fn read(input: impl BufRead) -> io::Result<Self> {
-        let mut reader = Reader::default();
+        let mut reader = LogReader::default();
         for line in input.split(b'\n') {
             let line = line?;
             // A progress bar ends its lines with CR, and `git diff -z` with NUL.
@@ -126,7 +126,7 @@ impl Listing {
     }
 }
 
-impl Reader {
+impl LogReader {
     fn take(&mut self, line: &[u8]) {
         if let Some(result) = result().captures(line) {
             self.know_as_log();
@@ -230,7 +230,10 @@ Timed Out Tests (2):
             "[20:36:38] ",
             "\x1b_bk;t=17\x07",
         ] {
-            let stamped: String = log.lines().map(|it| format!("{stamp}{it}\r\n")).collect();
+            let stamped: String = log
+                .lines()
+                .map(|line| format!("{stamp}{line}\r\n"))
+                .collect();
             assert_eq!(read(&stamped), failures, "{stamp}");
         }
     }

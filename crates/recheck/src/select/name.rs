@@ -21,11 +21,11 @@ impl TestName {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (suite, path) = text.trim_ascii().split_once_str(" :: ")?;
         let suite = suite.rsplit_str("  ").next()?.rsplit_str("\t").next()?;
-        let is_count = |it: &[u8]| it.contains_str(" of ") && it.ends_with(b")");
+        let is_count = |tail: &[u8]| tail.contains_str(" of ") && tail.ends_with(b")");
         let path = path
             .rsplit_once_str(" (")
-            .filter(|it| is_count(it.1))
-            .map_or(path, |it| it.0);
+            .filter(|parts| is_count(parts.1))
+            .map_or(path, |parts| parts.0);
         Some(Self {
             suite: suite.trim_ascii().to_str_lossy().into(),
             path: OsStr::from_bytes(path.trim_ascii()).into(),
@@ -46,7 +46,7 @@ impl TestName {
         let stays_inside = self
             .path
             .components()
-            .all(|it| matches!(it, Component::Normal(_)));
+            .all(|component| matches!(component, Component::Normal(_)));
         Some(root.join(&self.path)).filter(|file| is_whole_name && stays_inside && file.is_file())
     }
 

@@ -81,7 +81,7 @@ impl<'a> Picker<'a> {
         let scope: Vec<PathBuf> = scope.iter().map(real).try_collect()?;
         let folders = scope
             .iter()
-            .filter_map(|path| path.ancestors().find(|it| it.is_dir()));
+            .filter_map(|path| path.ancestors().find(|ancestor| ancestor.is_dir()));
         let folders = folders
             .unique()
             .pad_using(1, |_| here)
@@ -241,11 +241,15 @@ impl<'a> Picker<'a> {
         let is_within = |file: &Path| self.scope.iter().any(|path| file.starts_with(path));
         self.scope.is_empty()
             || is_within(file)
-            || file.canonicalize().is_ok_and(|it| is_within(&it))
+            || file.canonicalize().is_ok_and(|real| is_within(&real))
     }
 
     fn locate(&mut self, name: &TestName) -> Result<Option<PathBuf>, SelectError> {
-        match self.folders.iter().find_map(|it| name.file_by_custom(it)) {
+        match self
+            .folders
+            .iter()
+            .find_map(|folder| name.file_by_custom(folder))
+        {
             Some(file) => Ok(Some(file)),
             None => Ok(name.file_in(self.suites()?)),
         }
@@ -269,7 +273,7 @@ impl<'a> Picker<'a> {
             self.suites = Some(
                 suites
                     .into_iter()
-                    .unique_by(|it| (it.name.clone(), it.exec_root.clone()))
+                    .unique_by(|suite| (suite.name.clone(), suite.exec_root.clone()))
                     .collect(),
             );
         }

@@ -60,7 +60,7 @@ impl<'a> Record<'a> {
             .exec_root
             .join(path)
             .ancestors()
-            .find(|it| it.is_file())?
+            .find(|ancestor| ancestor.is_file())?
             .into();
         Some(program)
     }

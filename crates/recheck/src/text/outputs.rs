@@ -11,11 +11,11 @@ use recheck_checks::{
 };
 use recheck_run::{Expect, Output, Sink, Stage, Word};
 
-use super::Text;
+use super::TestText;
 use crate::error::Fault;
 use crate::{ErrorKind, Warning};
 
-impl Text<'_> {
+impl TestText<'_> {
     fn fault(&self, run: usize, error: recheck_run::Error) -> Fault {
         Fault {
             line: self.original.runs.get(run).map(|run| run.line),
@@ -107,7 +107,7 @@ impl Text<'_> {
     }
 }
 
-impl Checker for Text<'_> {
+impl Checker for TestText<'_> {
     fn reports(&self, text: &[u8], runs: &[usize]) -> Result<Vec<Report>, ToolError> {
         let report = |answer: Output| Report {
             has_passed: answer.status.success(),
@@ -120,7 +120,7 @@ impl Checker for Text<'_> {
     }
 }
 
-impl Outputs for Text<'_> {
+impl Outputs for TestText<'_> {
     fn outputs(&self, runs: &[usize]) -> Result<Vec<Bytes>, ToolError> {
         Ok(self.capture(runs)?)
     }

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use recheck_checks::{Plan, Run, ToolError, Tools};
 use recheck_run::{Error as RunError, Failure};
 
-use super::Text;
+use super::TestText;
 use crate::error::Fault;
 use crate::{ErrorKind, Warning};
 
-impl Tools for Text<'_> {
+impl Tools for TestText<'_> {
     fn runs(&self) -> &[Run] {
         &self.own.runs
     }
@@ -47,7 +47,7 @@ impl Tools for Text<'_> {
     }
 }
 
-impl Text<'_> {
+impl TestText<'_> {
     /// Why lit fails this text, if it does. A RUN line that cannot be tried says nothing.
     pub(crate) fn first_failure(&self) -> Result<Option<Fault>, Fault> {
         for (line, error) in self.failures() {

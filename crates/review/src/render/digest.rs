@@ -25,7 +25,7 @@ pub struct Digest<'a> {
 /// A part of the report. Every format shows these, in the order of [`Digest::sections`].
 pub(super) enum Section<'a> {
     Totals,
-    Losses(Vec<Loss<'a>>),
+    Losses(Vec<LostCoverage<'a>>),
     Outliers,
     Groups(&'a [Group<'a>]),
     Ungrouped(Vec<Entry<'a>>),
@@ -103,7 +103,7 @@ impl Outlier<'_> {
 }
 
 /// What one test no longer checks.
-pub(super) struct Loss<'a> {
+pub(super) struct LostCoverage<'a> {
     pub(super) test: &'a Comparison,
     pub(super) functions: Vec<&'a str>,
     pub(super) cause: String,
@@ -111,7 +111,7 @@ pub(super) struct Loss<'a> {
     is_silent: bool,
 }
 
-impl<'a> Loss<'a> {
+impl<'a> LostCoverage<'a> {
     fn of(test: &'a Comparison) -> Option<Self> {
         let gone: HashSet<&String> = test.removed_functions.iter().collect();
         let (unchecked, removed): (Vec<&Change>, Vec<&Change>) = test
@@ -289,8 +289,12 @@ impl<'a> Digest<'a> {
     }
 
     /// Tests that have only lost checks come first, since that is the least likely to be meant.
-    fn losses(&self) -> Vec<Loss<'a>> {
-        let losses = self.report.tests.iter().filter_map(|test| Loss::of(test));
+    fn losses(&self) -> Vec<LostCoverage<'a>> {
+        let losses = self
+            .report
+            .tests
+            .iter()
+            .filter_map(|test| LostCoverage::of(test));
         losses
             .sorted_by_key(|loss| Reverse((loss.is_silent, loss.functions.len())))
             .collect()
@@ -343,7 +347,7 @@ pub(super) fn extent(group: &Group<'_>) -> String {
         .join(", ")
 }
 
-/// Such as `instructions +3`, for each figure that has changed.
+/// A phrase such as `instructions +3` for each figure that has changed.
 pub(super) fn growths(growth: impl Fn(Figure) -> i64) -> Vec<String> {
     let changed = Figure::ALL
         .iter()

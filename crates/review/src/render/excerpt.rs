@@ -10,7 +10,7 @@ pub(super) enum DiffLine<'a> {
     Same(&'a [Piece]),
     Old(&'a [Piece]),
     New(&'a [Piece]),
-    Gap,
+    Ellipsis,
 }
 
 impl<'a> DiffLine<'a> {
@@ -19,7 +19,7 @@ impl<'a> DiffLine<'a> {
             Self::Same(pieces) => (' ', pieces),
             Self::Old(pieces) => ('-', pieces),
             Self::New(pieces) => ('+', pieces),
-            Self::Gap => ('…', &[]),
+            Self::Ellipsis => ('…', &[]),
         }
     }
 }
@@ -80,7 +80,7 @@ pub(super) fn sample<'a>(rows: &'a [LinePair], title: &Phrase, limit: usize) -> 
             Some([DiffLine::Old(_), DiffLine::New(_)])
         );
         lines.truncate(limit - usize::from(cuts_pair));
-        lines.pop_if(|line| matches!(line, DiffLine::Gap));
+        lines.pop_if(|line| matches!(line, DiffLine::Ellipsis));
     }
     lines
 }
@@ -103,7 +103,7 @@ fn is_named_in(title: &Phrase, row: &LinePair) -> bool {
 fn unified<'a>(hunks: &[&'a [LinePair]], least: Difference) -> Vec<DiffLine<'a>> {
     let mut lines = Vec::new();
     for &hunk in hunks {
-        lines.extend((!lines.is_empty()).then_some(DiffLine::Gap));
+        lines.extend((!lines.is_empty()).then_some(DiffLine::Ellipsis));
         for row in hunk {
             if row.difference() < least {
                 lines.extend((!row.new.is_empty()).then_some(DiffLine::Same(&row.new)));

@@ -7,7 +7,7 @@ mod data;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use recheck_base::wording::{number, printable};
 
-use super::digest::{self, Digest, Loss, Outlier, Section, signed};
+use super::digest::{self, Digest, LostCoverage, Outlier, Section, signed};
 use super::excerpt::{self, DiffLine};
 use crate::wording::Phrase;
 use crate::{Entry, Group};
@@ -115,7 +115,7 @@ fn section(digest: &Digest<'_>, section: &Section<'_>) -> Markup {
     }
 }
 
-fn loss(digest: &Digest<'_>, loss: &Loss<'_>) -> Markup {
+fn loss(digest: &Digest<'_>, loss: &LostCoverage<'_>) -> Markup {
     let path = printable(digest.path(loss.test));
     html! {
         p.clipped {

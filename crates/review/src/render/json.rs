@@ -9,7 +9,7 @@ use crate::{Figures, Kind};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Record<'a> {
+enum JsonLine<'a> {
     Error {
         path: &'a str,
         message: String,
@@ -51,11 +51,11 @@ enum Record<'a> {
 
 pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
     let report = digest.report;
-    let errors = digest.unreadable.iter().map(|test| Record::Error {
+    let errors = digest.unreadable.iter().map(|test| JsonLine::Error {
         path: &test.path,
         message: test.to_string(),
     });
-    let tests = report.tests.iter().map(|test| Record::Test {
+    let tests = report.tests.iter().map(|test| JsonLine::Test {
         path: &test.path,
         deleted: test.is_deleted,
         code_changed: test.code_changed,
@@ -63,7 +63,7 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
         unchecked_runs: &test.unchecked_runs,
         removed_runs: &test.removed_runs,
     });
-    let changes = report.entries.iter().map(|entry| Record::Change {
+    let changes = report.entries.iter().map(|entry| JsonLine::Change {
         path: &entry.test.path,
         function: &entry.change.function,
         prefixes: &entry.change.prefixes,
@@ -74,14 +74,14 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
         before: entry.change.before,
         after: entry.change.after,
     });
-    let groups = report.groups.iter().map(|group| Record::Group {
+    let groups = report.groups.iter().map(|group| JsonLine::Group {
         group: group.number,
         title: group.title,
         kind: group.kind,
         changes: group.members.len(),
         tests: group.tests,
     });
-    let summary = Record::Summary {
+    let summary = JsonLine::Summary {
         tests: report.tests.len(),
         changes: report.entries.len(),
         kinds: &report.kinds,

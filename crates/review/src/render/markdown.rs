@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use recheck_base::wording::{count, number, printable};
 
-use super::digest::{self, Digest, Loss, Section, clip, signed};
+use super::digest::{self, Digest, LostCoverage, Section, clip, signed};
 use super::excerpt;
 use crate::wording::Phrase;
 use crate::{Entry, Group};
@@ -103,7 +103,7 @@ fn totals(digest: &Digest<'_>) -> String {
     text
 }
 
-fn losses(digest: &Digest<'_>, losses: &[Loss<'_>]) -> String {
+fn losses(digest: &Digest<'_>, losses: &[LostCoverage<'_>]) -> String {
     list(SHORT_LIST, losses, |loss| {
         let functions = code(&loss.functions.join(", "));
         format!(

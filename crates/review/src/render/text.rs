@@ -7,7 +7,7 @@ use anstyle::Style;
 use itertools::Itertools;
 use recheck_base::wording::{count, number, printable};
 
-use super::digest::{self, Digest, Loss, Outlier, Section, clip, signed};
+use super::digest::{self, Digest, LostCoverage, Outlier, Section, clip, signed};
 use super::excerpt::{self, DiffLine};
 use super::style::{BOLD, CYAN, GREEN, RED, YELLOW};
 use crate::wording::Phrase;
@@ -203,7 +203,7 @@ impl<'a> Page<'a> {
         self.line(line);
     }
 
-    fn losses(&mut self, heading: &str, losses: &[Loss<'_>], rows: usize) {
+    fn losses(&mut self, heading: &str, losses: &[LostCoverage<'_>], rows: usize) {
         let style = if losses.is_empty() { BOLD } else { RED.bold() };
         self.heading(paint(style, heading), "");
         let width = rows.saturating_mul(16);
@@ -330,7 +330,7 @@ fn diff_line(line: &DiffLine<'_>, width: usize) -> String {
     let colour = match line {
         DiffLine::Old(_) => RED,
         DiffLine::New(_) => GREEN,
-        DiffLine::Same(_) | DiffLine::Gap => DIM,
+        DiffLine::Same(_) | DiffLine::Ellipsis => DIM,
     };
     let (sign, pieces) = line.sign_and_pieces();
     let length = |pieces: &[Piece]| {

@@ -22,7 +22,7 @@ impl Observation {
     pub(crate) fn stamp(path: PathBuf, since: SystemTime) -> Option<Self> {
         let stamp = Stamp::of(&path).ok();
         stamp
-            .is_none_or(|it| it.predates(since))
+            .is_none_or(|stamp| stamp.predates(since))
             .then_some(Self::Stamp(path, stamp))
     }
 
@@ -38,7 +38,7 @@ impl Observation {
     pub(crate) fn holds(&self) -> bool {
         match self {
             Self::Contents(path, key) => {
-                std::fs::read(path).is_ok_and(|it| Key::of(it.as_slice()) == *key)
+                std::fs::read(path).is_ok_and(|text| Key::of(text.as_slice()) == *key)
             }
             Self::Stamp(path, stamp) => Stamp::of(path).ok() == *stamp,
             Self::Exists(path, exists) => path.exists() == *exists,

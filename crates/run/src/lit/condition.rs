@@ -34,7 +34,7 @@ impl Feature<'_> {
 
 pub(super) fn holds(condition: &[u8], has_feature: HasFeature<'_>) -> Result<bool, SyntaxError> {
     let tokens = pattern!(r"&&|\|\||(?:[-+=.\w]|\{\{.+?\}\})+|\S").find_iter(condition);
-    let mut parser = Parser {
+    let mut parser = Evaluator {
         tokens: tokens.map(|token| token.as_bytes()).peekable(),
         has_feature,
     };
@@ -42,12 +42,12 @@ pub(super) fn holds(condition: &[u8], has_feature: HasFeature<'_>) -> Result<boo
     value.ok_or_else(|| SyntaxError::Condition(condition.trim().to_str_lossy().into_owned()))
 }
 
-struct Parser<'a, I: Iterator> {
+struct Evaluator<'a, I: Iterator> {
     tokens: std::iter::Peekable<I>,
     has_feature: HasFeature<'a>,
 }
 
-impl<'t, I: Iterator<Item = &'t [u8]>> Parser<'_, I> {
+impl<'t, I: Iterator<Item = &'t [u8]>> Evaluator<'_, I> {
     fn eat(&mut self, token: &str) -> bool {
         self.tokens
             .next_if(|next| *next == token.as_bytes())

@@ -11,7 +11,7 @@ use recheck_base::python;
 use super::SyntaxError;
 
 #[derive(Debug, Hash)]
-pub(super) enum Pattern {
+pub(super) enum Matcher {
     Text(BString),
     Regex(LazyRegex),
 }
@@ -31,7 +31,7 @@ impl Hash for LazyRegex {
     }
 }
 
-impl Pattern {
+impl Matcher {
     pub(super) fn of_python(source: &str) -> Self {
         match python::as_text(source) {
             Some(text) => Self::Text(text.into()),
@@ -81,10 +81,10 @@ impl LazyRegex {
 
 #[cfg(test)]
 mod tests {
-    use super::Pattern;
+    use super::Matcher;
 
     fn starts(pattern: &str, command: &[u8]) -> Vec<usize> {
-        let matches = Pattern::of_python(pattern).find_all(command).unwrap();
+        let matches = Matcher::of_python(pattern).find_all(command).unwrap();
         matches.into_iter().map(|found| found.start).collect()
     }
 

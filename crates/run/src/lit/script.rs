@@ -191,7 +191,10 @@ fn steps_of(
         has_branches.set(true);
         condition::holds(condition, has_feature)
     })?;
-    let mut steps: Vec<Step> = live.into_iter().map(|it| step(it, false)).collect();
+    let mut steps: Vec<Step> = live
+        .into_iter()
+        .map(|pipeline| step(pipeline, false))
+        .collect();
     if steps.iter().any(|step| hides_checker(&step.stages)) {
         return Err(SyntaxError::HiddenChecker);
     }
@@ -199,7 +202,7 @@ fn steps_of(
     if has_branches.get() && steps.iter().all(|step| step.checker().is_none()) {
         for is_taken in [true, false] {
             let pipelines = expand(&|_| Ok(is_taken)).unwrap_or_default();
-            let others = pipelines.into_iter().map(|it| step(it, true));
+            let others = pipelines.into_iter().map(|pipeline| step(pipeline, true));
             steps.extend(others.filter(|step| step.checker().is_some()));
         }
     }

@@ -7,7 +7,7 @@ use recheck_base::tool::Trait;
 use super::{Expect, Joint, Restriction, Segment, Sink, Stage, SyntaxError, Word};
 
 /// A token, with its quotes and paths read.
-enum Parsed {
+enum Element {
     Word(Word),
     Operator(&'static str),
 }
@@ -70,10 +70,10 @@ fn restriction(program: &Word, args: &[String]) -> Option<Restriction> {
 
 /// The pipelines of one RUN line, in order.
 pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
-    let joint_of = |token: &Parsed| match token {
-        Parsed::Operator(";") => Some(Joint::Always),
-        Parsed::Operator("&&") => Some(Joint::OnSuccess),
-        Parsed::Operator("||") => Some(Joint::OnFailure),
+    let joint_of = |token: &Element| match token {
+        Element::Operator(";") => Some(Joint::Always),
+        Element::Operator("&&") => Some(Joint::OnSuccess),
+        Element::Operator("||") => Some(Joint::OnFailure),
         _ => None,
     };
     let tokens = tokenize(command)?;
@@ -81,7 +81,7 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
     let mut pipelines = Vec::new();
     for (joint, tokens) in joints.zip(tokens.split(|token| joint_of(token).is_some())) {
         if !tokens.is_empty() {
-            let commands = tokens.split(|token| matches!(token, Parsed::Operator("|")));
+            let commands = tokens.split(|token| matches!(token, Element::Operator("|")));
             let stages = commands.map(stage).collect::<Result<_, _>>()?;
             pipelines.push(Pipeline { joint, stages });
         }
@@ -89,10 +89,10 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
     Ok(pipelines)
 }
 
-fn tokenize(command: &[u8]) -> Result<Vec<Parsed>, SyntaxError> {
+fn tokenize(command: &[u8]) -> Result<Vec<Element>, SyntaxError> {
     let read = |token: shell::Token<'_>| match token.operator {
-        Some(operator) => Ok(Parsed::Operator(operator)),
-        None => word(token.text).map(Parsed::Word),
+        Some(operator) => Ok(Element::Operator(operator)),
+        None => word(token.text).map(Element::Word),
     };
     shell::tokens(command).map(read).collect()
 }
@@ -124,18 +124,18 @@ fn word(mut rest: &[u8]) -> Result<Word, SyntaxError> {
     }
 }
 
-fn stage(tokens: &[Parsed]) -> Result<Stage, SyntaxError> {
+fn stage(tokens: &[Element]) -> Result<Stage, SyntaxError> {
     let mut stage = Stage::default();
     let mut words = Vec::new();
     let mut tokens = tokens.iter();
     while let Some(token) = tokens.next() {
         match *token {
-            Parsed::Word(ref word) => words.push(word.clone()),
-            Parsed::Operator(operator @ ("&" | "<<" | "<&")) => {
+            Element::Word(ref word) => words.push(word.clone()),
+            Element::Operator(operator @ ("&" | "<<" | "<&")) => {
                 return Err(SyntaxError::Unsupported(operator.into()));
             }
-            Parsed::Operator(operator) => match tokens.next() {
-                Some(Parsed::Word(target)) => redirect(&mut stage, operator, target)?,
+            Element::Operator(operator) => match tokens.next() {
+                Some(Element::Word(target)) => redirect(&mut stage, operator, target)?,
                 _ => return Err(SyntaxError::Missing("the file of a redirection")),
             },
         }

@@ -264,8 +264,8 @@ impl Step {
     pub fn reads_checks_from_test(&self) -> bool {
         let is_beside_test =
             |arg: &Word| matches!(arg.segments(), [Segment::TestDir | Segment::TestParent, ..]);
-        self.piped_checker().is_some_and(|it| {
-            it.args.iter().any(Word::is_test) || !it.args.iter().any(is_beside_test)
+        self.piped_checker().is_some_and(|checker| {
+            checker.args.iter().any(Word::is_test) || !checker.args.iter().any(is_beside_test)
         })
     }
 
@@ -329,10 +329,11 @@ impl Step {
         if let Some(builtin) = self.builtin() {
             return !matches!(builtin, Builtin::Nothing);
         }
-        let mut outputs = self.stages.iter().flat_map(|it| {
-            it.output_file()
+        let mut outputs = self.stages.iter().flat_map(|stage| {
+            stage
+                .output_file()
                 .into_iter()
-                .chain(it.stderr.file().cloned())
+                .chain(stage.stderr.file().cloned())
         });
         let may_write_unnamed_files = match &self.stages[..] {
             [only] => !only.mentions_temp() && !only.program.tool().has(Trait::LeavesNoFiles),

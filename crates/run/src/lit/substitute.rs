@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use recheck_base::scan::splice;
 
-use super::pattern::Pattern;
+use super::pattern::Matcher;
 use super::{MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError};
 
 /// Tells whether the condition of a `%if` holds.
@@ -36,7 +36,7 @@ const BUILT_IN: &[(&str, &str)] = &[
 /// Patterns and their replacements, applied in order and ahead of the built-in ones.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Substitutions {
-    rules: Vec<Arc<(Pattern, BString)>>,
+    rules: Vec<Arc<(Matcher, BString)>>,
     /// How many more times they are applied to their own result.
     recursion_limit: Option<u32>,
 }
@@ -44,7 +44,7 @@ pub struct Substitutions {
 /// Collects plain names, with their values.
 impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        let rule = |(name, value): (N, V)| Arc::new((Pattern::Text(name.into()), value.into()));
+        let rule = |(name, value): (N, V)| Arc::new((Matcher::Text(name.into()), value.into()));
         Self {
             rules: pairs.into_iter().map(rule).collect(),
             recursion_limit: None,
@@ -53,10 +53,10 @@ impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions 
 }
 
 impl Substitutions {
-    /// Those of a lit configuration, whose patterns are Python's regular expressions.
+    /// The substitutions of a lit configuration, whose patterns are Python's regular expressions.
     pub(crate) fn of_lit(pairs: &[(String, String)], recursion_limit: Option<u32>) -> Self {
         let rule = |(pattern, value): &(String, String)| {
-            Arc::new((Pattern::of_python(pattern), value.as_str().into()))
+            Arc::new((Matcher::of_python(pattern), value.as_str().into()))
         };
         Self {
             rules: pairs.iter().map(rule).collect(),
@@ -64,7 +64,7 @@ impl Substitutions {
         }
     }
 
-    /// These, and then `others`.
+    /// These substitutions, and then `others`.
     #[must_use]
     pub fn before(&self, others: &Self) -> Self {
         Self {
@@ -75,7 +75,7 @@ impl Substitutions {
 
     /// A new name goes first, so that its value may use earlier ones. A known name keeps its place.
     pub(super) fn define(&mut self, name: &[u8], value: &[u8]) {
-        let rule = Arc::new((Pattern::Text(name.into()), value.into()));
+        let rule = Arc::new((Matcher::Text(name.into()), value.into()));
         match self.rules.iter_mut().find(|known| known.0.is(name)) {
             Some(known) => *known = rule,
             None => self.rules.insert(0, rule),

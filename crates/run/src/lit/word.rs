@@ -78,7 +78,7 @@ impl Segment {
         for (segment, spellings) in SPELLINGS {
             if let Some(rest) = spellings
                 .iter()
-                .find_map(|it| text.strip_prefix(it.as_bytes()))
+                .find_map(|spelling| text.strip_prefix(spelling.as_bytes()))
             {
                 return Some((segment.clone(), rest));
             }
@@ -153,7 +153,7 @@ impl Word {
     }
 
     /// What is known of the tool that has this word as its name.
-    pub(super) fn tool(&self) -> &'static tool::Tool {
+    pub(super) fn tool(&self) -> &'static tool::Profile {
         tool::named(
             self.literal()
                 .and_then(|name| name.to_str().ok())
@@ -182,7 +182,7 @@ impl Word {
         is_leftover.then(|| self.to_string())
     }
 
-    /// The same in an argument, where `%eax` may be meant as it stands, and `%{x}` or `%a_b` is not.
+    /// The substitution that was not made in this argument. Here `%eax` may be meant as it stands, and `%{x}` or `%a_b` is not.
     pub(super) fn leftover_in_argument(&self) -> Option<String> {
         let Some(Segment::Text(text)) = self.0.first() else {
             return None;

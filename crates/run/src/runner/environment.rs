@@ -91,7 +91,8 @@ impl Environment {
 
     /// Covers what may change a tool's output. `PATH` only selects tools, and every key names its tool.
     pub fn key(&self) -> Key {
-        let counts = |name: &OsStr| name != "PATH" && !PER_TERMINAL.iter().any(|it| name == *it);
+        let counts =
+            |name: &OsStr| name != "PATH" && !PER_TERMINAL.iter().any(|variable| name == *variable);
         Key::of(
             &self
                 .iter()

@@ -105,7 +105,7 @@ pub(crate) struct Pipes {
 }
 
 impl Pipes {
-    /// Also returns the process's ends.
+    /// Opens the pipes, and returns our ends and those for the process.
     pub(crate) fn new(stderr: Stderr) -> io::Result<(Self, [OwnedFd; 3])> {
         let ((their_stdin, stdin), (stdout, their_stdout)) = (io::pipe()?, io::pipe()?);
         let (stderr, their_stderr) = match stderr {

@@ -25,18 +25,22 @@ const SEARCH_OPTIONS: &[&str] = &[
 
 /// A call of Clang that takes options of ours without showing them.
 #[derive(Clone, Copy)]
-pub(super) struct Clang<'a> {
+pub(super) struct ClangCall<'a> {
     call: &'a Call<'a>,
     is_front_end: bool,
 }
 
-impl<'a> Clang<'a> {
+impl<'a> ClangCall<'a> {
     pub(super) fn of(call: &'a Call<'a>) -> Option<Self> {
         let is_front_end = call.args.first().is_some_and(|first| first == "-cc1");
         let assembles = || {
             call.has_argument("-cc1as")
                 || call.has_argument("assembler")
-                || call.test.path().extension().is_some_and(|it| it == "s")
+                || call
+                    .test
+                    .path()
+                    .extension()
+                    .is_some_and(|extension| extension == "s")
         };
         let is_clang = call.tool.name == "clang" && call.tool.path().is_some();
         (is_clang && (is_front_end || !assembles())).then_some(Self { call, is_front_end })
@@ -64,7 +68,7 @@ impl<'a> Clang<'a> {
             ..
         } = self.call;
         let is_where_lit_starts =
-            used_dir.is_none_or(|dir| test.scratch().is_ok_and(|it| it == dir));
+            used_dir.is_none_or(|dir| test.scratch().is_ok_and(|scratch| scratch == dir));
         let mut arguments = self.call.arguments();
         (is_where_lit_starts && arguments.clone().any(records) && !arguments.any(chooses))
             .then_some(lit_folder)
@@ -116,7 +120,7 @@ impl<'a> Clang<'a> {
         let files = prerequisites(list)?;
         let searched = self.call.arguments().filter_map(search_folder);
         let folders: BTreeSet<&Path> = searched
-            .chain(files.iter().filter_map(|it| it.parent()))
+            .chain(files.iter().filter_map(|file| file.parent()))
             .collect();
 
         let (mut observations, mut names) = (Vec::new(), BTreeSet::new());
@@ -131,17 +135,17 @@ impl<'a> Clang<'a> {
                 names.extend(
                     folders
                         .iter()
-                        .filter_map(|it| file.strip_prefix(it).ok())
+                        .filter_map(|folder| file.strip_prefix(folder).ok())
                         .map(PathBuf::from),
                 );
                 observations.push(Observation::stamp(file.clone(), started)?);
             }
         }
-        for folder in folders.iter().filter(|it| !test.is_in_scratch(it)) {
+        for folder in folders.iter().filter(|folder| !test.is_in_scratch(folder)) {
             let candidates = names.iter().map(|name| folder.join(name));
             observations.extend(
                 candidates
-                    .filter(|it| !files.contains(it))
+                    .filter(|candidate| !files.contains(candidate))
                     .map(Observation::existence),
             );
         }

@@ -84,32 +84,32 @@ fn essence_of_ir(text: &[u8]) -> Option<Vec<u8>> {
 /// MIR is YAML, in which `;` comments are text within block scalars, and take part in their indentation.
 fn essence_of_mir(text: &[u8]) -> Option<Vec<u8>> {
     #[derive(Clone, Copy)]
-    enum Place {
+    enum YamlState {
         Yaml,
         BlockStart,
         Block { indent: usize },
     }
 
     let mut essence = Vec::new();
-    let mut place = Place::Yaml;
+    let mut place = YamlState::Yaml;
     for ((indent, line), raw) in lines(text)?
         .zip(text.lines())
         .filter(|((_, line), _)| !line.is_empty())
     {
         place = match place {
-            _ if indent == 0 => Place::Yaml,
-            Place::BlockStart => Place::Block { indent },
-            Place::Block { indent: least } if indent < least => return None,
+            _ if indent == 0 => YamlState::Yaml,
+            YamlState::BlockStart => YamlState::Block { indent },
+            YamlState::Block { indent: least } if indent < least => return None,
             same => same,
         };
-        let in_block = matches!(place, Place::Block { .. });
+        let in_block = matches!(place, YamlState::Block { .. });
         if raw[indent] == if in_block { b';' } else { b'#' } {
             continue;
         }
         is_self_contained(line).then(|| essence.extend_from_slice(raw.trim_ascii_end()))?;
         essence.extend([u8::from(in_block), b'\n']);
         if !in_block && line.ends_with(b"|") {
-            place = Place::BlockStart;
+            place = YamlState::BlockStart;
         }
     }
     Some(essence)

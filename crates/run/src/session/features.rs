@@ -70,7 +70,7 @@ pub struct Features<'a> {
 }
 
 impl<'a> Features<'a> {
-    /// Just these.
+    /// Only the `listed` features.
     pub fn exactly(listed: &'a [String]) -> Self {
         Self {
             listed,
@@ -78,7 +78,7 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// These, the host's and the build's. No tool runs until a condition needs its answer.
+    /// The `listed` features, the host's and the build's. No tool runs until a condition needs its answer.
     pub fn with_built_in(listed: &'a [String], session: &'a Session<'a>) -> Self {
         Self {
             listed,
@@ -94,7 +94,7 @@ impl<'a> Features<'a> {
             None if feature.name().starts_with("system-") => false,
             None => session
                 .build_facts()
-                .is_some_and(|it| feature.is_among(it.features.iter())),
+                .is_some_and(|facts| feature.is_among(facts.features.iter())),
         };
         feature.is_among(self.listed.iter()) || self.session.is_some_and(is_built_in)
     }
@@ -120,9 +120,13 @@ impl Session<'_> {
             features.extend(
                 targets
                     .iter()
-                    .map(|it| format!("{}-registered-target", it.to_lowercase())),
+                    .map(|target| format!("{}-registered-target", target.to_lowercase())),
             );
-            features.extend(default_triple.iter().flat_map(|it| features_of_triple(it)));
+            features.extend(
+                default_triple
+                    .iter()
+                    .flat_map(|triple| features_of_triple(triple)),
+            );
             Some(BuildFacts {
                 targets,
                 default_triple,

@@ -9,7 +9,7 @@ use recheck_base::pattern;
 use recheck_base::tool::Reads;
 
 use super::call::{Argument, Call};
-use super::clang::{self, Clang};
+use super::clang::{self, ClangCall};
 use super::comments::Syntax;
 use crate::cache::{Key, Observation};
 
@@ -45,7 +45,7 @@ impl Inputs {
         sources.extend(call.names_test().then_some(call.test.text().as_slice()));
         sources.extend(operands.iter().map(|(_, text)| text.as_slice()));
         let is_known = match reads {
-            Reads::Headers => Clang::of(call).is_some_and(Clang::can_list_files),
+            Reads::Headers => ClangCall::of(call).is_some_and(ClangCall::can_list_files),
             Reads::Script => call.arguments().all(|arg| {
                 is_plain_edit(arg.text)
                     || arg.is_path(call.test.path())
@@ -64,7 +64,7 @@ impl Inputs {
         let command = Key::of(&(
             (&call.tool.name, call.tool.path(), &call.args),
             (call.clears_env, &call.env, call.restrictions, call.stderr),
-            Clang::of(call).and_then(Clang::recorded_folder),
+            ClangCall::of(call).and_then(ClangCall::recorded_folder),
             &files,
         ));
         Some(Self {

@@ -12,7 +12,7 @@ use recheck_base::tool::Trait;
 use tempfile::NamedTempFile;
 
 use super::call::Call;
-use super::clang::Clang;
+use super::clang::ClangCall;
 use super::comments::Syntax;
 use super::inputs::{cites_position, syntax_of_test};
 use super::{Output, Session};
@@ -55,7 +55,7 @@ impl<'a> View<'a> {
         };
         Ok(if call.tool.row.has(Trait::OnlyPrints) {
             Self::Unneeded
-        } else if Clang::of(call).is_some_and(Clang::takes_overlay) {
+        } else if ClangCall::of(call).is_some_and(ClangCall::takes_overlay) {
             if test.is_saved() {
                 Self::Saved
             } else {
@@ -162,7 +162,7 @@ impl Session<'_> {
             .then(NamedTempFile::new)
             .transpose()
             .map_err(Error::io("create a temporary file"))?;
-        let (clang, list) = (Clang::of(call), list.as_ref().map(NamedTempFile::path));
+        let (clang, list) = (ClangCall::of(call), list.as_ref().map(NamedTempFile::path));
         let mut args = match (clang, view) {
             (Some(clang), View::Overlay(overlay)) => clang.args(Some(overlay), list),
             (Some(clang), _) => clang.args(None, list),
@@ -202,7 +202,7 @@ impl Session<'_> {
         let headers = match clang.zip(list) {
             Some((clang, list)) => fs::read(list)
                 .ok()
-                .and_then(|it| clang.observations(&it, started)),
+                .and_then(|rule| clang.observations(&rule, started)),
             None => Some(Vec::new()),
         };
         Ok((exit, headers))

@@ -20,7 +20,7 @@ use crate::tools::Tool;
 
 /// A command's result as it is remembered.
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct CachedResult {
     /// Set if the output depends on comments, to the key that covers them.
     exact: Option<Key>,
     /// Whether the tool saw another path than the test's, which a hash of that path would show.
@@ -34,7 +34,7 @@ struct Entry {
     stderr: Bytes,
 }
 
-impl Entry {
+impl CachedResult {
     fn new(call: &Call<'_>, inputs: &Inputs, run: Finished) -> Self {
         let Output {
             status,
@@ -76,7 +76,7 @@ struct Dependencies {
 
 #[derive(Default)]
 pub(super) struct Memory {
-    entries: Mutex<HashMap<Key, Entry>>,
+    entries: Mutex<HashMap<Key, CachedResult>>,
     dependencies: Mutex<Dependencies>,
 }
 
@@ -124,7 +124,7 @@ impl Session<'_> {
         let (dependencies, value): (Dependencies, T) = self.context.cache?.get(key)?;
         let is_same_tool = |((program, main), identity): (&(String, String), &Key)| {
             let finding = self.context.tools.find(program, main);
-            finding.is_ok_and(|it| it.tool.identity() == Some(*identity))
+            finding.is_ok_and(|finding| finding.tool.identity() == Some(*identity))
         };
         let holds = dependencies.tools.iter().all(is_same_tool)
             && dependencies.files.iter().all(Observation::holds);
@@ -135,9 +135,9 @@ impl Session<'_> {
     fn inspect(&self, call: &Call<'_>) -> (Option<Inputs>, bool) {
         let inputs = Inputs::of(call);
         self.memory
-            .depend_on_files(inputs.as_ref().map(|it| &it.files[..]));
-        let lists_headers =
-            self.context.cache.is_some() && inputs.as_ref().is_some_and(|it| it.has_headers);
+            .depend_on_files(inputs.as_ref().map(|inputs| &inputs.files[..]));
+        let lists_headers = self.context.cache.is_some()
+            && inputs.as_ref().is_some_and(|inputs| inputs.has_headers);
         (inputs, lists_headers)
     }
 
@@ -165,9 +165,9 @@ impl Session<'_> {
         call: &Call<'_>,
         inputs: &Inputs,
         lists_headers: bool,
-    ) -> Result<Entry, Error> {
+    ) -> Result<CachedResult, Error> {
         let run = || {
-            Ok(Entry::new(
+            Ok(CachedResult::new(
                 call,
                 inputs,
                 self.run_anew(call, lists_headers)?,
@@ -176,14 +176,14 @@ impl Session<'_> {
         let Some((cache, identity)) = self
             .context
             .cache
-            .and_then(|it| Some((it, call.tool.identity()?)))
+            .and_then(|cache| Some((cache, call.tool.identity()?)))
         else {
             return run();
         };
         let key = Key::of(&(identity, inputs.key));
-        let stored: Option<Entry> = cache.get(key);
+        let stored: Option<CachedResult> = cache.get(key);
         if let Some(entry) =
-            stored.filter(|it| it.answers(call, inputs) && it.has_current_headers())
+            stored.filter(|entry| entry.answers(call, inputs) && entry.has_current_headers())
         {
             return Ok(entry);
         }

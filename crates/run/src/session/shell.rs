@@ -167,7 +167,7 @@ impl<'a> Shell<'a> {
         for (name, value) in &stage.env {
             env.push((
                 name.clone(),
-                value.as_ref().map(|it| self.expand(it)).transpose()?,
+                value.as_ref().map(|word| self.expand(word)).transpose()?,
             ));
         }
         let mut call = Call {
@@ -196,7 +196,7 @@ impl<'a> Shell<'a> {
             lit_folder: self.session.lit_folder(self.test),
         };
         if call.arguments().any(|arg| self.names_file_of_lit(arg))
-            && call.outputs().iter().all(|it| it.is_absolute())
+            && call.outputs().iter().all(|output| output.is_absolute())
         {
             call.used_dir = Some(call.lit_folder);
         }

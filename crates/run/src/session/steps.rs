@@ -38,7 +38,10 @@ impl Session<'_> {
             (index, output)
         };
         let command = |index: usize| (steps[index].feeders(), steps[index].checked_file());
-        let distinct = alone.into_iter().unique_by(|&it| command(it)).collect_vec();
+        let distinct = alone
+            .into_iter()
+            .unique_by(|&index| command(index))
+            .collect_vec();
         let by_itself = |&index: &usize| (command(index), self.feed_alone(test, &steps[index]));
 
         let (by_index, by_command): (HashMap<_, _>, HashMap<_, _>) = rayon::join(

@@ -119,7 +119,7 @@ impl TestFile {
 
     /// Whether `path` lies in that folder, where all files come from the test's own commands.
     pub(super) fn is_in_scratch(&self, path: &Path) -> bool {
-        let is_below = |scratch| path.starts_with(scratch) && !path.iter().any(|it| it == "..");
+        let is_below = |scratch| path.starts_with(scratch) && !path.iter().any(|part| part == "..");
         self.scratch.if_made().is_some_and(is_below)
     }
 
@@ -152,7 +152,7 @@ impl TestFile {
         self.copy.get(|folder| self.write_copy(folder))
     }
 
-    /// Another, for programs that may change it.
+    /// A second private file with the same name and text, for programs that may change it.
     pub(super) fn expendable_copy(&self) -> Result<&Path, Error> {
         self.expendable_copy.get(|folder| self.write_copy(folder))
     }
@@ -192,7 +192,7 @@ impl TestFile {
             stand_ins.extend(copy.if_made().map(|copy| (self.path.clone(), copy.into())));
         }
         for (real, private) in &stand_ins {
-            let [real, private] = [real, private].map(|it| it.as_os_str().as_encoded_bytes());
+            let [real, private] = [real, private].map(|path| path.as_os_str().as_encoded_bytes());
             // Offsets within binary output must stay as they are.
             if output.contains_str(private) && (private.len() == real.len() || !output.contains(&0))
             {

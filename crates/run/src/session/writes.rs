@@ -67,7 +67,7 @@ impl Call<'_> {
             Writes::Operands => operands.collect(),
             Writes::LastOperand => operands.last().into_iter().collect(),
             Writes::InPlace if self.arguments().any(is_in_place) => {
-                operands.filter(|it| it.is_file()).collect()
+                operands.filter(|operand| operand.is_file()).collect()
             }
             Writes::InPlace | Writes::Nothing => Vec::new(),
         }
@@ -87,7 +87,7 @@ impl Call<'_> {
             }
             _ => resolve(&path),
         };
-        for output in self.outputs().into_iter().filter(|it| !is_device(it)) {
+        for output in self.outputs().into_iter().filter(|path| !is_device(path)) {
             claim(test, name, locate(absolute(output)?))?;
         }
         if !test.has_diversions() {
@@ -122,7 +122,7 @@ impl Call<'_> {
             "clang" => {
                 ["-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj"]
                     .iter()
-                    .any(|it| self.has_argument(it))
+                    .any(|flag| self.has_argument(flag))
                     && self.has_argument("-cc1")
                     && !self.has_argument("-fsyntax-only")
             }

@@ -73,14 +73,14 @@ pub(super) struct RawConfig {
 
 #[derive(Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Verdict {
+pub(super) enum Loading {
     Loaded(Box<RawConfig>),
     LacksSite(PathBuf),
     LacksLit,
     Failed(String),
 }
 
-impl Verdict {
+impl Loading {
     pub(super) fn config(&self) -> Result<FolderConfig, ConfigError> {
         match self {
             Self::Loaded(raw) => Ok(FolderConfig {
@@ -106,11 +106,11 @@ impl Verdict {
 /// One line from Python.
 #[derive(Deserialize)]
 pub(super) struct Reply {
-    verdict: Verdict,
+    verdict: Loading,
     mapped: Vec<PathBuf>,
     /// The files that were read.
     files: Vec<PathBuf>,
-    /// Those that were run.
+    /// The programs that were run.
     programs: Vec<PathBuf>,
     /// The paths that were looked for.
     probes: Vec<PathBuf>,
@@ -120,7 +120,7 @@ pub(super) struct Reply {
 /// A reply as it is remembered.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
-    pub(super) verdict: Verdict,
+    pub(super) verdict: Loading,
     /// The source configurations that the launcher maps.
     pub(super) mapped: Vec<PathBuf>,
     observations: Vec<Observation>,
@@ -140,7 +140,7 @@ impl Answer {
             Vec::from_iter(
                 files
                     .into_iter()
-                    .filter_map(|it| Observation::stamp(it, started)),
+                    .filter_map(|file| Observation::stamp(file, started)),
             )
         });
         let is_lasting = observations.len() + programs.len() == count;
@@ -165,7 +165,7 @@ impl Answer {
     /// Stands for a reply that never came.
     pub(super) fn none() -> Self {
         Self {
-            verdict: Verdict::LacksLit,
+            verdict: Loading::LacksLit,
             mapped: Vec::new(),
             observations: Vec::new(),
             programs: Vec::new(),

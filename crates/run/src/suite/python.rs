@@ -41,10 +41,10 @@ impl Server {
         let script = lit
             .launcher
             .as_deref()
-            .and_then(|it| Some((it, interpreter_of(it)?)));
+            .and_then(|launcher| Some((launcher, interpreter_of(launcher)?)));
         let setup =
             serde_json::to_string(&(script.as_ref().map(|(path, _)| path), &lit.package, root))?;
-        let interpreter = script.and_then(|(_, it)| which::which(it).ok());
+        let interpreter = script.and_then(|(_, program)| which::which(program).ok());
 
         let mut command = Command::new(interpreter.unwrap_or_else(|| "python3".into()));
         command
@@ -70,7 +70,9 @@ impl Server {
             folder,
             started,
         };
-        let mut lines = stdout.into_iter().flat_map(|it| BufReader::new(it).lines());
+        let mut lines = stdout
+            .into_iter()
+            .flat_map(|pipe| BufReader::new(pipe).lines());
         std::thread::Builder::new().spawn(move || lines.try_for_each(|line| sender.send(line)))?;
         Ok(server)
     }

@@ -33,10 +33,10 @@ pub(super) struct Executable {
 }
 
 /// The stamp of the program, and its build if that can be told.
-type Sighting = (Option<Stamp>, Option<Arc<Build>>);
+type Sighting = (Option<Stamp>, Option<Arc<Fingerprint>>);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Build {
+pub(super) struct Fingerprint {
     files: Vec<(PathBuf, Stamp)>,
     /// Covers those paths and stamps.
     pub(super) stamps: Key,
@@ -67,7 +67,7 @@ impl Executable {
     }
 
     /// The present build, or `None` for a script or a format that cannot be read.
-    pub(super) fn inspect(&self) -> Option<Arc<Build>> {
+    pub(super) fn inspect(&self) -> Option<Arc<Fingerprint>> {
         let last_seen = lock(&self.last_seen).clone();
         if let Some(build) = self.still_holds(last_seen.as_ref()) {
             return build;
@@ -95,7 +95,7 @@ impl Executable {
         }
     }
 
-    fn still_holds(&self, sighting: Option<&Sighting>) -> Option<Option<Arc<Build>>> {
+    fn still_holds(&self, sighting: Option<&Sighting>) -> Option<Option<Arc<Fingerprint>>> {
         let (stamp, build) = sighting?;
         let holds = match build {
             Some(build) => build.is_current(),
@@ -109,21 +109,21 @@ impl Executable {
         Key::of(&("build", &self.path, stamp, index, self.environment.key()))
     }
 
-    fn recall_build(&self, stamp: Option<Stamp>) -> Option<Build> {
+    fn recall_build(&self, stamp: Option<Stamp>) -> Option<Fingerprint> {
         self.cache
             .as_ref()?
             .get(self.record_key(stamp))
-            .filter(Build::is_current)
+            .filter(Fingerprint::is_current)
     }
 
-    fn read_build(&self, stamp: Option<Stamp>) -> Option<Build> {
+    fn read_build(&self, stamp: Option<Stamp>) -> Option<Fingerprint> {
         let linkage = Linkage::of(&self.path, &self.environment)?;
         let mut files = vec![(self.path.clone(), stamp?)];
         for library in &linkage.libraries {
             files.push((library.clone(), Stamp::of(library).ok()?));
         }
         let known_alias = |(_, stamp): &(_, Stamp)| self.cache.as_ref()?.get(alias_key(*stamp));
-        let build = Build {
+        let build = Fingerprint {
             stamps: Key::of(&files),
             nature: linkage.nature(&self.path),
             aliases: Mutex::new(files.iter().map(known_alias).collect()),
@@ -138,7 +138,7 @@ impl Executable {
     }
 }
 
-impl Build {
+impl Fingerprint {
     /// Is the same for two builds only if their files have the same paths and contents.
     pub(super) fn identity(&self) -> Key {
         let aliases = lock(&self.aliases);

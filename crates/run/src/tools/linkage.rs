@@ -34,7 +34,7 @@ const SANITIZER_SYMBOLS: &[&str] = &[
 ];
 const STARTING_SYMBOLS: &[&str] = &["exec", "posix_spawn", "system", "popen", "dlopen"];
 
-type Source = ReadCache<File>;
+type CachedFile = ReadCache<File>;
 
 #[derive(Default)]
 pub(super) struct Linkage {
@@ -72,7 +72,7 @@ impl Linkage {
                 || self.has_symbol(&["_ZN4llvm"])
                 || program
                     .metadata()
-                    .is_ok_and(|it| it.len() > MAX_WRAPPER_BYTES)
+                    .is_ok_and(|metadata| metadata.len() > MAX_WRAPPER_BYTES)
                 || fs::read(program).is_ok_and(|bytes| bytes.contains_str("LLVM ERROR"))
         };
         Nature {

@@ -19,7 +19,7 @@ use crate::runner::{Command, Exit, Runner};
 pub struct Tool {
     pub(crate) name: String,
     /// What is known of programs with that name.
-    pub(crate) row: &'static tool::Tool,
+    pub(crate) row: &'static tool::Profile,
     pub(crate) leading_args: Vec<OsString>,
     runner: Arc<dyn Runner>,
     executable: Option<Arc<Executable>>,
@@ -37,7 +37,9 @@ impl Tool {
         runner: Arc<dyn Runner>,
         executable: Option<Arc<Executable>>,
     ) -> Arc<Self> {
-        let environment = executable.as_ref().map(|it| it.environment().key());
+        let environment = executable
+            .as_ref()
+            .map(|executable| executable.environment().key());
         Arc::new(Self {
             name: name.into(),
             row: tool::named(name),

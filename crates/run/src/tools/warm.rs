@@ -40,11 +40,11 @@ pub(super) struct Warm {
     executable: Arc<Executable>,
     plain: Process,
     backlog: Backlog,
-    state: Mutex<State>,
+    state: Mutex<WarmState>,
 }
 
 #[derive(Default)]
-struct State {
+struct WarmState {
     commands: usize,
     /// That of the last server that was tried.
     preparation: Option<Preparation>,
@@ -92,7 +92,7 @@ impl Warm {
             .inspect()
             .is_none_or(|build| build.stamps != key)
         {
-            *state = State::default();
+            *state = WarmState::default();
             return None;
         }
         Some(server)

@@ -16,7 +16,7 @@ use crate::generate::shared::place::ir::{Site, Style, place};
 use crate::settings::options::Opt;
 use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
-use crate::syntax::text::{Block, Text};
+use crate::syntax::text::{BlockWriter, Text};
 use crate::{Error, ToolCall};
 use patterns::Patterns;
 
@@ -90,11 +90,11 @@ impl Generate for Analyses {
         let merged = Merged::new(job, job.task.row.merging, readings);
         let mut with_vplans = readings
             .iter()
-            .filter(|it| Printout::of(&it.output, job.rules.release) == Printout::VPlans)
-            .map(|it| it.index)
+            .filter(|reading| Printout::of(&reading.output, job.rules.release) == Printout::VPlans)
+            .map(|reading| reading.index)
             .collect_vec();
         // Parity: a VPlan has the short label too, if the last RUN line prints something else.
-        if with_vplans.last() != readings.last().map(|it| &it.index) {
+        if with_vplans.last() != readings.last().map(|reading| &reading.index) {
             with_vplans.clear();
         }
 
@@ -105,7 +105,7 @@ impl Generate for Analyses {
             };
             patterns.forget_definitions();
             for chosen in merged.blocks(name) {
-                let mut block = Block {
+                let mut block = BlockWriter {
                     out: &mut written.text,
                     leader: ";",
                     prefix: chosen.prefix(),
@@ -115,7 +115,10 @@ impl Generate for Analyses {
                 } else {
                     ""
                 };
-                block.check(Block::LABEL, &[title.as_bytes(), b"'", name, b"'"].concat());
+                block.check(
+                    BlockWriter::LABEL,
+                    &[title.as_bytes(), b"'", name, b"'"].concat(),
+                );
                 body(job, &chosen, &mut patterns, block);
                 written.add_block(&chosen.unit.name, chosen.prefix());
             }
@@ -195,7 +198,7 @@ fn vplan(piece: &[u8]) -> Option<Excerpt<'_>> {
     Some((name, text, found))
 }
 
-fn body(job: &Job<'_>, chosen: &Chosen<'_>, patterns: &mut Patterns, mut block: Block<'_>) {
+fn body(job: &Job<'_>, chosen: &Chosen<'_>, patterns: &mut Patterns, mut block: BlockWriter<'_>) {
     let body = patterns.of(chosen.body, chosen.scope, &job.rules);
     let mut is_after_gap = false;
     for line in body.lines() {
@@ -204,12 +207,19 @@ fn body(job: &Job<'_>, chosen: &Chosen<'_>, patterns: &mut Patterns, mut block: 
             // To FileCheck, a line of blanks is not empty.
             is_after_gap |= job.rules.mends_blank_lines && !line.is_empty();
             if !(is_after_gap && job.rules.mends_blank_lines) {
-                block.check(Block::EMPTY, b"");
+                block.check(BlockWriter::EMPTY, b"");
             }
         } else {
             let starts_plan = job.rules.release.knows_vplans && line.contains_str("VPlan");
             let is_apart = std::mem::take(&mut is_after_gap) || starts_plan;
-            block.check(if is_apart { Block::PICKED } else { Block::NEXT }, line);
+            block.check(
+                if is_apart {
+                    BlockWriter::PICKED
+                } else {
+                    BlockWriter::NEXT
+                },
+                line,
+            );
         }
     }
     if !body.is_empty() {

@@ -22,7 +22,7 @@ use crate::settings::options::Opt;
 use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
-use crate::syntax::text::{Block, Text};
+use crate::syntax::text::{BlockWriter, Text};
 use crate::{Error, Run, Target, ToolCall};
 use scanner::Located;
 use scrub::Scrubber;
@@ -111,14 +111,16 @@ impl Generate for Assembly {
             Merged::new(job, job.task.row.merging, asm_runs),
         );
         let leader = if job.test.is_mir_file() { "  ;" } else { ";" };
-        let has_numbers = readings.iter().any(|it| it.output.contains_str("<MC"));
+        let has_numbers = readings
+            .iter()
+            .any(|reading| reading.output.contains_str("<MC"));
         let mut variables = InstVariables::new(has_numbers);
         let mut write_block = |chosen: &Chosen<'_>, out: &mut Text| {
             block(
                 job,
                 chosen,
                 &mut variables,
-                Block {
+                BlockWriter {
                     out,
                     leader,
                     prefix: chosen.prefix(),
@@ -243,7 +245,12 @@ fn function(
     Ok(function.shorten_if_stress())
 }
 
-fn block(job: &Job<'_>, chosen: &Chosen<'_>, variables: &mut InstVariables, mut block: Block<'_>) {
+fn block(
+    job: &Job<'_>,
+    chosen: &Chosen<'_>,
+    variables: &mut InstVariables,
+    mut block: BlockWriter<'_>,
+) {
     if !job.shares_variables() {
         variables.forget_definitions();
     }
@@ -254,14 +261,14 @@ fn block(job: &Job<'_>, chosen: &Chosen<'_>, variables: &mut InstVariables, mut 
         } else {
             b""
         };
-        block.check(Block::LABEL, &[anchor, label].concat());
+        block.check(BlockWriter::LABEL, &[anchor, label].concat());
     }
     for (index, line) in chosen.body.lines().enumerate() {
         match (index, job.filters.leave_gaps()) {
-            (0, false) => block.check(Block::FIRST, line),
-            (1.., _) if line.is_empty() => block.check(Block::EMPTY, b""),
-            (_, true) => block.check(Block::PICKED, &variables.apply(line, chosen.scope)),
-            (_, false) => block.check(Block::NEXT, &variables.apply(line, chosen.scope)),
+            (0, false) => block.check(BlockWriter::FIRST, line),
+            (1.., _) if line.is_empty() => block.check(BlockWriter::EMPTY, b""),
+            (_, true) => block.check(BlockWriter::PICKED, &variables.apply(line, chosen.scope)),
+            (_, false) => block.check(BlockWriter::NEXT, &variables.apply(line, chosen.scope)),
         }
     }
 }

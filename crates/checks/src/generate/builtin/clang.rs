@@ -84,7 +84,7 @@ impl Generate for Clang {
         })?;
         let source_names = definitions
             .into_iter()
-            .map(|it| (it.symbol, it.name))
+            .map(|definition| (definition.symbol, definition.name))
             .collect();
         Ok(Written {
             source_names,
@@ -110,7 +110,7 @@ fn left_out(job: &Job<'_>, readings: &[Reading<'_>], anchors: &[Anchor]) -> FxHa
     let is_left_out = |line: &Line<'_>| {
         job.managed
             .check(line.text)
-            .is_some_and(|it| names.labelled_by(&it).is_some())
+            .is_some_and(|check| names.labelled_by(&check).is_some())
     };
     let blocks = job
         .lines

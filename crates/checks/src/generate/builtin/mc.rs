@@ -19,7 +19,7 @@ use crate::settings::release::Conventions;
 use crate::syntax::check_line::{CheckLine, is_separator};
 use crate::syntax::layout::Placement;
 use crate::syntax::source::Line;
-use crate::syntax::text::Block;
+use crate::syntax::text::BlockWriter;
 use crate::{Error, ToolCall};
 
 pub(crate) struct Mc;
@@ -95,7 +95,7 @@ impl Generate for Mc {
                         result,
                         &mut variables,
                         &mut lines_below,
-                        Block {
+                        BlockWriter {
                             out: &mut written.text,
                             leader: marker,
                             prefix,
@@ -152,7 +152,7 @@ fn check(
     result: &[u8],
     variables: &mut InstVariables,
     lines_below: &mut usize,
-    mut block: Block<'_>,
+    mut block: BlockWriter<'_>,
 ) {
     variables.forget_definitions();
     for (index, line) in result.lines().enumerate() {

@@ -73,7 +73,7 @@ impl Generate for Mca {
             .filter(|&prefix| {
                 readings
                     .iter()
-                    .all(|it| it.prefixes.iter().any(|listed| listed == prefix))
+                    .all(|reading| reading.prefixes.iter().any(|listed| listed == prefix))
             })
             .min();
 

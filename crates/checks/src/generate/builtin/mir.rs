@@ -14,14 +14,14 @@ use crate::generate::generator::{
 };
 use crate::generate::shared::merge::{Chosen, Merged};
 use crate::generate::shared::place;
-use crate::generate::shared::place::mir::{Site, is_usual_name_byte};
+use crate::generate::shared::place::mir::{MirSite, is_usual_name_byte};
 use crate::settings::filter::Filters;
 use crate::settings::options::Opt;
 use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::outline::{machine_function_name, unquote};
 use crate::syntax::test::Test;
-use crate::syntax::text::{Block, escape};
+use crate::syntax::text::{BlockWriter, escape};
 use crate::{Error, Run, ToolCall};
 
 pub(crate) struct Mir;
@@ -60,7 +60,7 @@ impl Generate for Mir {
 
     fn write<'a>(&self, job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
         let is_filtered = job.filters.leave_gaps() && !job.rules.release.filters_named_mir;
-        let layout = |site: &Site<'_>| BodyStyle {
+        let layout = |site: &MirSite<'_>| BodyStyle {
             skips_label: site.is_in_block || is_filtered,
             directives: if is_filtered {
                 BodyStyle::FILTERED
@@ -175,7 +175,7 @@ impl BodyStyle {
 fn place_blocks(
     job: &Job<'_>,
     merged: &Merged<'_>,
-    layout: impl Fn(&Site<'_>) -> BodyStyle,
+    layout: impl Fn(&MirSite<'_>) -> BodyStyle,
 ) -> Written {
     place::mir::place(job, |site, written| {
         let layout = layout(site);
@@ -241,12 +241,12 @@ fn block(chosen: &Chosen<'_>, layout: BodyStyle, leader: &str, written: &mut Wri
         return;
     }
     written.add_block(&chosen.unit.name, chosen.prefix());
-    let mut block = Block {
+    let mut block = BlockWriter {
         out: &mut written.text,
         leader,
         prefix: chosen.prefix(),
     };
-    block.check(Block::LABEL, label);
+    block.check(BlockWriter::LABEL, label);
     if let Some(objects) = fixed_stack.as_ref().filter(|_| layout.checks_fixed_stack) {
         block.check(": ", b"fixedStack:");
         objects

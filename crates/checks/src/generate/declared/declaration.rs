@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::parts::{Functions, Like, Marker, OptionName, Program, Scrub, Variable};
+use super::parts::{Functions, Like, Marker, OptionName, Program, Replacement, Variable};
 use crate::{Error, Generator};
 
 /// A project's own generator: one that is like a built-in one, or one made from patterns.
@@ -35,7 +35,7 @@ pub(crate) struct Keys {
     pub(crate) ignore_options: Vec<OptionName>,
     pub(crate) marker: Option<Marker>,
     pub(crate) functions: Option<Functions>,
-    pub(crate) scrub: Vec<Scrub>,
+    pub(crate) scrub: Vec<Replacement>,
     pub(crate) variables: Vec<Variable>,
 }
 
@@ -58,7 +58,7 @@ impl TryFrom<Keys> for Declaration {
             (None, _) if table.tool.is_none() || table.marker.is_none() => {
                 "a generator needs `like`, or else both `tool` and `marker`".into()
             }
-            _ => match table.scrub.iter().find_map(Scrub::unknown_group) {
+            _ => match table.scrub.iter().find_map(Replacement::unknown_group) {
                 Some(group) => {
                     format!("a `with` of `scrub` names group {group}, which its pattern lacks")
                 }
@@ -137,7 +137,7 @@ impl Declaration {
     ///
     /// Fails on a bad pattern, or if the generator is like a built-in one.
     pub fn scrub(mut self, pattern: &str, with: &str) -> Result<Self, Error> {
-        self.table.scrub.push(Scrub {
+        self.table.scrub.push(Replacement {
             pattern: pattern.to_owned().try_into()?,
             with: with.into(),
         });

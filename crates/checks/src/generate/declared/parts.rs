@@ -23,7 +23,7 @@ pub(crate) struct Functions {
 
 #[derive(Clone, Debug, Hash, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Scrub {
+pub(crate) struct Replacement {
     pub(crate) pattern: Pattern,
     pub(crate) with: String,
 }
@@ -35,7 +35,7 @@ pub(crate) struct Variable {
     pub(crate) pattern: Portable,
 }
 
-impl Scrub {
+impl Replacement {
     /// A group that the replacement names and the pattern lacks.
     pub(crate) fn unknown_group(&self) -> Option<usize> {
         let groups = pattern!(r"\$\{(\d+)\}").captures_iter(self.with.as_bytes());
@@ -96,12 +96,18 @@ impl TryFrom<String> for Like {
     type Error = Error;
 
     fn try_from(name: String) -> Result<Self, Error> {
-        let named = Generator::ALL.iter().find(|it| it.name() == name).copied();
+        let named = Generator::ALL
+            .iter()
+            .find(|generator| generator.name() == name)
+            .copied();
         named
             .or(Generator::for_script(&name))
             .map(Self)
             .ok_or_else(|| {
-                let names = Generator::ALL.iter().map(|it| it.name()).join(", ");
+                let names = Generator::ALL
+                    .iter()
+                    .map(|generator| generator.name())
+                    .join(", ");
                 Error::Declaration(format!("`{name}` is not a built-in generator: {names}"))
             })
     }

@@ -7,19 +7,19 @@ use itertools::Itertools;
 use recheck_base::pattern;
 use recheck_base::scan::{Scan, is_blank, push_squeezed};
 
-use super::parts::{Scrub, Variable};
+use super::parts::{Replacement, Variable};
 use crate::Declaration;
 use crate::generate::shared::numbering::Numbering;
 use crate::syntax::text::escape;
 
-pub(super) struct Scrubber<'d> {
-    scrubs: &'d [Scrub],
+pub(super) struct Replacer<'d> {
+    scrubs: &'d [Replacement],
     variables: &'d [Variable],
     /// One for each name, at the index of the first variable that has it.
     numberings: Vec<Numbering>,
 }
 
-impl<'d> Scrubber<'d> {
+impl<'d> Replacer<'d> {
     pub(super) fn new(Declaration { table }: &'d Declaration) -> Self {
         Self {
             scrubs: &table.scrub,
@@ -35,7 +35,7 @@ impl<'d> Scrubber<'d> {
     /// The text with its escapes and replacements.
     pub(super) fn scrub(&self, text: &[u8]) -> Vec<u8> {
         let mut text = escape(text).into_owned();
-        for Scrub { pattern, with } in self.scrubs {
+        for Replacement { pattern, with } in self.scrubs {
             text = pattern.0.replace_all(&text, with.as_bytes()).into_owned();
         }
         // A brace of the output must not join those of a replacement.
@@ -84,7 +84,10 @@ impl<'d> Scrubber<'d> {
 
     fn mention(&mut self, variable: &Variable, value: &[u8]) -> String {
         let name = &variable.name.0;
-        let first = self.variables.iter().position(|it| it.name.0 == *name);
+        let first = self
+            .variables
+            .iter()
+            .position(|variable| variable.name.0 == *name);
         match self.numberings[first.unwrap_or_default()].mention(value, &[""]) {
             (number, true) => format!("[[{name}{number}:{}]]", variable.pattern.for_file_check),
             (number, false) => format!("[[{name}{number}]]"),

@@ -32,7 +32,7 @@ pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<
         let others = lines[..footer.start].iter().chain(&lines[footer.end..]);
         !others
             .filter_map(|line| CheckLine::parse(line.text))
-            .any(|it| it.prefix == stub.prefix)
+            .any(|check| check.prefix == stub.prefix)
     };
     let checks = lines[footer.clone()]
         .iter()
@@ -58,7 +58,7 @@ pub(super) fn around(
         let lines = source::untrimmed(&body).enumerate();
         let mut text: Text = lines
             .filter(|(at, _)| !footer.contains(at))
-            .map(|it| it.1)
+            .map(|numbered| numbered.1)
             .collect();
         source::write_footer(&mut text, &tasks[0].marker, idle);
         body = text.into_bytes();

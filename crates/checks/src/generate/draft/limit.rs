@@ -33,7 +33,7 @@ pub(super) fn meant_by<'w>(name: &str, written: &'w Written) -> Vec<&'w [u8]> {
 
 /// What some lines are, and so which lines of the other text they correspond to.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Piece<'a> {
+enum Region<'a> {
     /// A function that holds its checks.
     Function(Vec<u8>),
     /// One prefix's checks for a function that they stand outside of.
@@ -43,7 +43,7 @@ enum Piece<'a> {
 
 /// A text cut into pieces.
 struct Cut<'a> {
-    pieces: Vec<Piece<'a>>,
+    pieces: Vec<Region<'a>>,
     /// For each piece, its indices into `lines`.
     ranges: Vec<Range<usize>>,
     /// With their trailing whitespace.
@@ -60,10 +60,10 @@ pub(super) fn splice(
 ) -> Vec<u8> {
     let old = Cut::new(job, job.text, old, emitted);
     let new = Cut::new(job, new, &source::lines(new), emitted);
-    let is_chosen = |piece: &Piece<'_>| match piece {
-        Piece::Function(name) => chosen.contains(name),
-        Piece::Block(name, _) => chosen.contains(*name),
-        Piece::Line(_) => false,
+    let is_chosen = |piece: &Region<'_>| match piece {
+        Region::Function(name) => chosen.contains(name),
+        Region::Block(name, _) => chosen.contains(*name),
+        Region::Line(_) => false,
     };
 
     let mut out = Text::default();
@@ -108,9 +108,9 @@ impl<'a> Cut<'a> {
         let (mut pieces, mut ranges, mut at) = (Vec::new(), Vec::new(), 0);
         while at < lines.len() {
             let (piece, end) = match spans.next_if(|span| span.lines.start <= at) {
-                Some(span) => (Piece::Function(span.name.into()), span.lines.end.max(at)),
+                Some(span) => (Region::Function(span.name.into()), span.lines.end.max(at)),
                 None => block(&checks, lines, at, emitted)
-                    .unwrap_or((Piece::Line(lines[at].text), at + 1)),
+                    .unwrap_or((Region::Line(lines[at].text), at + 1)),
             };
             pieces.push(piece);
             ranges.push(at..end);
@@ -134,7 +134,7 @@ fn block<'a>(
     lines: &[Line<'a>],
     start: usize,
     emitted: &Names<'a>,
-) -> Option<(Piece<'a>, usize)> {
+) -> Option<(Region<'a>, usize)> {
     let first = checks.at(start).filter(|check| check.code.is_empty())?;
     let block = &checks.blocks[first.block];
     let name = match block.label {
@@ -155,7 +155,7 @@ fn block<'a>(
         .get(end)
         .is_some_and(|line| is_any_separator(line.text) && !line.text.ends_with(b"."));
     Some((
-        Piece::Block(name, block.prefix),
+        Region::Block(name, block.prefix),
         end + usize::from(has_separator),
     ))
 }

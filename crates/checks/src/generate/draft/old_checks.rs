@@ -64,7 +64,7 @@ fn freeze_strings(job: &mut Job<'_>) {
         if let Some(whole) = is_open
             .then(|| untrimmed.get(line.number - 1))
             .flatten()
-            .filter(|it| it.trim_end() == line.text)
+            .filter(|whole| whole.trim_end() == line.text)
         {
             line.text = whole;
         }
@@ -102,7 +102,7 @@ fn functions_to_keep<'s, 'a>(
         };
         let mut labels = checks(span)
             .filter(|check| check.directive == Directive::Label)
-            .map(|it| it.pattern());
+            .map(|check| check.pattern());
         job.task.row.has(Property::LabelsSymbols)
             && !printed.0.contains(&*span.name)
             && labels.any(|label| {

@@ -15,7 +15,7 @@ use crate::syntax::text::escape;
 use crate::{Error, Options, Outputs, Run};
 
 /// Picks one of the rules.
-type Question = fn(&Rules) -> bool;
+type RuleQuery = fn(&Rules) -> bool;
 
 pub(crate) struct Reader<'a> {
     pub(crate) test: &'a Test<'a>,
@@ -30,12 +30,12 @@ pub(crate) struct Reader<'a> {
     /// The rules that are the same for every draft.
     pub(crate) release: &'a Conventions,
     rules: &'a Rules,
-    asked: RefCell<Vec<Question>>,
+    asked: RefCell<Vec<RuleQuery>>,
 }
 
 impl Reader<'_> {
     /// Asks about a rule. Ask only where the answer matters: drafts that differ in it read anew.
-    pub(crate) fn rule(&self, question: Question) -> bool {
+    pub(crate) fn rule(&self, question: RuleQuery) -> bool {
         self.asked.borrow_mut().push(question);
         question(self.rules)
     }
@@ -53,7 +53,7 @@ impl Reader<'_> {
 struct Remembered {
     run: usize,
     rules: Rules,
-    asked: Vec<Question>,
+    asked: Vec<RuleQuery>,
     units: Vec<Arc<Unit>>,
 }
 

@@ -28,7 +28,7 @@ impl Merging {
 #[derive(Clone, Copy)]
 enum Holding<'a> {
     Absent,
-    Conflict,
+    Disagreement,
     Held(&'a Unit, &'a [u8]),
 }
 
@@ -105,7 +105,7 @@ impl<'a> Merged<'a> {
                 for &prefix in list {
                     variants.by_prefix[prefix] = match variants.by_prefix[prefix] {
                         Holding::Absent if was_used[prefix] && rule == Merging::AsWritten => {
-                            Holding::Conflict
+                            Holding::Disagreement
                         }
                         Holding::Absent => Holding::Held(new, &new.body),
                         held @ Holding::Held(old, body)
@@ -116,7 +116,7 @@ impl<'a> Merged<'a> {
                         Holding::Held(old, _) if nearly_equal(old, new) => {
                             Holding::Held(new, new.loose_body())
                         }
-                        _ => Holding::Conflict,
+                        _ => Holding::Disagreement,
                     };
                 }
             }

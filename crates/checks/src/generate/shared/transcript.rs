@@ -7,7 +7,7 @@ use super::merge::Merged;
 use crate::generate::generator::{Job, Reading, Unit, Written};
 use crate::settings::options::Opt;
 use crate::syntax::check_line::is_separator;
-use crate::syntax::text::{Block, Text};
+use crate::syntax::text::{BlockWriter, Text};
 use crate::{Error, Loss, NoBlock, Unchecked};
 
 /// The name of the unit that is a whole output.
@@ -58,12 +58,12 @@ pub(crate) fn check<'l>(
     lines: impl Iterator<Item = &'l [u8]>,
     mut follows_on: bool,
     [plain, next]: [&str; 2],
-    block: &mut Block<'_>,
+    block: &mut BlockWriter<'_>,
 ) {
     for line in lines {
         match line {
             GAP => follows_on = false,
-            b"" if follows_on => block.check(Block::EMPTY, b""),
+            b"" if follows_on => block.check(BlockWriter::EMPTY, b""),
             b"" => {}
             _ => {
                 block.check(if follows_on { next } else { plain }, line);
@@ -93,8 +93,12 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
     }
 
     let merged = Merged::new(job, job.task.row.merging, readings);
-    for chosen in merged.blocks(WHOLE).iter().filter(|it| !it.body.is_empty()) {
-        let mut block = Block {
+    for chosen in merged
+        .blocks(WHOLE)
+        .iter()
+        .filter(|chosen| !chosen.body.is_empty())
+    {
+        let mut block = BlockWriter {
             out: &mut written.text,
             leader: marker,
             prefix: chosen.prefix(),
@@ -105,9 +109,15 @@ pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Writt
 
     let is_unchecked = |reading: &&Reading<'_>| {
         reading.units.iter().any(|unit| !unit.body.is_empty())
-            && !reading.prefixes.iter().any(|it| written.used.contains(it))
+            && !reading
+                .prefixes
+                .iter()
+                .any(|prefix| written.used.contains(prefix))
     };
-    let mut unchecked = readings.iter().filter(is_unchecked).map(|it| it.run.line);
+    let mut unchecked = readings
+        .iter()
+        .filter(is_unchecked)
+        .map(|reading| reading.run.line);
     match unchecked.next() {
         Some(line) => Err(Error::Loss(Loss::Function(Unchecked {
             function: to_string(WHOLE),

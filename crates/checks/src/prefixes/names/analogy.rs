@@ -1,26 +1,26 @@
-//! Reads the names that a test has, and makes new ones in their image.
+//! Reads the names that a test has, and makes new ones like them: `RV32IZBB` from `RV64IZBB`.
 
 use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::habits::Kind;
-use super::traits::Trait;
+use super::descriptors::Descriptor;
+use super::habits::Aspect;
 use super::words::Vocabulary;
 use crate::prefixes::runs::Runs;
 
-/// A name, as far as the traits of its runs explain it.
-struct Parsed<'v> {
-    /// Where it has which trait.
-    words: Vec<(Range<usize>, &'v Trait)>,
-    /// Whether it also says something that no trait explains.
+/// A name, as far as the descriptors of its runs explain it.
+struct ExplainedName<'v> {
+    /// Where it has which descriptor.
+    words: Vec<(Range<usize>, &'v Descriptor)>,
+    /// Whether it also says something that no descriptor explains.
     has_more: bool,
 }
 
-fn parse<'v>(vocabulary: &'v Vocabulary, name: &str, runs: Runs) -> Parsed<'v> {
-    let traits = vocabulary.of_any(runs).collect_vec();
+fn parse<'v>(vocabulary: &'v Vocabulary, name: &str, runs: Runs) -> ExplainedName<'v> {
+    let descriptors = vocabulary.of_any(runs).collect_vec();
     let fillers = [&["CHECK"], vocabulary.habits(runs).fillers].concat();
-    let mut parsed = Parsed {
+    let mut parsed = ExplainedName {
         words: Vec::new(),
         has_more: false,
     };
@@ -34,10 +34,13 @@ fn parse<'v>(vocabulary: &'v Vocabulary, name: &str, runs: Runs) -> Parsed<'v> {
             let is_next = |word: &str| {
                 rest.starts_with(word) && (word.len() > 2 || rest != part || word == part)
             };
-            let longest = traits.iter().filter(|it| is_next(&it.word));
-            let longest = longest.max_by_key(|it| it.word.len());
-            let filler = fillers.iter().find(|it| is_next(it)).map(|it| it.len());
-            let len = longest.map(|it| it.word.len());
+            let longest = descriptors.iter().filter(|found| is_next(&found.word));
+            let longest = longest.max_by_key(|found| found.word.len());
+            let filler = fillers
+                .iter()
+                .find(|filler| is_next(filler))
+                .map(|filler| filler.len());
+            let len = longest.map(|found| found.word.len());
             let Some(skipped) = len.max(filler) else {
                 parsed.has_more = true;
                 break;
@@ -53,10 +56,12 @@ fn parse<'v>(vocabulary: &'v Vocabulary, name: &str, runs: Runs) -> Parsed<'v> {
     parsed
 }
 
-/// Those of its `runs` that `name` is false of.
+/// The `runs` that `name` misdescribes, as `RV32` does a run for riscv64.
 pub(super) fn misnamed(vocabulary: &Vocabulary, name: &str, runs: Runs) -> Runs {
     let words = parse(vocabulary, name, runs).words;
-    let extents = words.iter().map(|(_, it)| vocabulary.extent(&it.word));
+    let extents = words
+        .iter()
+        .map(|(_, found)| vocabulary.extent(&found.word));
     let true_of = extents.fold(runs, |all, extent| all & extent);
     // If its words are never true together, it lists alternatives, as `GFX10-GFX11` does.
     if true_of.is_empty() {
@@ -66,20 +71,25 @@ pub(super) fn misnamed(vocabulary: &Vocabulary, name: &str, runs: Runs) -> Runs 
     }
 }
 
-/// The name that is to `runs` what `name` is to `model`, and in how many traits the two differ.
+/// The name that is to `runs` what `name` is to `model`, and in how many descriptors the two differ.
 pub(super) fn transfer(
     vocabulary: &Vocabulary,
     (name, model): (&str, Runs),
     runs: Runs,
 ) -> Option<(usize, String)> {
     let (theirs, ours) = (vocabulary.shared(model), vocabulary.shared(runs));
-    let lacks = |traits: &[&Trait], wanted: &Trait| traits.iter().all(|it| it.word != wanted.word);
-    let gained = ours.iter().copied().filter(|it| lacks(&theirs, it));
-    let lost = theirs.iter().copied().filter(|it| lacks(&ours, it));
+    let lacks = |descriptors: &[&Descriptor], wanted: &Descriptor| {
+        descriptors.iter().all(|other| other.word != wanted.word)
+    };
+    let gained = ours.iter().copied().filter(|own| lacks(&theirs, own));
+    let lost = theirs
+        .iter()
+        .copied()
+        .filter(|descriptor| lacks(&ours, descriptor));
 
     let parsed = parse(vocabulary, name, model);
     let mut rivals = vocabulary.everyone() - runs;
-    let (mut new, mut replaced) = (name.to_owned(), Vec::<&Trait>::new());
+    let (mut new, mut replaced) = (name.to_owned(), Vec::<&Descriptor>::new());
     for (range, old) in parsed.words.into_iter().rev() {
         let mut word = old;
         if lacks(&theirs, old) {
@@ -87,7 +97,7 @@ pub(super) fn transfer(
         } else if lacks(&ours, old) {
             let of_kind = gained
                 .clone()
-                .filter(|it| it.kind == old.kind && !replaced.contains(it));
+                .filter(|candidate| candidate.kind == old.kind && !replaced.contains(candidate));
             word = vocabulary.sharpest(of_kind, vocabulary.everyone() - runs)?;
             new.replace_range(range, &word.word);
             replaced.push(word);
@@ -98,9 +108,10 @@ pub(super) fn transfer(
     let differences = gained.chain(lost).collect_vec();
     // What cannot be read may be about any difference, so it carries over only if no other is left.
     // A processor goes with its generation.
-    let is_replaced = |kind| replaced.iter().any(|it| it.kind == kind);
-    let is_accounted_for = |it: &&Trait| {
-        is_replaced(it.kind) || it.kind == Kind::Processor && is_replaced(Kind::Generation)
+    let is_replaced = |kind| replaced.iter().any(|known| known.kind == kind);
+    let is_accounted_for = |other: &&Descriptor| {
+        is_replaced(other.kind)
+            || other.kind == Aspect::Processor && is_replaced(Aspect::Generation)
     };
     let is_apt = if parsed.has_more {
         differences.iter().all(is_accounted_for)

@@ -5,7 +5,7 @@
 
 /// What a word of a name is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum Aspect {
     Architecture,
     /// How far the instruction set goes, as `AVX2` or `GFX9`.
     Generation,
@@ -32,19 +32,19 @@ pub(super) struct Habits {
     /// The words for SelectionDAG, GlobalISel and FastISel.
     pub(super) selectors: [&'static [&'static str]; 3],
     /// The kinds, from the one that best tells runs apart.
-    pub(super) order: [Kind; 7],
+    pub(super) order: [Aspect; 7],
     /// What is said even if all runs have it in common.
-    pub(super) always: &'static [Kind],
+    pub(super) always: &'static [Aspect],
     /// What is said unless all runs have it in common.
-    pub(super) whenever_varied: &'static [Kind],
+    pub(super) whenever_varied: &'static [Aspect],
     /// What goes without saying if most runs have it, and the name has another word.
-    pub(super) tacit: &'static [Kind],
+    pub(super) tacit: &'static [Aspect],
     /// For a word that is true of some run, the other words that such a test prefers.
     pub(super) dialects: Table,
     /// What goes to the front of a name.
-    pub(super) leading: &'static [Kind],
+    pub(super) leading: &'static [Aspect],
     /// What follows the architecture without a hyphen.
-    pub(super) glued: &'static [Kind],
+    pub(super) glued: &'static [Aspect],
     /// Words that are true of every run.
     pub(super) fillers: &'static [&'static str],
     /// Whether a run is named for a feature that it lacks, as in `SD-NOFP16` beside `SD-FP16`.
@@ -111,7 +111,7 @@ pub(super) const NOISE: &[&str] = &[
     "internal-isystem",
 ];
 
-use Kind::{Architecture, Extension, Generation, Processor, Selector, Setting, System};
+use Aspect::{Architecture, Extension, Generation, Processor, Selector, Setting, System};
 
 const USUAL: Habits = Habits {
     architectures: &[],

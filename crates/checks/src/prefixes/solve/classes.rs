@@ -28,7 +28,7 @@ pub(super) struct Tiling {
     pub(super) tiles: Vec<(Runs, usize)>,
     pub(super) lines: usize,
     /// For each class that is not covered, the runs that get no block.
-    pub(super) gaps: Vec<Runs>,
+    pub(super) holes: Vec<Runs>,
     /// Whether some run has to pass over a prefix that it could use, which LLVM's scripts never do.
     pub(super) has_detours: bool,
 }
@@ -36,7 +36,7 @@ pub(super) struct Tiling {
 impl Tiling {
     /// Whether every run gets every block, also from the scripts.
     pub(super) fn is_sound(&self) -> bool {
-        self.gaps.is_empty() && !self.has_detours
+        self.holes.is_empty() && !self.has_detours
     }
 
     pub(super) fn uses(&self, prefix: usize) -> bool {
@@ -82,10 +82,10 @@ impl Classes {
 
             let mut first_choices = usable.iter().filter_map(|list| list.first());
             tiling.has_detours |= first_choices.any(|prefix| !tiles.contains(prefix));
-            let gap = class - tiles.iter().map(|&it| lists.runs_of(it)).collect();
-            tiling.gaps.extend((!gap.is_empty()).then_some(gap));
+            let hole = class - tiles.iter().map(|&tile| lists.runs_of(tile)).collect();
+            tiling.holes.extend((!hole.is_empty()).then_some(hole));
             tiling.lines += lines * tiles.len();
-            tiling.tiles.extend(tiles.iter().map(|&it| (class, it)));
+            tiling.tiles.extend(tiles.iter().map(|&tile| (class, tile)));
         }
         tiling
     }

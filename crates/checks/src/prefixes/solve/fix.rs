@@ -27,14 +27,14 @@ pub(crate) struct Past {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Change {
+enum Repair {
     /// These runs get a new prefix in place of an old one.
     Leave(usize, Runs),
     /// These runs get a further prefix.
     Share(Runs),
 }
 
-impl Change {
+impl Repair {
     fn applied_to(self, lists: &Lists) -> Lists {
         let mut lists = lists.clone();
         match self {
@@ -54,7 +54,7 @@ impl Change {
 /// Less is better, and the fields count in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Score {
-    has_gaps: bool,
+    has_holes: bool,
     has_detours: bool,
     /// The lines of the diff, less those that it takes to delete every old block.
     diff: isize,
@@ -62,7 +62,7 @@ struct Score {
 }
 
 pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Past) -> Lists {
-    let unserved = classes.tile(given).gaps.into_iter().collect::<Runs>() | past.unwritten;
+    let unserved = classes.tile(given).holes.into_iter().collect::<Runs>() | past.unwritten;
     let newcomers = unserved & past.misfits;
     let joined = given
         .prefixes()
@@ -73,7 +73,7 @@ pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Pas
     let mut start = given.clone();
     for (prefix, _) in &joined {
         let misnamed = past.misnamed.get(prefix).copied().unwrap_or_default();
-        start = Change::Leave(*prefix, misnamed & newcomers).applied_to(&start);
+        start = Repair::Leave(*prefix, misnamed & newcomers).applied_to(&start);
     }
 
     let finish = |lists: &Lists| {
@@ -96,25 +96,29 @@ pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Pas
 }
 
 /// The changes worth trying, for the prefixes that `newcomers` have `joined`.
-fn changes(joined: &[(usize, Runs)], newcomers: Runs) -> Vec<Change> {
+fn changes(joined: &[(usize, Runs)], newcomers: Runs) -> Vec<Repair> {
     let mut changes = Vec::new();
     for &(prefix, runs) in joined {
-        changes.push(Change::Leave(prefix, runs & newcomers));
-        changes.push(Change::Share(runs - newcomers));
+        changes.push(Repair::Leave(prefix, runs & newcomers));
+        changes.push(Repair::Share(runs - newcomers));
     }
     for &(prefix, runs) in joined {
         let one_by_one = (runs & newcomers).iter().map(Runs::only);
-        changes.extend(one_by_one.map(|run| Change::Leave(prefix, run)));
+        changes.extend(one_by_one.map(|run| Repair::Leave(prefix, run)));
     }
     changes.into_iter().unique().collect()
 }
 
 fn score(lists: &Lists, tiling: &Tiling, given: &Lists, past: &Past) -> Score {
-    let kept: usize = tiling.tiles.iter().filter_map(|it| past.kept.get(it)).sum();
+    let kept: usize = tiling
+        .tiles
+        .iter()
+        .filter_map(|tile| past.kept.get(tile))
+        .sum();
     let pairs = lists.by_run().iter().zip(given.by_run());
     let edited_runs = pairs.filter(|(new, old)| new != old).count();
     Score {
-        has_gaps: !tiling.gaps.is_empty(),
+        has_holes: !tiling.holes.is_empty(),
         has_detours: tiling.has_detours,
         // A line that is kept is neither deleted nor added, and one that is edited is both.
         diff: (tiling.lines + 2 * edited_runs) as isize - 2 * kept as isize,
@@ -122,14 +126,14 @@ fn score(lists: &Lists, tiling: &Tiling, given: &Lists, past: &Past) -> Score {
     }
 }
 
-/// Appends as few prefixes as it can find that leave no gap.
+/// Appends as few prefixes as it can find that leave no hole.
 fn fill_gaps(classes: &Classes, lists: &Lists) -> (Lists, Tiling) {
     let tiling = classes.tile(lists);
-    if tiling.gaps.is_empty() {
+    if tiling.holes.is_empty() {
         return (lists.clone(), tiling);
     }
-    let gaps = tiling.gaps.into_iter().unique();
-    let gaps = gaps.sorted_by_key(|gap| gap.len()).collect_vec();
+    let holes = tiling.holes.into_iter().unique();
+    let holes = holes.sorted_by_key(|hole| hole.len()).collect_vec();
     let with = |added: Vec<Runs>| {
         let mut lists = lists.clone();
         for runs in added.into_iter().sorted_by_key(|runs| runs.widest_first()) {
@@ -138,29 +142,32 @@ fn fill_gaps(classes: &Classes, lists: &Lists) -> (Lists, Tiling) {
         let tiling = classes.tile(&lists);
         (lists, tiling)
     };
-    let (atoms, remainders) = (atoms(&gaps), remainders(&gaps));
+    let (atoms, remainders) = (atoms(&holes), remainders(&holes));
     (remainders.len() < atoms.len())
         .then(|| with(remainders))
         .filter(|(_, tiling)| tiling.is_sound())
         .unwrap_or_else(|| with(atoms))
 }
 
-/// The sets of runs that are always in the same gaps, and so can always share a prefix.
-fn atoms(gaps: &[Runs]) -> Vec<Runs> {
-    let mut atoms = vec![gaps.iter().copied().collect::<Runs>()];
-    for &gap in gaps {
-        atoms = atoms.iter().flat_map(|&it| [it & gap, it - gap]).collect();
+/// The sets of runs that are always in the same holes, and so can always share a prefix.
+fn atoms(holes: &[Runs]) -> Vec<Runs> {
+    let mut atoms = vec![holes.iter().copied().collect::<Runs>()];
+    for &hole in holes {
+        atoms = atoms
+            .iter()
+            .flat_map(|&atom| [atom & hole, atom - hole])
+            .collect();
         atoms.retain(|atom| !atom.is_empty());
     }
     atoms
 }
 
-/// What each gap still lacks after the narrower ones. Where gaps are few and overlap, these are fewer
+/// What each hole still lacks after the narrower ones. Where holes are few and overlap, these are fewer
 /// than the atoms.
-fn remainders(gaps: &[Runs]) -> Vec<Runs> {
+fn remainders(holes: &[Runs]) -> Vec<Runs> {
     let mut remainders: Vec<Runs> = Vec::new();
-    for &gap in gaps {
-        let mut lacking = gap;
+    for &hole in holes {
+        let mut lacking = hole;
         for &earlier in remainders.iter().rev() {
             if earlier.is_within(lacking) {
                 lacking = lacking - earlier;

@@ -11,7 +11,7 @@ use crate::prefixes::runs::Runs;
 
 /// How many check lines a new prefix must save.
 const PRICE: usize = 10;
-/// The same for one that cuts across another, which is harder to name and to read.
+/// How many lines a prefix must save if it cuts across another, which is harder to name and to read.
 const CROSSING_PRICE: usize = 100;
 /// How many classes may get a prefix of their own. They do not depend on the present prefixes, so that
 /// a second search finds nothing new.
@@ -34,7 +34,7 @@ pub(super) fn optimize(classes: &Classes, mut lists: Lists, pinned: &[usize]) ->
 }
 
 fn improve(classes: &Classes, lists: &Lists, pinned: &[usize], budget: &mut usize) -> Lists {
-    let mut search = Search::new(&classes.lines, lists, pinned, *budget);
+    let mut search = Optimizer::new(&classes.lines, lists, pinned, *budget);
     search.run();
     *budget = search.budget.saturating_sub(2 * classes.effort(lists));
 
@@ -60,30 +60,30 @@ fn improve(classes: &Classes, lists: &Lists, pinned: &[usize], budget: &mut usiz
 }
 
 #[derive(Clone, Copy)]
-struct Member {
+struct SharedPrefix {
     runs: Runs,
     /// `None` for a new prefix.
     number: Option<usize>,
     is_pinned: bool,
 }
 
-struct Search<'a> {
+struct Optimizer<'a> {
     /// The lines of each class.
     classes: &'a IndexMap<Runs, usize>,
-    family: Vec<Member>,
+    family: Vec<SharedPrefix>,
     /// How many blocks each class takes.
     blocks: Vec<usize>,
     budget: usize,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Optimizer<'a> {
     fn new(
         classes: &'a IndexMap<Runs, usize>,
         lists: &Lists,
         pinned: &[usize],
         budget: usize,
     ) -> Self {
-        let member = |(prefix, runs)| Member {
+        let member = |(prefix, runs)| SharedPrefix {
             runs,
             number: Some(prefix),
             is_pinned: pinned.contains(&prefix),
@@ -154,9 +154,11 @@ impl<'a> Search<'a> {
     fn add(&mut self, runs: Runs) -> usize {
         let ahead = self.family.iter();
         let index = ahead
-            .take_while(|it| it.runs == runs || it.runs.widest_first() < runs.widest_first())
+            .take_while(|member| {
+                member.runs == runs || member.runs.widest_first() < runs.widest_first()
+            })
             .count();
-        let member = Member {
+        let member = SharedPrefix {
             runs,
             number: None,
             is_pinned: false,

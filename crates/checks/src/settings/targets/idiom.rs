@@ -1,15 +1,15 @@
 //! How each back end spells its instructions, as far as a review must know.
 
 /// In a pattern, `#` stands for a number. The first pattern that matches counts, and a `%` may precede it.
-type Patterns = &'static [&'static str];
+type Spellings = &'static [&'static str];
 
 /// How a back end spells its instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct Idiom {
     /// Its physical registers.
-    pub registers: Patterns,
+    pub registers: Spellings,
     /// Its virtual registers.
-    pub virtual_registers: Patterns,
+    pub virtual_registers: Spellings,
     /// Words after which the opcode goes on.
     pub opcode_leads: &'static [&'static str],
     /// Opcodes whose operand is a symbol, even if it is spelled like a register.
@@ -30,7 +30,7 @@ pub(super) const COMMON: Idiom = Idiom {
     reload: "Reload",
 };
 
-pub(super) const fn with_registers(registers: Patterns) -> Idiom {
+pub(super) const fn with_registers(registers: Spellings) -> Idiom {
     Idiom {
         registers,
         ..COMMON

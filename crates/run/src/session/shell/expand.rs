@@ -68,7 +68,7 @@ impl<'a> Shell<'a> {
         if !word
             .segments()
             .iter()
-            .any(|it| matches!(it, Segment::Wildcard(_)))
+            .any(|segment| matches!(segment, Segment::Wildcard(_)))
         {
             return Ok(vec![literal]);
         }

@@ -9,12 +9,12 @@ use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use recheck_base::pattern;
 
-use super::{Linkage, Source};
+use super::{CachedFile, Linkage};
 use crate::runner::Environment;
 use crate::system;
 
 pub(super) fn linkage(
-    source: &Source,
+    source: &CachedFile,
     program: &Path,
     environment: &Environment,
 ) -> Option<Linkage> {

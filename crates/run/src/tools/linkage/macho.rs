@@ -9,7 +9,7 @@ use object::macho::MachHeader64;
 use object::read::macho::{FatArch, LoadCommandVariant, MachHeader, MachOFatFile32};
 use object::{Endianness, FileKind, ReadCache};
 
-use super::{Linkage, Source};
+use super::{CachedFile, Linkage};
 use crate::runner::Environment;
 
 /// Libraries below these belong to the release of macOS, and need not exist as files.
@@ -41,10 +41,15 @@ pub(super) fn linkage(program: &Path, environment: &Environment) -> Option<Linka
                 Ok(rest) => candidates.extend(run_paths.iter().map(|folder| folder.join(rest))),
                 Err(_) => candidates.push(locate(name)),
             }
-            let Some(library) = candidates.iter().find_map(|it| fs::canonicalize(it).ok()) else {
-                candidates
-                    .iter()
-                    .find(|it| SYSTEM_FOLDERS.iter().any(|folder| it.starts_with(folder)))?;
+            let Some(library) = candidates
+                .iter()
+                .find_map(|candidate| fs::canonicalize(candidate).ok())
+            else {
+                candidates.iter().find(|candidate| {
+                    SYSTEM_FOLDERS
+                        .iter()
+                        .any(|folder| candidate.starts_with(folder))
+                })?;
                 continue;
             };
             if !libraries.contains(&library) {
@@ -81,7 +86,7 @@ fn anchor(path: &Path, program: &Path, file: &Path) -> PathBuf {
 }
 
 impl Commands {
-    /// Those of every architecture in the file.
+    /// The load commands of every architecture in the file.
     fn of(file: &Path) -> Option<Self> {
         let source = ReadCache::new(File::open(file).ok()?);
         let mut commands = Self::default();
@@ -97,7 +102,7 @@ impl Commands {
         Some(commands)
     }
 
-    fn read(&mut self, source: &Source, offset: u64) -> Option<()> {
+    fn read(&mut self, source: &CachedFile, offset: u64) -> Option<()> {
         let header = MachHeader64::<Endianness>::parse(source, offset).ok()?;
         let endian = header.endian().ok()?;
         let mut commands = header.load_commands(endian, source, offset).ok()?;
@@ -183,7 +188,7 @@ mod tests {
                 .libraries;
             assert_eq!(
                 libraries,
-                ["lib/libLLVM.dylib", "lib/libinner.dylib"].map(|it| dir.join(it))
+                ["lib/libLLVM.dylib", "lib/libinner.dylib"].map(|name| dir.join(name))
             );
         }
 

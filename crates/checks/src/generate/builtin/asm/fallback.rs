@@ -168,7 +168,7 @@ fn heads(lines: &[&[u8]], defined: &Names<'_>, wants_all: bool) -> Vec<Head> {
                 if index + 1 == heads.len()
                     && !lines[heads[index].line..line]
                         .iter()
-                        .any(|it| is_instruction(it)) =>
+                        .any(|above| is_instruction(above)) =>
             {
                 heads[index] = head;
             }

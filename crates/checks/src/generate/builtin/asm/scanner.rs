@@ -344,7 +344,12 @@ fn local_alias_len(lines: &[&[u8]], name: &[u8]) -> Option<usize> {
     };
     let label = usize::from(is_alias(lines.first()?, ":"));
     let typed = lines.get(label)?.trim_ascii_start().after(".type");
-    Some(label + usize::from(typed.is_some_and(|it| is_alias(it.trim_ascii_start(), ",@function"))))
+    Some(
+        label
+            + usize::from(
+                typed.is_some_and(|directive| is_alias(directive.trim_ascii_start(), ",@function")),
+            ),
+    )
 }
 
 pub(super) fn is_end(end: End, lines: &[&[u8]], at: usize, name: &[u8]) -> bool {
@@ -387,11 +392,11 @@ mod tests {
     fn scanned(triple: &str, output: &str) -> Vec<String> {
         let target = Target::for_triple(triple, &[], &crate::settings::release::LLVM_22).unwrap();
         let lines: Vec<&[u8]> = output.as_bytes().lines().collect();
-        let show = |it: Located<'_>| {
+        let show = |function: Located<'_>| {
             format!(
                 "{}={}",
-                it.name.as_bstr(),
-                bstr::join("|", it.body).as_bstr()
+                function.name.as_bstr(),
+                bstr::join("|", function.body).as_bstr()
             )
         };
         scan(target, &lines).into_iter().map(show).collect()

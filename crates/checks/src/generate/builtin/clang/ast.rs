@@ -12,10 +12,10 @@ use crate::generate::generator::Found;
 use crate::{Definition, Error};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Kind {
+enum NodeKind {
     /// A scope that the script looks into.
     Scope,
-    /// Also such a scope. Its members take its line and its name.
+    /// A template's specialization, which the script looks into too. Its members take its line and its name.
     Specialization,
     Function,
     Structor,
@@ -29,7 +29,7 @@ enum Kind {
 #[derive(Default)]
 struct Node {
     indent: usize,
-    kind: Kind,
+    kind: NodeKind,
     definition: Definition,
     has_own_line: bool,
     is_implicit: bool,
@@ -99,20 +99,20 @@ impl AstScanner {
 
     fn close(&mut self) {
         let Some(node) = self.path.pop() else { return };
-        self.has_whole_tree |= self.path.is_empty() && node.kind == Kind::Scope;
+        self.has_whole_tree |= self.path.is_empty() && node.kind == NodeKind::Scope;
         let is_reached = || {
             self.path
                 .iter()
-                .all(|outer| matches!(outer.kind, Kind::Scope | Kind::Specialization))
+                .all(|outer| matches!(outer.kind, NodeKind::Scope | NodeKind::Specialization))
         };
-        if matches!(node.kind, Kind::Function | Kind::Structor)
+        if matches!(node.kind, NodeKind::Function | NodeKind::Structor)
             && node.has_more_than_parameters
             && !(node.is_implicit && node.is_extern)
         {
             let anchor = self
                 .path
                 .last()
-                .filter(|outer| outer.kind == Kind::Specialization && is_reached())
+                .filter(|outer| outer.kind == NodeKind::Specialization && is_reached())
                 .unwrap_or(&node);
             let Definition {
                 line,
@@ -127,7 +127,7 @@ impl AstScanner {
                 &node.definition.symbol
             }
             .clone();
-            let is_structor = node.kind == Kind::Structor;
+            let is_structor = node.kind == NodeKind::Structor;
             if is_in_test || found == Found::ByScripts {
                 self.definitions.push(Definition {
                     line,
@@ -141,8 +141,8 @@ impl AstScanner {
             }
         }
         if let Some(outer) = self.path.last_mut() {
-            outer.has_more_than_parameters |= node.kind != Kind::Parameter;
-            outer.definition.has_body |= node.kind == Kind::Body;
+            outer.has_more_than_parameters |= node.kind != NodeKind::Parameter;
+            outer.definition.has_body |= node.kind == NodeKind::Body;
         }
     }
 }
@@ -159,17 +159,17 @@ impl Node {
                     b"TranslationUnitDecl"
                     | b"NamespaceDecl"
                     | b"LinkageSpecDecl"
-                    | b"CXXRecordDecl" => Kind::Scope,
-                    b"ClassTemplateSpecializationDecl" => Kind::Specialization,
+                    | b"CXXRecordDecl" => NodeKind::Scope,
+                    b"ClassTemplateSpecializationDecl" => NodeKind::Specialization,
                     b"FunctionDecl" | b"CXXMethodDecl" | b"CXXConversionDecl"
-                    | b"ObjCMethodDecl" => Kind::Function,
-                    b"CXXConstructorDecl" | b"CXXDestructorDecl" => Kind::Structor,
-                    b"CompoundStmt" | b"CXXTryStmt" | b"CoroutineBodyStmt" => Kind::Body,
-                    b"ParmVarDecl" => Kind::Parameter,
-                    _ => Kind::Other,
+                    | b"ObjCMethodDecl" => NodeKind::Function,
+                    b"CXXConstructorDecl" | b"CXXDestructorDecl" => NodeKind::Structor,
+                    b"CompoundStmt" | b"CXXTryStmt" | b"CoroutineBodyStmt" => NodeKind::Body,
+                    b"ParmVarDecl" => NodeKind::Parameter,
+                    _ => NodeKind::Other,
                 }
             }
-            b"\"name\"" if self.kind != Kind::Other => self.definition.name = value.into(),
+            b"\"name\"" if self.kind != NodeKind::Other => self.definition.name = value.into(),
             b"\"mangledName\"" => self.definition.symbol = value.into(),
             b"\"isImplicit\"" => self.is_implicit = true,
             b"\"storageClass\"" => {

@@ -82,7 +82,7 @@ fn heads<'a>(lines: &[&Line<'a>]) -> Option<FxHashMap<&'a [u8], Option<usize>>> 
             && (rest.starts_with(b"#line")
                 || rest
                     .after("# ")
-                    .is_some_and(|it| it.some_of(is_digit).is_some()))
+                    .is_some_and(|rest| rest.some_of(is_digit).is_some()))
         {
             return None;
         }

@@ -5,7 +5,7 @@ use recheck_base::scan::{
     Scan, extent, is_blank, is_digit, is_word, splice, squeezed, without_comment,
 };
 
-use super::tokens::{self, Space, Token};
+use super::tokens::{self, Space, ValueToken};
 use super::{embedded, value_regex, whitespace};
 use crate::Error;
 use crate::generate::generator::{Found, Heading, IrHeading, Reader, Unit};
@@ -150,7 +150,7 @@ fn essence(function: &Unit, heading: &IrHeading) -> Vec<u8> {
         .into_iter()
         .chain(lines.map(without_comment))
     {
-        let by_position = |token: Token<'_>| {
+        let by_position = |token: ValueToken<'_>| {
             let position = arguments
                 .iter()
                 .position(|&argument| argument == token.id)?;

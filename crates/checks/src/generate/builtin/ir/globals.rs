@@ -21,7 +21,7 @@ pub(crate) enum Phase {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Class {
+pub(super) enum GlobalKind {
     Numbered,
     Named,
     Attributes,
@@ -29,10 +29,10 @@ pub(super) enum Class {
 }
 
 impl Phase {
-    pub(super) fn classes(self) -> [Class; 2] {
+    pub(super) fn classes(self) -> [GlobalKind; 2] {
         match self {
-            Self::Leading => [Class::Numbered, Class::Named],
-            Self::Trailing => [Class::Attributes, Class::Metadata],
+            Self::Leading => [GlobalKind::Numbered, GlobalKind::Named],
+            Self::Trailing => [GlobalKind::Attributes, GlobalKind::Metadata],
         }
     }
 }
@@ -46,7 +46,7 @@ pub(super) struct GlobalLine<'a> {
 
 /// For each prefix and class, the lines on which its runs agree.
 pub(super) struct GlobalLines<'a> {
-    lists: FxHashMap<(&'a str, Class), Option<Vec<GlobalLine<'a>>>>,
+    lists: FxHashMap<(&'a str, GlobalKind), Option<Vec<GlobalLine<'a>>>>,
     /// Lines that `--global-value-regex` leaves out.
     unwanted: FxHashSet<&'a [u8]>,
     /// Lines that `--global-hex-value-regex` picks.
@@ -110,7 +110,7 @@ impl<'a> GlobalLines<'a> {
     pub(super) fn select(
         &self,
         prefix: &'a str,
-        class: Class,
+        class: GlobalKind,
         roots: Option<Vec<&[u8]>>,
     ) -> Vec<GlobalLine<'a>> {
         let mut lines = self
@@ -128,7 +128,7 @@ impl<'a> GlobalLines<'a> {
             while let Some(node) = pending.pop() {
                 if let Some(operands) = nodes
                     .get(node)
-                    .filter(|_| class == Class::Metadata && reached.insert(node))
+                    .filter(|_| class == GlobalKind::Metadata && reached.insert(node))
                 {
                     pending.extend(
                         pattern!(r"!\d+")
@@ -166,7 +166,7 @@ impl<'a> GlobalLines<'a> {
     }
 }
 
-fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> {
+fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(GlobalKind, GlobalLine<'a>)> {
     // The scripts give every run its input on stdin, so its name must not count towards offsets.
     let named = output
         .lines_with_terminator()
@@ -176,26 +176,26 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(Class, GlobalLine<'a>)> 
         [b'@', rest @ ..] => {
             let (id, _) = rest
                 .some_of(|byte| is_name(byte) || b"\"\\".contains(&byte))
-                .filter(|(_, it)| it.starts_with(b" = "))?;
+                .filter(|(_, rest)| rest.starts_with(b" = "))?;
             // As a class of their own, numbered variables can be used above their definitions.
             Some(if id.is_all(is_digit) && !job.rules.mends_globals {
-                Class::Numbered
+                GlobalKind::Numbered
             } else {
-                Class::Named
+                GlobalKind::Named
             })
         }
         [b'!', rest @ ..] => rest
             .some_of(is_digit)?
             .1
             .starts_with_any(&[" = !", " = distinct !"])
-            .then_some(Class::Metadata),
+            .then_some(GlobalKind::Metadata),
         _ => {
             let group = line
                 .after("attributes #")?
                 .some_of(is_digit)?
                 .1
                 .strip_circumfix(b" = {", b"}")?;
-            (!group.contains(&b'}')).then_some(Class::Attributes)
+            (!group.contains(&b'}')).then_some(GlobalKind::Attributes)
         }
     };
     let line = |text| {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::syntax::text::{Block, Text};
+use crate::syntax::text::{BlockWriter, Text};
 
 pub(super) struct Queues<'a> {
     out: &'a mut Text,
@@ -42,7 +42,7 @@ impl<'a> Queues<'a> {
         if !checks.is_empty() {
             self.mark();
         }
-        let mut block = Block {
+        let mut block = BlockWriter {
             out: self.out,
             leader: self.leader,
             prefix,

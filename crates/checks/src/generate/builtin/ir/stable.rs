@@ -149,7 +149,7 @@ impl Numberer {
         let mut number = digits
             .to_str()
             .ok()
-            .and_then(|it| it.parse().ok())
+            .and_then(|digits| digits.parse().ok())
             .unwrap_or(1);
         let mut passed = Vec::new();
         loop {

@@ -32,7 +32,7 @@ pub(super) enum Labels {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Token<'a> {
+pub(super) struct ValueToken<'a> {
     /// The lead, the id and any colon.
     pub(super) span: Range<usize>,
     pub(super) lead: &'a [u8],
@@ -55,9 +55,9 @@ const ATTACHMENTS: &[(&str, &str)] = &[
 ];
 
 /// A token that starts at the front of some text: the lengths of its lead and id, and what it is.
-type Start = (usize, usize, Space, Form, &'static str);
+type TokenStart = (usize, usize, Space, Form, &'static str);
 
-pub(super) fn in_function(line: &[u8], labels: Labels) -> impl Iterator<Item = Token<'_>> {
+pub(super) fn in_function(line: &[u8], labels: Labels) -> impl Iterator<Item = ValueToken<'_>> {
     let has_labels = labels == Labels::Variable;
     scan(line, move |text, is_fresh| {
         let name = |lead: usize| text[lead..].run_of(is_name).0.len();
@@ -78,7 +78,7 @@ pub(super) fn in_function(line: &[u8], labels: Labels) -> impl Iterator<Item = T
             [b'!', rest @ ..] => {
                 let (kind, _) = rest
                     .some_of(|byte| byte.is_ascii_alphabetic() || byte == b'.')
-                    .filter(|(_, it)| it.starts_with(b" !"))?;
+                    .filter(|(_, rest)| rest.starts_with(b" !"))?;
                 let known = ATTACHMENTS
                     .iter()
                     .find(|(name, _)| name.as_bytes() == kind)
@@ -98,7 +98,7 @@ pub(super) fn in_function(line: &[u8], labels: Labels) -> impl Iterator<Item = T
     })
 }
 
-pub(super) fn in_global(line: &[u8]) -> impl Iterator<Item = Token<'_>> {
+pub(super) fn in_global(line: &[u8]) -> impl Iterator<Item = ValueToken<'_>> {
     scan(line, |text, _| match text {
         [b'a', ..] if text.starts_with(b"attributes #") => {
             numbered(text, 12, Space::Attributes, "ATTR")
@@ -109,7 +109,7 @@ pub(super) fn in_global(line: &[u8]) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-fn numbered(text: &[u8], lead: usize, space: Space, stem: &'static str) -> Option<Start> {
+fn numbered(text: &[u8], lead: usize, space: Space, stem: &'static str) -> Option<TokenStart> {
     Some((
         lead,
         text[lead..].some_of(is_digit)?.0.len(),
@@ -119,7 +119,7 @@ fn numbered(text: &[u8], lead: usize, space: Space, stem: &'static str) -> Optio
     ))
 }
 
-fn node(text: &[u8], lead: usize, stem: &'static str) -> Option<Start> {
+fn node(text: &[u8], lead: usize, stem: &'static str) -> Option<TokenStart> {
     numbered(text, lead + 1, Space::Metadata, stem)
         .map(|(_, digits, space, form, stem)| (lead, digits + 1, space, form, stem))
 }
@@ -127,8 +127,8 @@ fn node(text: &[u8], lead: usize, stem: &'static str) -> Option<Start> {
 /// Tries `start` at each position. It is also told whether that is the line's start, or right after a token.
 fn scan(
     line: &[u8],
-    start: impl Fn(&[u8], bool) -> Option<Start>,
-) -> impl Iterator<Item = Token<'_>> {
+    start: impl Fn(&[u8], bool) -> Option<TokenStart>,
+) -> impl Iterator<Item = ValueToken<'_>> {
     let mut resume = 0;
     std::iter::from_fn(move || {
         let may_start = |&at: &usize| {
@@ -143,7 +143,7 @@ fn scan(
             let is_terminated = line
                 .get(end)
                 .is_none_or(|byte| byte.is_ascii_whitespace() || b",()}]".contains(byte));
-            is_terminated.then(|| Token {
+            is_terminated.then(|| ValueToken {
                 span: at..end,
                 lead: &line[at..][..lead],
                 id: &line[at + lead..][..id],
@@ -166,7 +166,7 @@ mod tests {
 
     fn ids(line: &str, labels: Labels) -> String {
         in_function(line.as_bytes(), labels)
-            .map(|it| format!("{:?}:{}", it.space, it.id.as_bstr()))
+            .map(|token| format!("{:?}:{}", token.space, token.id.as_bstr()))
             .join(" ")
     }
 

@@ -6,19 +6,19 @@ use recheck_base::scan::{Scan, is_digit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tbaa::TypeNames;
-use super::tokens::{Form, Space, Token};
+use super::tokens::{Form, Space, ValueToken};
 
 const NAMED_GLOBAL: &str = r#":[a-zA-Z0-9_$\"\\.-]*[a-zA-Z_$\"\\.-][a-zA-Z0-9_$\"\\.-]*]]"#;
 
 /// The values other than locals that the checks of one prefix have defined.
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct GlobalVariables {
     /// The stem of each, and the number of the function whose checks define it.
     values: FxHashMap<(Space, Vec<u8>), (&'static str, usize)>,
     names: FxHashSet<Vec<u8>>,
 }
 
-impl Table {
+impl GlobalVariables {
     pub(super) fn metadata(&self) -> impl Iterator<Item = &[u8]> {
         self.values
             .keys()
@@ -47,7 +47,7 @@ impl Value<'_> {
 /// A line, and its tokens with the indices of their values.
 pub(super) struct Scanned<'a> {
     pub(super) text: &'a [u8],
-    pub(super) tokens: Vec<(Token<'a>, usize)>,
+    pub(super) tokens: Vec<(ValueToken<'a>, usize)>,
 }
 
 /// What is the same for every variable of a block.
@@ -65,7 +65,7 @@ pub(super) struct Spelling<'a> {
 
 /// The values of one block.
 pub(super) struct Variables<'a, 't> {
-    visible: Vec<&'t Table>,
+    visible: Vec<&'t GlobalVariables>,
     spelling: Spelling<'t>,
     indices: FxHashMap<(Space, Cow<'a, [u8]>), usize>,
     pub(super) values: Vec<Value<'a>>,
@@ -74,7 +74,7 @@ pub(super) struct Variables<'a, 't> {
 }
 
 impl<'a, 't> Variables<'a, 't> {
-    pub(super) fn new(visible: Vec<&'t Table>, spelling: Spelling<'t>) -> Self {
+    pub(super) fn new(visible: Vec<&'t GlobalVariables>, spelling: Spelling<'t>) -> Self {
         Self {
             visible,
             spelling,
@@ -87,7 +87,7 @@ impl<'a, 't> Variables<'a, 't> {
     pub(super) fn scan(
         &mut self,
         text: &'a [u8],
-        tokens: impl Iterator<Item = Token<'a>>,
+        tokens: impl Iterator<Item = ValueToken<'a>>,
     ) -> Scanned<'a> {
         Scanned {
             text,
@@ -97,7 +97,7 @@ impl<'a, 't> Variables<'a, 't> {
         }
     }
 
-    fn meet(&mut self, token: &Token<'a>) -> usize {
+    fn meet(&mut self, token: &ValueToken<'a>) -> usize {
         let spelled_out = token.id.after(".").map(|rest| [b"dot", rest].concat());
         let (id, word): (Cow<'a, [u8]>, _) = match &spelled_out {
             Some(word) if self.spelling.keeps_leading_dots => (token.id.into(), &word[..]),
@@ -154,19 +154,19 @@ impl<'a, 't> Variables<'a, 't> {
         mentions().for_each(|(at, value)| lives[value] = (lives[value].0.min(at), at));
 
         let mut needed_until: FxHashMap<&[u8], usize> = FxHashMap::default();
-        let mut thieves = Vec::new();
+        let mut clashing = Vec::new();
         for (index, value) in self.values.iter().enumerate() {
             match needed_until.get(&value.name[..]) {
-                Some(&until) if until > lives[index].0 && value.is_local() => thieves.push(index),
+                Some(&until) if until > lives[index].0 && value.is_local() => clashing.push(index),
                 _ => drop(needed_until.insert(&value.name, lives[index].1)),
             }
         }
         let mut taken: FxHashSet<Vec<u8>> = needed_until
             .keys()
-            .filter(|_| !thieves.is_empty())
-            .map(|&it| it.into())
+            .filter(|_| !clashing.is_empty())
+            .map(|&name| name.into())
             .collect();
-        for index in thieves {
+        for index in clashing {
             let name = &mut self.values[index].name;
             while !taken.insert(name.clone()) {
                 name.push(b'_');
@@ -226,7 +226,7 @@ impl<'a, 't> Variables<'a, 't> {
     }
 
     /// The values that this block added, for its prefix's table.
-    pub(super) fn into_new_values(self) -> impl FnOnce(&mut Table) + use<> {
+    pub(super) fn into_new_values(self) -> impl FnOnce(&mut GlobalVariables) + use<> {
         let is_known = |key: &(Space, Vec<u8>)| {
             self.visible
                 .iter()
@@ -236,7 +236,13 @@ impl<'a, 't> Variables<'a, 't> {
             .values
             .iter()
             .filter(|value| !value.is_local())
-            .map(|it| ((it.space, it.id.to_vec()), it.stem, it.name.clone()));
+            .map(|value| {
+                (
+                    (value.space, value.id.to_vec()),
+                    value.stem,
+                    value.name.clone(),
+                )
+            });
         let (new, function) = (
             entries
                 .filter(|(key, ..)| !is_known(key))

@@ -7,18 +7,18 @@ use recheck_base::pattern;
 use recheck_base::scan::without_comment;
 use rustc_hash::FxHashMap;
 
-use super::globals::{Class, GlobalLines, Phase, as_hidden_before, hide_environment};
+use super::globals::{GlobalKind, GlobalLines, Phase, as_hidden_before, hide_environment};
 use super::queues::Queues;
 use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
 use super::tokens::{self, Labels};
-use super::variables::{Scanned, Spelling, Table, Variables};
+use super::variables::{GlobalVariables, Scanned, Spelling, Variables};
 use crate::generate::generator::{Found, Heading, IrHeading, Job, Reading, Written};
 use crate::generate::shared::merge::{Chosen, Merged, Turns};
 use crate::generate::shared::place;
 use crate::settings::options::Opt;
 use crate::syntax::layout::Globals;
-use crate::syntax::text::{Block, Text};
+use crate::syntax::text::{BlockWriter, Text};
 use crate::{Error, Options};
 
 /// Where the IR comes from.
@@ -29,7 +29,7 @@ pub(crate) enum Producer {
 }
 
 /// What does not change while a test is written.
-struct Inputs<'a> {
+struct Surroundings<'a> {
     job: &'a Job<'a>,
     readings: &'a [Reading<'a>],
     producer: Producer,
@@ -42,8 +42,8 @@ struct Inputs<'a> {
 }
 
 pub(crate) struct Writer<'a> {
-    inputs: &'a Inputs<'a>,
-    tables: FxHashMap<&'a str, Table>,
+    inputs: &'a Surroundings<'a>,
+    tables: FxHashMap<&'a str, GlobalVariables>,
     has_global_variables: bool,
     /// The function written last, and how many there have been.
     function: (&'a [u8], usize),
@@ -72,7 +72,7 @@ pub(crate) fn with_writer<'a>(
         }))
     };
     let keeps_names = producer == Producer::Opt && !job.options.has(Opt::ResetVariableNames);
-    let inputs = Inputs {
+    let inputs = Surroundings {
         job,
         readings,
         producer,
@@ -116,7 +116,7 @@ pub(crate) fn with_writer<'a>(
 
 impl<'a> Writer<'a> {
     fn append_all(&mut self) -> Written {
-        let Inputs {
+        let Surroundings {
             job,
             merged,
             leader,
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
     }
 
     fn variables<'l>(&self, scope: &[&'a str]) -> Variables<'l, '_> {
-        let Inputs {
+        let Surroundings {
             job,
             readings,
             type_names,
@@ -191,7 +191,7 @@ impl<'a> Writer<'a> {
     }
 
     fn block(&mut self, chosen: &Chosen<'a>, place: Found, options: &Options, out: &mut Text) {
-        let Inputs {
+        let Surroundings {
             job,
             leader,
             old_checks,
@@ -231,7 +231,7 @@ impl<'a> Writer<'a> {
         let old = old_checks.of(&chosen.unit.name, chosen.prefix());
         stable::rename(&mut variables, in_signature, &body, old);
 
-        let mut block = Block {
+        let mut block = BlockWriter {
             out,
             leader,
             prefix: chosen.prefix(),
@@ -255,7 +255,7 @@ impl<'a> Writer<'a> {
 
     /// Writes the global checks of one phase.
     pub(crate) fn globals(&mut self, phase: Phase, options: &Options, out: &mut Text) {
-        let Inputs {
+        let Surroundings {
             job,
             readings,
             leader,
@@ -276,7 +276,7 @@ impl<'a> Writer<'a> {
                 let prefixes: Vec<&'a str> = reading.prefixes.iter().map(String::as_str).collect();
                 let lines_under = |scope: &[&'a str]| {
                     let tables = scope.iter().filter_map(|prefix| self.tables.get(prefix));
-                    let visible = || tables.flat_map(Table::metadata).collect();
+                    let visible = || tables.flat_map(GlobalVariables::metadata).collect();
                     let roots = (mode == Globals::Smart).then(visible);
                     Some(globals.select(scope.last()?, class, roots))
                         .filter(|lines| !lines.is_empty())
@@ -285,7 +285,7 @@ impl<'a> Writer<'a> {
                     continue;
                 };
                 let prefix = scope[scope.len() - 1];
-                if class == Class::Metadata {
+                if class == GlobalKind::Metadata {
                     queues.flush(prefix);
                 }
                 let rendered = self.render(lines.iter().map(|line| line.text), scope, options);
@@ -314,7 +314,7 @@ impl<'a> Writer<'a> {
         scope: &[&'a str],
         options: &Options,
     ) -> Vec<Vec<u8>> {
-        let Inputs { job, globals, .. } = self.inputs;
+        let Surroundings { job, globals, .. } = self.inputs;
         let prepared: Vec<Vec<u8>> = lines
             .map(|line| without_comment(&globals.with_hex(line, &job.literal(line))).into())
             .collect();
@@ -368,7 +368,7 @@ fn write_heading(
     signature: &[u8],
     version: i64,
     options: &Options,
-    block: &mut Block<'_>,
+    block: &mut BlockWriter<'_>,
 ) {
     if !heading.attributes.is_empty() {
         block.check(": Function Attrs: ", &heading.attributes);
@@ -385,9 +385,9 @@ fn write_heading(
         usize::from(version >= 3)
     };
     label.extend(&signature[..on_label]);
-    block.check(Block::LABEL, &label);
+    block.check(BlockWriter::LABEL, &label);
     if on_label < signature.len() {
-        block.check(Block::SAME, &signature[on_label..]);
+        block.check(BlockWriter::SAME, &signature[on_label..]);
     }
 }
 
@@ -397,24 +397,24 @@ fn write_body(
     body: &[Scanned<'_>],
     raw: &[u8],
     variables: &mut Variables<'_, '_>,
-    block: &mut Block<'_>,
+    block: &mut BlockWriter<'_>,
 ) {
     let (mut is_after_gap, is_filtered) = (false, job.filters.leave_gaps());
     let checks_empty_lines = job.options.format_version() >= 7;
     for (line, raw) in body.iter().zip(raw.lines()) {
         let would_fail = job.rules.mends_blank_lines && (is_after_gap || is_filtered);
         if raw.is_empty() && checks_empty_lines && !would_fail {
-            block.check(Block::EMPTY, b"");
+            block.check(BlockWriter::EMPTY, b"");
         } else if line.text.is_empty() {
             is_after_gap = true;
         } else {
             let adjacent = if is_filtered {
-                Block::PICKED
+                BlockWriter::PICKED
             } else {
-                Block::NEXT
+                BlockWriter::NEXT
             };
             let directive = if std::mem::take(&mut is_after_gap) {
-                Block::FIRST
+                BlockWriter::FIRST
             } else {
                 adjacent
             };

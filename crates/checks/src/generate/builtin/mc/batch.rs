@@ -58,7 +58,7 @@ pub(super) fn is_diagnostic(result: &[u8]) -> bool {
 pub(super) fn results(reader: &Reader<'_>, lines: &[&[u8]]) -> Result<Vec<Vec<u8>>, Error> {
     let mut texts: Vec<Vec<u8>> = lines.iter().map(|&line| line.into()).collect();
     for (index, stage) in reader.run.stages.iter().enumerate() {
-        let tool = Tool {
+        let tool = Assembler {
             reader,
             index,
             stage,
@@ -96,13 +96,13 @@ fn checked_lines(printed: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|line| !(line.is_empty() || line.starts_with(b".") && line.contains_str("text")))
 }
 
-struct Tool<'a> {
+struct Assembler<'a> {
     reader: &'a Reader<'a>,
     index: usize,
     stage: &'a ToolCall,
 }
 
-impl Tool<'_> {
+impl Assembler<'_> {
     fn run(&self, input: Vec<u8>, tolerance: Tolerance) -> Result<Printed, Error> {
         let tolerance = if self.stage.must_fail {
             Tolerance::Lenient

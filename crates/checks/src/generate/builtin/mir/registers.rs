@@ -84,7 +84,7 @@ fn definitions<'l>(line: &'l [u8], more_flags: &[&str]) -> Option<(usize, &'l [u
         rest = rest.after("%")?.some_of(is_digit)?.1;
         for mark in [".", ":"] {
             rest = rest.after(mark).map_or(Some(rest), |name| {
-                Some(name.some_of(|it| is_lower(it) || it == b'_')?.1)
+                Some(name.some_of(|byte| is_lower(byte) || byte == b'_')?.1)
             })?;
         }
         if let Some(of_type) = rest.after("(") {

@@ -45,7 +45,7 @@ impl<'r> ByLine<'r> {
         self.runs_of.iter().filter_map(agreed).collect()
     }
 
-    /// Those of the `viable` that get a check, by name.
+    /// The `viable` prefixes that get a check, by name.
     pub(crate) fn choose(&self, viable: &[Assigned<'r>], rules: &Rules) -> Vec<Assigned<'r>> {
         let sets = viable
             .iter()
@@ -117,7 +117,7 @@ pub(crate) fn for_report<'r>(
         let lists = group.iter().map(own).collect_vec();
         let chosen = match lists[0]
             .iter()
-            .find(|it| lists.iter().all(|list| list.contains(*it)))
+            .find(|candidate| lists.iter().all(|list| list.contains(*candidate)))
         {
             Some(&shared) => vec![shared],
             None if rules.searches_for_cover => without_overlap(&lists),

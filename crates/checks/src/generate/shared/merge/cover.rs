@@ -6,7 +6,7 @@ const BUDGET: usize = 10_000;
 /// `options[run]` are the sets that hold that run, best first, or empty ones in their place. Returns each
 /// chosen set as a run and a position in its options.
 pub(crate) fn best_cover(options: &[Vec<&[usize]>]) -> Vec<(usize, usize)> {
-    let mut search = Search {
+    let mut search = CoverSearch {
         options,
         is_decided: vec![false; options.len()],
         picks: Vec::new(),
@@ -18,7 +18,7 @@ pub(crate) fn best_cover(options: &[Vec<&[usize]>]) -> Vec<(usize, usize)> {
     search.best
 }
 
-struct Search<'s> {
+struct CoverSearch<'s> {
     options: &'s [Vec<&'s [usize]>],
     is_decided: Vec<bool>,
     picks: Vec<(usize, usize)>,
@@ -27,7 +27,7 @@ struct Search<'s> {
     steps: usize,
 }
 
-impl Search<'_> {
+impl CoverSearch<'_> {
     fn go(&mut self, left_out: usize) {
         self.steps += 1;
         if left_out >= self.fewest_left_out || self.steps > BUDGET {

@@ -84,7 +84,7 @@ pub(crate) fn place(
             continue;
         }
         let is_check = job.managed.owns(text);
-        if let Some(function) = opening.as_ref().filter(|it| it.name_line < index) {
+        if let Some(function) = opening.as_ref().filter(|opening| opening.name_line < index) {
             if text.is_empty() && function.found == Found::ByScripts {
                 continue;
             } else if trimmed.starts_with(b";") && !is_check {

@@ -11,7 +11,7 @@ use crate::generate::generator::{Job, Written};
 use crate::syntax::outline::{Define, machine_function_name, unquote};
 
 /// A place for one function's checks.
-pub(crate) struct Site<'a> {
+pub(crate) struct MirSite<'a> {
     pub(crate) name: &'a [u8],
     /// Whether it is inside the function's only block, so that the block's label is not checked.
     pub(crate) is_in_block: bool,
@@ -43,7 +43,7 @@ struct Walker<'j, 'a, W> {
     body_indent: Option<usize>,
 }
 
-pub(crate) fn place(job: &Job<'_>, write: impl FnMut(&Site<'_>, &mut Written)) -> Written {
+pub(crate) fn place(job: &Job<'_>, write: impl FnMut(&MirSite<'_>, &mut Written)) -> Written {
     let (written, name, name_line, body_indent) = Default::default();
     let block_counts = count_blocks(job);
     let mut walker = Walker {
@@ -63,7 +63,7 @@ pub(crate) fn place(job: &Job<'_>, write: impl FnMut(&Site<'_>, &mut Written)) -
     walker.written
 }
 
-impl<W: FnMut(&Site<'_>, &mut Written)> Walker<'_, '_, W> {
+impl<W: FnMut(&MirSite<'_>, &mut Written)> Walker<'_, '_, W> {
     fn step(&mut self, index: usize) {
         let (job, line) = (self.job, &self.job.lines[index]);
         let text = unindented(line.text);
@@ -101,7 +101,7 @@ impl<W: FnMut(&Site<'_>, &mut Written)> Walker<'_, '_, W> {
         };
         let opens_document = || {
             text.after("---")
-                .is_some_and(|rest| rest.iter().all(|it| b" |".contains(it)))
+                .is_some_and(|rest| rest.iter().all(|byte| b" |".contains(byte)))
         };
         let opens_body = || {
             trimmed
@@ -152,7 +152,7 @@ impl<W: FnMut(&Site<'_>, &mut Written)> Walker<'_, '_, W> {
         if !self.job.is_frozen(&self.job.lines[index]) {
             let (is_in_block, body_indent) = (self.state == State::Opening, self.body_indent);
             (self.write)(
-                &Site {
+                &MirSite {
                     name: &self.name,
                     is_in_block,
                     body_indent,

@@ -20,28 +20,28 @@ pub(super) struct Shaped {
 }
 
 /// An old line and a new one.
-type Pair = (usize, usize);
+type LineMatch = (usize, usize);
 
-/// Pairs whose wishes, from new names to old ones, are one-to-one.
+/// Pairs whose renames, from new names to old ones, are one-to-one.
 #[derive(Default)]
 struct Bundle {
-    pairs: Vec<Pair>,
+    pairs: Vec<LineMatch>,
     old_for: FxHashMap<usize, usize>,
     new_for: FxHashMap<usize, usize>,
 }
 
 impl Bundle {
-    fn accepts(&self, wishes: &[(usize, usize)]) -> bool {
-        wishes.iter().all(|(new, old)| {
-            self.old_for.get(new).is_none_or(|wished| wished == old)
+    fn accepts(&self, renames: &[(usize, usize)]) -> bool {
+        renames.iter().all(|(new, old)| {
+            self.old_for.get(new).is_none_or(|old_name| old_name == old)
                 && self.new_for.get(old).is_none_or(|by| by == new)
         })
     }
 
-    fn grant(&mut self, wishes: &[(usize, usize)]) {
-        self.old_for.extend(wishes.iter().copied());
+    fn add(&mut self, renames: &[(usize, usize)]) {
+        self.old_for.extend(renames.iter().copied());
         self.new_for
-            .extend(wishes.iter().map(|&(new, old)| (old, new)));
+            .extend(renames.iter().map(|&(new, old)| (old, new)));
     }
 }
 
@@ -80,8 +80,8 @@ impl<'a> Aligner<'a> {
             else {
                 continue;
             };
-            for (&name, &wished) in &bundle.old_for {
-                (self.settled[name], self.is_taken[wished]) = (Some(wished), true);
+            for (&name, &old_name) in &bundle.old_for {
+                (self.settled[name], self.is_taken[old_name]) = (Some(old_name), true);
             }
             let starts = bundle
                 .pairs
@@ -101,7 +101,7 @@ impl<'a> Aligner<'a> {
     }
 
     /// Pairs of lines that are equal but for names that are still free, the least ambiguous first.
-    fn pairs(&self, old: Range<usize>, new: Range<usize>) -> Vec<Pair> {
+    fn pairs(&self, old: Range<usize>, new: Range<usize>) -> Vec<LineMatch> {
         let limit = 2 * (old.len() + new.len());
         let key = |line: &Shaped, name: &dyn Fn(usize) -> Option<usize>| -> Vec<usize> {
             line.holes
@@ -140,7 +140,7 @@ impl<'a> Aligner<'a> {
         pairs
     }
 
-    fn best_bundle(&mut self, chain: &[Pair]) -> Option<Bundle> {
+    fn best_bundle(&mut self, chain: &[LineMatch]) -> Option<Bundle> {
         // With its age. The largest comes first, and of those the oldest.
         let mut bundles: Vec<(Bundle, usize)> = Vec::new();
         for &pair in chain {
@@ -149,31 +149,31 @@ impl<'a> Aligner<'a> {
                 .iter()
                 .copied()
                 .zip(self.old[pair.0].holes.iter().copied());
-            let wishes: Vec<_> = holes
+            let renames: Vec<_> = holes
                 .filter(|&(new, _)| self.settled[new].is_none())
                 .collect();
             let is_distinct_by = |key: fn(&(usize, usize)) -> (usize, usize)| {
-                wishes
+                renames
                     .iter()
                     .map(key)
                     .sorted_unstable()
                     .tuple_windows()
                     .all(|(one, next)| one.0 != next.0 || one.1 == next.1)
             };
-            if wishes.len() > 1
-                && !(is_distinct_by(|&wish| wish) && is_distinct_by(|&(new, old)| (old, new)))
+            if renames.len() > 1
+                && !(is_distinct_by(|&rename| rename) && is_distinct_by(|&(new, old)| (old, new)))
             {
                 continue;
             }
             let index = bundles
                 .iter()
-                .position(|(bundle, _)| bundle.accepts(&wishes))
+                .position(|(bundle, _)| bundle.accepts(&renames))
                 .unwrap_or_else(|| {
                     bundles.push((Bundle::default(), bundles.len()));
                     bundles.len() - 1
                 });
             bundles[index].0.pairs.push(pair);
-            bundles[index].0.grant(&wishes);
+            bundles[index].0.add(&renames);
             let rank = |(bundle, age): &(Bundle, usize)| (Reverse(bundle.pairs.len()), *age);
             let place =
                 bundles[..index].partition_point(|other| rank(other) < rank(&bundles[index]));
@@ -188,7 +188,7 @@ impl<'a> Aligner<'a> {
 }
 
 /// The longest run of pairs that rises on both sides.
-fn longest_chain(mut pairs: Vec<Pair>) -> Vec<Pair> {
+fn longest_chain(mut pairs: Vec<LineMatch>) -> Vec<LineMatch> {
     pairs.sort_unstable_by_key(|&(old, new)| (old, Reverse(new)));
     let mut tops: Vec<usize> = Vec::new();
     let mut predecessors = Vec::with_capacity(pairs.len());
@@ -197,9 +197,10 @@ fn longest_chain(mut pairs: Vec<Pair>) -> Vec<Pair> {
         predecessors.push(pile.checked_sub(1).map(|left| tops[left]));
         tops.splice(pile..tops.len().min(pile + 1), [index]);
     }
-    let mut chain: Vec<Pair> = std::iter::successors(tops.last().copied(), |&it| predecessors[it])
-        .map(|it| pairs[it])
-        .collect();
+    let mut chain: Vec<LineMatch> =
+        std::iter::successors(tops.last().copied(), |&pair| predecessors[pair])
+            .map(|pair| pairs[pair])
+            .collect();
     chain.reverse();
     chain
 }
