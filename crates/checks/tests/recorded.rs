@@ -1,24 +1,13 @@
 //! Regenerates each test in `testdata/recorded` from recorded output. No LLVM is needed.
 
+mod common;
+
 use std::fs;
 
-use recheck_checks::{Plan, Request, Run, Strategy};
-
-/// The fixtures keep to `tool args < %s | FileCheck args`.
-fn runs(test: &str) -> Vec<Run> {
-    let run = |(line, number): (&str, usize)| {
-        let (command, checker) = line.split_once("RUN: ")?.1.split_once(" | FileCheck ")?;
-        let [command, checker] =
-            [command, checker].map(|words| words.split(' ').collect::<Vec<_>>());
-        let mut run = Run::new(number, &command, &checker);
-        run.stages[0].pipes_stderr = command.contains(&"2>&1");
-        Some(run)
-    };
-    test.lines().zip(1..).filter_map(run).collect()
-}
+use recheck_checks::{Plan, Request, Strategy};
 
 fn regenerate(extension: &str, test: &str, outputs: &str) -> String {
-    let (runs, request) = (runs(test), Request::default());
+    let (runs, request) = (common::runs(test), Request::default());
     let plan = Plan::new(extension, test.as_bytes(), &runs, &request).unwrap();
     let draft = plan
         .draft(
