@@ -35,6 +35,8 @@ pub enum Writes {
     LastOperand,
     /// The files among its operands, if it is given `-i`.
     InPlace,
+    /// Any file that it is given, as `llvm-strip` does. So it is given copies.
+    AnyFile,
 }
 
 /// Something that is true of only some programs.
@@ -85,6 +87,25 @@ const fn row(
 
 const COMPILER: &[Trait] = &[FromLlvm, Compiler, LeavesNoFiles];
 const ANY: Reads = Reads::Unknown;
+const OBJECT_READERS: &[&str] = &[
+    "llvm-bcanalyzer",
+    "llvm-dwarfdump",
+    "llvm-nm",
+    "llvm-objdump",
+    "llvm-readelf",
+    "llvm-readobj",
+    "llvm-size",
+    "llvm-symbolizer",
+];
+const FILE_EDITORS: &[&str] = &[
+    "ar",
+    "clang-format",
+    "clang-tidy",
+    "dsymutil",
+    "objcopy",
+    "ranlib",
+    "strip",
+];
 
 /// The compilers are in the order of how much `--version` tells of their build.
 #[rustfmt::skip]
@@ -96,6 +117,8 @@ const TOOLS: &[Profile] = &[
     row(&["llvm-mc"], Files, Writes::Options, COMPILER),
     row(&["llubi"], ANY, Writes::Unknown, &[FromLlvm, Compiler]),
     row(&["llvm-as", "llvm-dis"], ANY, Writes::Unknown, &[FromLlvm, Filter]),
+    row(OBJECT_READERS, ANY, Writes::Options, &[FromLlvm]),
+    row(FILE_EDITORS, ANY, Writes::AnyFile, &[]),
     row(&["FileCheck"], Files, Writes::Nothing, &[FromLlvm, LeavesNoFiles, TakesPercentSigns]),
     row(&["count"], ANY, Writes::Nothing, &[FromLlvm, Unversioned, LeavesNoFiles]),
     row(&["not"], ANY, Writes::Unknown, &[FromLlvm, Unversioned]),
@@ -107,16 +130,16 @@ const TOOLS: &[Profile] = &[
     row(&["cut", "tr"], ANY, Writes::Unknown, &[Filter]),
     row(&["tee"], ANY, Writes::Operands, &[Filter]),
     row(&["echo", "printf"], ANY, Writes::Nothing, &[OnlyPrints, TakesPercentSigns]),
-    row(&["diff"], ANY, Writes::Nothing, &[LeavesNoFiles]),
+    row(&["[", "diff", "test"], ANY, Writes::Nothing, &[LeavesNoFiles]),
     row(&["false", "true"], ANY, Writes::Unknown, &[LeavesNoFiles]),
-    row(&["cmp", "head", "ls", "tail", "test", "wc"], ANY, Writes::Nothing, &[]),
+    row(&["cmp", "head", "ls", "tail", "wc"], ANY, Writes::Nothing, &[]),
     row(&["chmod", "mkdir", "rmdir", "touch", "truncate"], ANY, Writes::Operands, &[]),
     row(&["mv", "rm", "unlink"], ANY, Writes::Operands, &[ChangesLinks]),
     row(&["cp", "install"], ANY, Writes::LastOperand, &[]),
     row(&["ln"], ANY, Writes::LastOperand, &[ChangesLinks]),
 ];
 
-const OTHER_OF_LLVM: Profile = row(&[], ANY, Writes::Unknown, &[FromLlvm]);
+const OTHER_OF_LLVM: Profile = row(&[], ANY, Writes::AnyFile, &[FromLlvm]);
 const OTHER: Profile = row(&[], ANY, Writes::Unknown, &[]);
 
 impl Profile {
@@ -158,6 +181,12 @@ pub fn name(program: &str) -> &str {
         .next()
         .unwrap_or(program)
         .trim_suffix(".exe");
+    // Some projects use the Python port.
+    let file = if file == "filecheck" {
+        "FileCheck"
+    } else {
+        file
+    };
     let stem = file.trim_end_matches(|char: char| char.is_ascii_digit() || char == '.');
     let name = stem.trim_end_matches("-mp-").trim_end_matches('-');
     if stem.len() < file.len() && is_from_llvm(name) {

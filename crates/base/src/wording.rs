@@ -32,3 +32,11 @@ pub fn number(value: impl ToString) -> String {
     }
     digits
 }
+
+/// At most `width` characters of the text.
+pub fn clip(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
+        None => text.into(),
+    }
+}

@@ -46,6 +46,8 @@ mod headers;
 
 mod parts;
 
+mod additions;
+
 mod graft;
 
 mod merge;

@@ -134,6 +134,18 @@ impl<'a> Plan<'a> {
         )
     }
 
+    /// The regenerated test without the prefixes that have become idle since it was planned as `original`,
+    /// or `None` if it has none.
+    pub fn tidy_prefixes(&self, original: &Plan<'_>) -> Option<Vec<u8>> {
+        prefixes::tidy(&self.test, &original.test)
+    }
+
+    /// The regenerated test with the names of prefixes that `original` had, where RUN lines that had one
+    /// still share a prefix. It is `None` if there is no such name.
+    pub fn restore_prefix_names(&self, original: &Plan<'_>) -> Option<Vec<u8>> {
+        prefixes::restore_names(&self.test, &original.test)
+    }
+
     /// What a merge of conflicts needs to know, unless the test is a conversion.
     pub fn format(&self) -> Option<Format> {
         Format::new(&self.test, &self.tasks)

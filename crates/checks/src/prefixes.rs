@@ -11,8 +11,11 @@ mod runs;
 mod solve;
 mod survey;
 
+use std::cmp::Reverse;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::Error;
 use crate::generate::draft::Generators;
@@ -34,7 +37,7 @@ pub(crate) fn rewrite(
     let test = generators.test;
     let mut edit = PrefixEdit::new(test);
     if goal == PrefixGoal::Tidy {
-        drop_idle_prefixes(test, &mut edit);
+        drop_idle_prefixes(test, &FxHashSet::default(), &mut edit);
         return Ok(edit.finish());
     }
 
@@ -53,8 +56,64 @@ pub(crate) fn rewrite(
     Ok(edit.finish())
 }
 
-fn drop_idle_prefixes(test: &Test<'_>, edit: &mut PrefixEdit<'_>) {
-    let idle = test.idle_prefixes();
+/// The regenerated `test` without the prefixes that have become idle since its `original` text.
+pub(crate) fn tidy(test: &Test<'_>, original: &Test<'_>) -> Option<Vec<u8>> {
+    let mut edit = PrefixEdit::new(test);
+    drop_idle_prefixes(test, &original.idle_prefixes(), &mut edit);
+    edit.finish()
+}
+
+/// The `test` with the names that its `original` text had and that it has lost, each given to the widest
+/// new prefix of RUN lines that had it. So where one RUN line left `SLOW`, the others keep that name.
+pub(crate) fn restore_names(test: &Test<'_>, original: &Test<'_>) -> Option<Vec<u8>> {
+    let runs_of = |test: &Test<'_>, prefix: &String| {
+        test.prefixes
+            .iter()
+            .positions(|list| list.contains(prefix))
+            .collect_vec()
+    };
+    let added = test
+        .prefixes
+        .iter()
+        .flatten()
+        .unique()
+        .filter(|prefix| runs_of(original, prefix).is_empty());
+    let mut added = added
+        .map(|prefix| (prefix, runs_of(test, prefix)))
+        .collect_vec();
+    added.sort_by_key(|(_, runs)| Reverse(runs.len()));
+    let lost = original
+        .prefixes
+        .iter()
+        .flatten()
+        .unique()
+        .filter(|prefix| runs_of(test, prefix).is_empty());
+
+    let (mut names, taken) = (IndexMap::new(), Taken::new(test));
+    for old in lost
+        .filter(|old| !names::is_vague(old) && !taken.has(old))
+        .sorted_by_key(|old| runs_of(original, old).len())
+    {
+        let had_it = runs_of(original, old);
+        let can_take_it = |(_, runs): &(_, Vec<usize>)| {
+            runs.len() > 1 && runs.iter().all(|run| had_it.contains(run))
+        };
+        if let Some(index) = added.iter().position(can_take_it) {
+            names.insert(added.remove(index).0, old);
+        }
+    }
+    let mut edit = PrefixEdit::new(test);
+    for (run, list) in test.prefixes.iter().enumerate() {
+        let renamed = list
+            .iter()
+            .map(|prefix| names.get(prefix).map_or(prefix, |old| old).clone());
+        edit.set_prefixes(run, renamed.collect()).ok()?;
+    }
+    edit.finish()
+}
+
+fn drop_idle_prefixes(test: &Test<'_>, spared: &FxHashSet<&[u8]>, edit: &mut PrefixEdit<'_>) {
+    let idle = &test.idle_prefixes() - spared;
     for (run, list) in test.prefixes.iter().enumerate() {
         let used = list
             .iter()
@@ -91,9 +150,26 @@ fn choose(
         past.misnamed.insert(prefix, misnamed);
     }
     let (given, pinned) = (&survey.lists, survey.pinned());
-    let lists = survey.agreement().solve(given, &pinned, &past, goal);
-
-    let names = namer.name_all(&lists, taken);
+    let agreement = survey.agreement();
+    // A prefix that only saves lines is not worth a name such as `GROUP1`, so the search is repeated without it.
+    let (lists, names) = loop {
+        let lists = agreement.solve(given, &pinned, &past, goal);
+        let names = namer.name_all(&lists, &mut taken.clone());
+        let is_new = |&(prefix, runs): &(usize, _)| {
+            prefix >= given.next_number() && !past.nameless.contains(&runs)
+        };
+        let nameless = lists
+            .prefixes()
+            .filter(is_new)
+            .filter(|(prefix, _)| names::is_numbered(&names[*prefix]))
+            .collect_vec();
+        if goal != PrefixGoal::Optimize || nameless.is_empty() {
+            break (lists, names);
+        }
+        past.nameless
+            .extend(nameless.into_iter().map(|(_, runs)| runs));
+    };
+    taken.extend(&names);
     let mut chosen = IndexMap::new();
     for (run, list) in lists.by_run().iter().enumerate() {
         if *list != given.by_run()[run] {

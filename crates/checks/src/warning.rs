@@ -32,6 +32,25 @@ pub enum Warning {
         /// The error output of the command that fails.
         message: String,
     },
+    /// A RUN line fails, although the generated checks are up to date.
+    NeedsPerson {
+        /// Its number.
+        line: usize,
+        /// The error output of the command that fails.
+        message: String,
+    },
+    /// An option was asked for, and the test's header gives it another value.
+    Overridden {
+        /// The number of the header's line.
+        line: usize,
+        /// The option as it was asked for, such as `--version 6`.
+        asked: String,
+    },
+    /// llc is given no triple, so it compiles for the host.
+    NoTriple {
+        /// The number of the RUN line.
+        line: usize,
+    },
     /// The new text passes, which lit counts as a failure in a test that has an `XFAIL`.
     NowPasses,
     /// A RUN line still fails, in functions that were not asked for.
@@ -56,6 +75,17 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// Whether it is true of a test even if regenerating leaves that as it is.
+    pub fn is_standing(&self) -> bool {
+        matches!(
+            self,
+            Self::Unchecked(_)
+                | Self::Idle { .. }
+                | Self::Overridden { .. }
+                | Self::NoTriple { .. }
+        )
+    }
+
     /// The line of the old text that it concerns.
     pub fn line(&self) -> usize {
         match self {
@@ -66,6 +96,9 @@ impl Warning {
             | Self::Unread(Quote { line, .. })
             | Self::Idle { line }
             | Self::FailsAnyway { line, .. }
+            | Self::NeedsPerson { line, .. }
+            | Self::Overridden { line, .. }
+            | Self::NoTriple { line }
             | Self::OthersStale { line }
             | Self::NotTried { line, .. }
             | Self::ToolSaid { line, .. } => *line,
@@ -92,6 +125,9 @@ impl fmt::Display for Warning {
             Self::FailsAnyway { .. } => {
                 f.write_str("lit will fail this RUN line, as it did before")
             }
+            Self::NeedsPerson { .. } => f.write_str("this RUN line still fails although the generated checks are up to date, so it needs a person"),
+            Self::Overridden { asked, .. } => write!(f, "`{asked}` has no effect, as the header's own value wins"),
+            Self::NoTriple { .. } => f.write_str("this RUN line names no triple, so its checks depend on the host"),
             Self::NowPasses => {
                 f.write_str("the test now passes, so lit will fail it until its XFAIL is removed")
             }

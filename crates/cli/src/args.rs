@@ -37,7 +37,7 @@ pub(crate) struct Args {
 
     /// Write nothing; list stale tests
     #[arg(long)]
-    check: bool,
+    pub(crate) check: bool,
     /// Write nothing; print a patch
     #[arg(long)]
     pub(crate) diff: bool,

@@ -29,7 +29,7 @@ fn advise(error: &Error, args: &Args) -> Option<Advice> {
             Advice::help("make it writable, or apply the patch that `--diff` prints")
         }
         ErrorKind::Conflict(_) => Advice::help(
-            "resolve those by hand and run recheck again; it sees to the conflicts in generated checks",
+            "resolve those by hand and run recheck again; it resolves the conflicts in generated checks",
         ),
         ErrorKind::Checks(error) => return generators::advise(error),
         other => return tools::advise(other).or_else(|| guards::advise(error, args)),
@@ -102,6 +102,11 @@ fn excerpt(output: &str) -> String {
 pub(crate) fn warnings(outcome: &Outcome, args: &Args, is_named: bool) -> Vec<Diagnostic> {
     let is_news = |warning: &&Warning| match warning {
         Warning::Unchecked(unchecked) => outcome.is_stale() && unchecked.is_disagreement(),
+        Warning::NeedsPerson { .. } | Warning::Overridden { .. } | Warning::NowPasses => true,
+        // In a folder of old tests, only a new one is worth a word.
+        Warning::NoTriple { .. } => {
+            outcome.is_stale() && !recheck_checks::is_generated(outcome.old_text())
+        }
         _ => outcome.is_stale(),
     };
     let kind = |warning: &Warning| {
@@ -152,7 +157,19 @@ fn warning(group: &[Warning], path: &Path, args: &Args) -> Diagnostic {
         },
         first => Diagnostic {
             output: match first {
-                Warning::FailsAnyway { message, .. } => Some(excerpt(message)),
+                Warning::FailsAnyway { message, .. } | Warning::NeedsPerson { message, .. } => {
+                    Some(excerpt(message))
+                }
+                _ => None,
+            },
+            help: match first {
+                Warning::Overridden { .. } => Some(
+                    "change the option after `UTC_ARGS:` in the header, and run recheck again"
+                        .into(),
+                ),
+                Warning::NoTriple { .. } => {
+                    Some("give llc `-mtriple=`, or the test a `target triple`".into())
+                }
                 _ => None,
             },
             notes: listed(

@@ -1,15 +1,15 @@
-//! Turns the command line's choice of tests into a [`Selection`], and words what comes of it.
+//! Turns the command line's test arguments into a [`Selection`], and reports those that select no test.
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use recheck::Regenerator;
 use recheck::select::{
-    Changes, Entry, Listing, Notice, SelectError, SelectedTest, Selection, Source, TestName,
+    Changes, Entry, Listing, Notice, Origin, SelectError, SelectedTest, Selection, Source, TestName,
 };
 
 use crate::args::Args;
@@ -22,7 +22,18 @@ pub(crate) fn collect(
     recheck: &Regenerator,
     args: &Args,
 ) -> anyhow::Result<(Vec<SelectedTest>, Vec<Message>)> {
-    let selection = selection(&args.selection)?;
+    if let Some(path) = &args.selection.stdin_filename {
+        let (mut test, mut text) = (SelectedTest::new(path.clone(), Origin::Named), Vec::new());
+        // One byte past the limit is enough for the test to be refused.
+        io::stdin()
+            .take(recheck::MAX_TEST_BYTES + 1)
+            .read_to_end(&mut text)
+            .context("cannot read standard input")?;
+        test.text = Some(text);
+        return Ok((vec![test], Vec::new()));
+    }
+    let mut selection = selection(&args.selection)?;
+    selection.takes_staged_text = args.check && !args.diff;
     let selected = recheck.select(&selection).map_err(|error| match error {
         SelectError::NoSuite => anyhow!(
             "{error}; run `--failed` in a checkout or its build, or pipe lit's log to `recheck -`"
@@ -50,6 +61,12 @@ pub(crate) fn collect(
                 ..Diagnostic::default()
             }),
             Notice::Unreadable(error) => Message::Error(diagnose::error(&error, args)),
+            Notice::Staged(path) => Message::Note {
+                message: format!(
+                    "{} has edits that are not staged, so its staged text was checked",
+                    path.display()
+                ),
+            },
             _ => return None,
         })
     };
@@ -62,7 +79,7 @@ pub(crate) fn collect(
 fn found_nothing(source: &Source) -> String {
     let message = match source {
         Source::Folder(folder) => &format!(
-            "{} holds no generated test; a hand-written one is converted only if it is named",
+            "{} holds no generated test; to convert a hand-written test, pass its own path",
             folder.display()
         ),
         Source::LastRun => "no generated test failed in lit's last run",
@@ -85,7 +102,7 @@ fn selection(args: &SelectionArgs) -> anyhow::Result<Selection> {
     loop {
         words = match words {
             [] => return Ok(selection),
-            // A name that was pasted without quotes.
+            // A lit test name pasted without quotes arrives as three arguments: `LLVM :: CodeGen/X86/add.ll`.
             [suite, colons, path, rest @ ..] if colons == Path::new("::") => {
                 let name = [bytes(suite), bytes(path)].join(&b" :: "[..]);
                 selection.names.extend(TestName::parse(&name));
@@ -99,7 +116,7 @@ fn selection(args: &SelectionArgs) -> anyhow::Result<Selection> {
     }
 }
 
-/// A path that exists is itself, whatever it looks like.
+/// Adds one argument: a path, `-` (stdin), `@LIST`, a lit test name or a glob. An existing path always wins.
 fn add(selection: &mut Selection, word: &Path) -> anyhow::Result<()> {
     if word.symlink_metadata().is_ok() {
         selection.paths.push(word.into());
@@ -135,7 +152,7 @@ fn add_list(selection: &mut Selection, list: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// LLVM's scripts take patterns. One that matches nothing is reported as a missing file.
+/// Expands a glob, as LLVM's scripts do. One that matches nothing is kept, to be reported as a missing file.
 fn add_pattern(selection: &mut Selection, word: &Path) {
     let count = selection.paths.len();
     if let Some(matches) = word.to_str().and_then(|text| glob::glob(text).ok()) {

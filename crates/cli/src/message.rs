@@ -1,5 +1,7 @@
 //! Everything that the command has to say. Each output format is a way to print these.
 
+use itertools::Itertools;
+use recheck_base::wording::clip;
 use serde::Serialize;
 
 use crate::stat::Stat;
@@ -34,6 +36,9 @@ pub(crate) enum Message {
         #[serde(serialize_with = "lossy")]
         patch: Vec<u8>,
     },
+    /// The text of a test that came from standard input.
+    #[serde(skip)]
+    Text(Vec<u8>),
     Warning(Diagnostic),
     Error(Diagnostic),
     Stat(Stat),
@@ -42,6 +47,41 @@ pub(crate) enum Message {
         message: String,
     },
     Summary(Summary),
+}
+
+/// A line of a message is cut to this many characters.
+const MAX_LINE_WIDTH: usize = 4000;
+
+impl Message {
+    /// The message with any overlong line cut short, as it may quote a test, a log or a tool.
+    pub(crate) fn clipped(mut self) -> Self {
+        let texts: Vec<&mut String> = match &mut self {
+            Self::Warning(diagnostic) | Self::Error(diagnostic) => {
+                let Diagnostic {
+                    message,
+                    path,
+                    source,
+                    output,
+                    notes,
+                    help,
+                    ..
+                } = diagnostic;
+                let optional = [path, source, output, help].into_iter().flatten();
+                optional.chain(notes).chain([message]).collect()
+            }
+            Self::Skipped { path, reason, help } => {
+                [path, reason].into_iter().chain(help).collect()
+            }
+            _ => Vec::new(),
+        };
+        for text in texts.into_iter().filter(|text| text.len() > MAX_LINE_WIDTH) {
+            *text = text
+                .lines()
+                .map(|line| clip(line, MAX_LINE_WIDTH))
+                .join("\n");
+        }
+        self
+    }
 }
 
 #[derive(Default, Serialize)]

@@ -59,7 +59,8 @@ impl Reporter {
         self.progress.finish_and_clear();
     }
 
-    pub(crate) fn report(&mut self, message: &Message) {
+    pub(crate) fn report(&mut self, message: Message) {
+        let message = &message.clipped();
         let rendered = match self.format {
             OutputFormat::Json => Rendered::Out(
                 [
@@ -105,7 +106,8 @@ pub(crate) fn fatal(message: &str) {
         &Message::Error(Diagnostic {
             message: message.into(),
             ..Diagnostic::default()
-        }),
+        })
+        .clipped(),
         false,
     ) {
         print_to_stderr(&text);

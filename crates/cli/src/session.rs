@@ -40,11 +40,11 @@ fn regenerate(
     });
 
     let tally = Mutex::new(tally);
-    recheck.regenerate_all(&tests, |index, mut result| {
-        if !invocation.is_read_only() {
+    recheck.regenerate_selected(&tests, |index, mut result| {
+        if !invocation.is_read_only() && invocation.args.selection.stdin_filename.is_none() {
             result = result.and_then(|outcome| outcome.write().map(|()| outcome));
         }
-        let report = report(invocation, result, tests[index].origin == Origin::Named);
+        let report = report(invocation, result, tests[index].origin);
         let mut tally = lock(&tally);
         tally.add(index, report);
         // With nobody reading, and nothing to write, the rest would be wasted.
@@ -58,7 +58,7 @@ fn regenerate(
         .finish()
 }
 
-fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: bool) -> TestReport {
+fn report(invocation: &Invocation, result: Result<Outcome, Error>, origin: Origin) -> TestReport {
     let args = &invocation.args;
     let outcome = match result {
         Ok(outcome) => outcome,
@@ -85,7 +85,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
         });
     }
     messages.extend(
-        diagnose::warnings(&outcome, args, is_named)
+        diagnose::warnings(&outcome, args, origin == Origin::Named)
             .into_iter()
             .map(Message::Warning),
     );
@@ -102,6 +102,11 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
         },
         None => Message::Updated { path: path() },
     });
+    if args.selection.stdin_filename.is_some() && !invocation.is_read_only() {
+        messages.push(Message::Text(
+            outcome.new_text().unwrap_or(outcome.old_text()).into(),
+        ));
+    }
     if args.diff && outcome.is_stale() {
         messages.push(Message::Diff {
             path: path(),
@@ -114,7 +119,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, is_named: boo
         tool: outcome.tool().map(|tool| tool.display().to_string()),
         interest: match outcome.skipped() {
             Some(SkipReason::Header(Skip::HandWritten)) => Interest::None,
-            _ if is_named => Interest::Named,
+            _ if origin != Origin::Found => Interest::Named,
             _ => Interest::InBulk,
         },
     }

@@ -100,7 +100,7 @@ impl<'a> Tally<'a> {
                 {
                     *self.skips_by_reason.entry(reason).or_default() += 1;
                 }
-                _ => self.reporter.report(&message),
+                _ => self.reporter.report(message),
             }
         }
     }
@@ -112,7 +112,8 @@ impl<'a> Tally<'a> {
     fn is_worth_saying(&mut self, message: &Message, interest: Interest) -> bool {
         let args = self.args;
         match message {
-            Message::Updated { .. } | Message::Warning(_) => !args.quiet,
+            Message::Updated { .. } => !args.quiet && args.selection.stdin_filename.is_none(),
+            Message::Warning(_) => !args.quiet,
             Message::Stale { .. } => !(args.diff && args.output_format == OutputFormat::Text),
             Message::Unchanged { .. } => self.lists_every_test(),
             Message::Skipped { .. } => {
@@ -182,7 +183,12 @@ impl<'a> Tally<'a> {
         let stat = self.args.stat.then(|| Message::Stat(Stat::new(self.stat)));
         let summary = (!self.args.quiet).then_some(Message::Summary(self.summary));
         self.reporter.end_progress();
-        for message in stat.iter().chain(&self.held).chain(&skips).chain(&summary) {
+        for message in stat
+            .into_iter()
+            .chain(self.held)
+            .chain(skips)
+            .chain(summary)
+        {
             self.reporter.report(message);
         }
         self.reporter.finish()?;

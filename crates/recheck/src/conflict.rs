@@ -3,6 +3,8 @@
 mod index;
 mod merge_file;
 
+pub(crate) use index::Unmerged;
+
 use std::io;
 use std::path::Path;
 
@@ -11,7 +13,6 @@ use recheck_checks::conflict::{Format, Marked, Merge, StrayMarker};
 use recheck_checks::{Plan, Request, Run};
 
 use crate::git::GitError;
-use index::Unmerged;
 use merge_file::MergeResult;
 
 /// A message names this many lines at most.
@@ -97,7 +98,13 @@ pub(crate) fn merge(
         .chain([&in_file])
     {
         let merge = Merge::new(versions, &formats);
-        match merge_file::merge(&merge.own_lines())? {
+        let merged = match merge_file::merge(&merge.own_lines())? {
+            MergeResult::Conflicted(Some(rest)) if let Some(both) = rest.with_both_additions() => {
+                MergeResult::Clean(both)
+            }
+            other => other,
+        };
+        match merged {
             MergeResult::Clean(own) if recheck_checks::is_generated(&own) => {
                 return Ok(Some(merge.with_old_checks(&own, &runs_of(&own), &file)));
             }

@@ -37,6 +37,24 @@ impl Workspace {
         }
     }
 
+    /// The absolute path by which lit would know a test: the real one of its folder, and its own name.
+    /// A link that leads into another checkout or suite stands for the test there.
+    pub(crate) fn locate(&self, path: &Path) -> Result<PathBuf, ErrorKind> {
+        let path = std::path::absolute(path).map_err(ErrorKind::io("find the test"))?;
+        let in_real_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let path = in_real_folder().unwrap_or(path);
+        let Some(target) = path
+            .is_symlink()
+            .then(|| path.canonicalize().ok())
+            .flatten()
+        else {
+            return Ok(path);
+        };
+        let (here, there) = (self.project(&path)?, self.project(&target)?);
+        let is_elsewhere = there.home() != here.home() && there.home().iter().any(Option::is_some);
+        Ok(if is_elsewhere { target } else { path })
+    }
+
     /// The project of the test at the absolute `path`. It runs nothing.
     pub(crate) fn project(&self, path: &Path) -> Result<Arc<Project>, ErrorKind> {
         self.projects.of(path.parent().unwrap_or(path))
@@ -80,17 +98,27 @@ impl<'a> TestContext<'a> {
     }
 
     pub(crate) fn features(&self) -> Features<'_> {
-        match self.setup.suite() {
-            Some(_) => Features::exactly(&self.setup.features),
-            None => Features::with_built_in(&self.setup.features, &self.session),
+        match &self.setup.config {
+            Some(config) if config.suite.is_some() && !config.lacks_features => {
+                Features::exactly(&self.setup.features)
+            }
+            _ => Features::with_built_in(&self.setup.features, &self.session),
         }
     }
 
     /// Reads a test's directives as lit would here.
     pub(crate) fn parse(&self, test: &TestFile) -> Script {
-        Script::parse(test.text(), &self.setup.substitutions, &|it| {
-            self.features().has(it)
-        })
+        let has = |feature: Feature<'_>| self.features().has(feature);
+        let mut script = Script::parse(test.text(), &self.setup.substitutions, &has);
+        if self
+            .setup
+            .config
+            .as_ref()
+            .is_some_and(|config| !config.pipefail)
+        {
+            script.turn_off_pipefail();
+        }
+        script
     }
 
     /// Why lit would not run a test.

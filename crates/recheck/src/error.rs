@@ -1,20 +1,20 @@
 //! Why a test could not be regenerated.
 
-use std::fmt;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::tool;
 use recheck_checks::Loss;
 use recheck_run::Failure;
 
 use crate::conflict::ConflictError;
 use crate::skip::SkipReason;
 
-/// LLVM's largest tests have about a fifth of this.
-pub(crate) const MAX_BYTES: u64 = 64 << 20;
+/// The limit on the size of a test. LLVM's largest have about a fifth of this.
+pub const MAX_TEST_BYTES: u64 = 64 << 20;
 
 /// A line of a test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ pub enum ErrorKind {
     #[error("the test starts with a byte order mark, which `{0}` does not accept")]
     ByteOrderMark(String),
     /// The test is past the limit on its size.
-    #[error("the test is larger than the limit of {} MiB", MAX_BYTES >> 20)]
+    #[error("the test is larger than the limit of {} MiB", MAX_TEST_BYTES >> 20)]
     TooLarge,
     /// A `recheck.toml` is not valid.
     #[error("{}: {message}", file.display())]
@@ -98,7 +98,7 @@ pub enum ErrorKind {
     #[error("the test keeps its merge conflicts, as {0}")]
     ConflictSkipped(SkipReason),
     /// The test fails although its generated checks are up to date.
-    #[error("this RUN line fails, and regenerating does not mend it")]
+    #[error("this RUN line fails, and regenerating does not fix it")]
     Unmendable(Arc<Failure>),
     /// A new check line holds one of lit's keywords, as any with the prefix `CHECK-UNSUPPORTED` does.
     #[error(
@@ -134,7 +134,18 @@ impl ErrorKind {
 
     pub(crate) fn is_lack_of_checker(&self) -> bool {
         use recheck_run::Error::MissingTool;
-        matches!(self, Self::Run(MissingTool(name)) if name == "FileCheck")
+        matches!(self, Self::Run(MissingTool(name)) if tool::name(name) == "FileCheck")
+    }
+
+    /// What the tool or FileCheck said, if one of them failed.
+    pub(crate) fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Rejected(failure)
+            | Self::Broken(failure)
+            | Self::Unmendable(failure)
+            | Self::Run(recheck_run::Error::Failed(failure)) => Some(failure),
+            _ => None,
+        }
     }
 
     /// Whether the work was cancelled.
@@ -173,13 +184,7 @@ impl Error {
 
     /// What the tool or FileCheck said, if one of them failed.
     pub fn failure(&self) -> Option<&Failure> {
-        match self.kind() {
-            ErrorKind::Rejected(failure)
-            | ErrorKind::Broken(failure)
-            | ErrorKind::Unmendable(failure)
-            | ErrorKind::Run(recheck_run::Error::Failed(failure)) => Some(failure),
-            _ => None,
-        }
+        self.kind().failure()
     }
 }
 

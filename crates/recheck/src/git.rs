@@ -2,9 +2,11 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+
+use crate::system::variable;
 
 /// Why git gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -22,11 +24,27 @@ pub enum GitError {
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     dir: PathBuf,
+    /// The variables to set or, with `None`, to unset.
+    variables: Vec<(&'static str, Option<PathBuf>)>,
 }
 
 impl Git {
+    /// git gives a hook `GIT_DIR` and `GIT_INDEX_FILE`, which hold only in the folder where that starts.
+    /// With `GIT_DIR` alone, git would take any folder for the top of the work tree.
     pub(crate) fn in_folder(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into() }
+        let dir = dir.into();
+        let absolute = |name| std::path::absolute(variable(name)?).ok();
+        let variables = match absolute("GIT_WORK_TREE") {
+            None if top_of_repository(&dir).is_some() => {
+                let is_own = top_of_repository(&dir) == top_of_repository(Path::new("."));
+                let index = variable("GIT_INDEX_FILE")
+                    .filter(|_| is_own)
+                    .map(PathBuf::from);
+                vec![("GIT_DIR", None), ("GIT_INDEX_FILE", index)]
+            }
+            tree => vec![("GIT_DIR", absolute("GIT_DIR")), ("GIT_WORK_TREE", tree)],
+        };
+        Self { dir, variables }
     }
 
     /// A command that leaves the index alone, and whose status and output are the caller's to judge.
@@ -34,7 +52,13 @@ impl Git {
         &self,
         args: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> duct::Expression {
-        duct::cmd("git", args)
+        let set = |command: duct::Expression, (name, value): &(&str, Option<PathBuf>)| match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+        self.variables
+            .iter()
+            .fold(duct::cmd("git", args), set)
             .dir(&self.dir)
             .env("GIT_OPTIONAL_LOCKS", "0")
             .stdout_capture()
@@ -57,4 +81,12 @@ impl Git {
         let message = message.trim_prefix(b"fatal: ");
         Err(GitError::Refused(message.to_str_lossy().into()))
     }
+}
+
+/// The real path of the nearest folder at or above `dir` that has a `.git`. It starts no process.
+pub fn top_of_repository(dir: &Path) -> Option<PathBuf> {
+    let real = dir.canonicalize().ok()?;
+    real.ancestors()
+        .find(|folder| folder.join(".git").exists())
+        .map(PathBuf::from)
 }

@@ -49,6 +49,8 @@ mod regenerate;
 
 mod walk;
 
+mod selected_test;
+
 mod regenerator;
 
 pub mod review;
@@ -56,7 +58,7 @@ pub mod review;
 pub mod select;
 
 pub use conflict::ConflictError;
-pub use error::{Error, ErrorKind, Position};
+pub use error::{Error, ErrorKind, MAX_TEST_BYTES, Position};
 pub use files::diff::Diff;
 pub use git::GitError;
 pub use outcome::Outcome;

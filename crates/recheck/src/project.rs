@@ -10,12 +10,12 @@ mod setup;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use recheck_base::lock;
-use recheck_run::{BuildFacts, Cache, Context, Search, Suite, Suites, Toolbox};
+use recheck_run::{BuildFacts, Cache, Context, Lit, Search, Suite, Suites, Toolbox};
 
 use crate::ErrorKind;
 use crate::settings::Settings;
@@ -29,15 +29,19 @@ pub(crate) use setup::Setup;
 pub(crate) struct Projects {
     pub(crate) settings: Settings,
     pub(crate) cache: Option<Cache>,
-    suites: Suites,
     toolboxes: Mutex<HashMap<Search, Arc<Toolbox>>>,
-    /// When it was begun, and what has been found on disk since.
-    discoveries: Mutex<(Instant, Arc<Discoveries>)>,
+    discoveries: Mutex<Option<Arc<Discoveries>>>,
+    /// Each batch of tests that is in progress holds a clone.
+    batches: Arc<()>,
 }
 
-/// What was found on disk. It is soon dropped, so that a program that runs for long sees changes.
-#[derive(Default)]
+/// How long [`Discoveries`] are used outside a batch, so that a program that runs for long sees changes.
+const LIFETIME: Duration = Duration::from_secs(2);
+
+/// What was found on disk, and what lit said.
 struct Discoveries {
+    begun: Instant,
+    suites: Suites,
     projects: Memo<PathBuf, Arc<Project>>,
     setups: Memo<PathBuf, Arc<Setup>>,
     builds_of_checkouts: Memo<PathBuf, Vec<Build>>,
@@ -71,20 +75,34 @@ impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
 impl Projects {
     pub(crate) fn new(settings: Settings, cache: Option<Cache>) -> Self {
         Self {
-            suites: Suites::new(cache.clone(), settings.limits, settings.cancel.clone()),
             settings,
             cache,
             toolboxes: Mutex::default(),
-            discoveries: Mutex::new((Instant::now(), Arc::default())),
+            discoveries: Mutex::default(),
+            batches: Arc::default(),
         }
     }
 
+    /// Keeps what is discovered from now on, until the result is dropped.
+    pub(crate) fn begin_batch(&self) -> impl Drop + use<> {
+        self.discoveries();
+        Arc::clone(&self.batches)
+    }
+
     fn discoveries(&self) -> Arc<Discoveries> {
-        let mut discoveries = lock(&self.discoveries);
-        if discoveries.0.elapsed() > Suites::TRUST {
-            *discoveries = (Instant::now(), Arc::default());
-        }
-        Arc::clone(&discoveries.1)
+        let mut known = lock(&self.discoveries);
+        known.take_if(|known| {
+            known.begun.elapsed() > LIFETIME && Arc::strong_count(&self.batches) == 1
+        });
+        let new = || Discoveries {
+            begun: Instant::now(),
+            suites: Suites::new(self.settings.limits, self.settings.cancel.clone()),
+            projects: Memo::default(),
+            setups: Memo::default(),
+            builds_of_checkouts: Memo::default(),
+            facts: Memo::default(),
+        };
+        Arc::clone(known.get_or_insert_with(|| Arc::new(new())))
     }
 
     /// What the files in and above the absolute folder `dir` say. It runs nothing.
@@ -142,10 +160,15 @@ impl Projects {
     /// The suites of the build that serves the absolute folder `dir`, and those at or just below it.
     pub(crate) fn suites_near(&self, dir: &Path) -> Result<Vec<Suite>, ErrorKind> {
         let project = self.of(dir)?;
-        let build = build::choose(self, &project)?.or_else(|| Build::holding(&project.dir));
-        let lit = build.and_then(|build| build.lit());
+        let build = build::choose(self, &project)?.or_else(|| Build::holding(&project.dir).pop());
+        let lit = build
+            .and_then(|build| build.launcher())
+            .map(|launcher| Lit {
+                launcher: Some(launcher),
+                ..Lit::default()
+            });
         let mapped = lit
-            .map(|lit| self.suites.mapped_configs(&lit))
+            .map(|lit| self.discoveries().suites.mapped_configs(&lit))
             .unwrap_or_default();
         let mut folders: Vec<PathBuf> = mapped
             .iter()

@@ -17,14 +17,23 @@ use recheck_base::Bytes;
 use recheck_run::{Cache, Stamp, Starts, TestFile};
 
 use crate::context::Workspace;
-use crate::error::{Fault, MAX_BYTES};
+use crate::error::{Fault, MAX_TEST_BYTES};
 use crate::files::read::Opened;
 use crate::outcome::{Conclusion, Findings};
+use crate::selected_test::{Origin, SelectedTest};
 use crate::settings::Settings;
+use crate::text::TestText;
 use crate::{Error, ErrorKind, Outcome, Position, SkipReason, regenerate, walk};
 
 /// Tests are reordered within groups of this many, so that results still come roughly in order.
 const WINDOW: usize = 1024;
+
+/// What lit has said of a test.
+#[derive(Clone, Copy, PartialEq)]
+enum Expectation {
+    None,
+    Failure,
+}
 
 /// Regenerates tests. It can be shared between threads, and is worth keeping: it holds warm tools.
 pub struct Regenerator {
@@ -73,10 +82,15 @@ impl Regenerator {
     ///
     /// Fails if a tool does, or if no new text both loses nothing and passes FileCheck.
     pub fn regenerate(&self, path: impl AsRef<Path>) -> Result<Outcome, Error> {
-        let path = path.as_ref();
+        self.regenerate_file(path.as_ref(), Expectation::None)
+    }
+
+    fn regenerate_file(&self, path: &Path, expectation: Expectation) -> Result<Outcome, Error> {
         let failed = |kind| Error::new(path, None, kind);
         let file = Opened::new(path).map_err(failed)?;
-        let project = absolute(path)
+        let project = self
+            .workspace
+            .locate(path)
             .and_then(|path| self.workspace.project(&path))
             .map_err(failed)?;
         let request = regenerate::request(&self.workspace.settings.policy, &project);
@@ -93,7 +107,7 @@ impl Regenerator {
             ));
         }
         let (text, stamp) = file.read().map_err(failed)?;
-        self.outcome_for(path, text.into(), Some(stamp))
+        self.outcome_for(path, text.into(), Some(stamp), expectation)
     }
 
     /// Works out the new text of a test in memory. `path` gives the values of `%s` and `%S`, and need not exist.
@@ -106,7 +120,7 @@ impl Regenerator {
         path: impl AsRef<Path>,
         text: impl Into<Vec<u8>>,
     ) -> Result<Outcome, Error> {
-        self.outcome_for(path.as_ref(), text.into().into(), None)
+        self.outcome_for(path.as_ref(), text.into().into(), None, Expectation::None)
     }
 
     /// Regenerates many tests in parallel, and gives each result to `on_done` with its index in `paths`.
@@ -118,6 +132,34 @@ impl Regenerator {
         paths: &[P],
         on_done: impl Fn(usize, Result<Outcome, Error>) + Sync,
     ) {
+        self.in_parallel(paths, |index| {
+            on_done(index, self.regenerate(&paths[index]))
+        });
+    }
+
+    /// Regenerates the `tests` that [`Self::select`] chose, as [`Self::regenerate_all`] does.
+    ///
+    /// A test that lit reported as failed is tried even if its checks are up to date, and gets a
+    /// [`Warning`](crate::Warning) if it still fails.
+    pub fn regenerate_selected(
+        &self,
+        tests: &[SelectedTest],
+        on_done: impl Fn(usize, Result<Outcome, Error>) + Sync,
+    ) {
+        self.in_parallel(tests, |index| {
+            let SelectedTest { path, origin, text } = &tests[index];
+            let outcome = match (text, origin) {
+                (Some(text), _) => self.regenerate_text(path, text.clone()),
+                (None, Origin::Failed) => self.regenerate_file(path, Expectation::Failure),
+                (None, _) => self.regenerate(path),
+            };
+            on_done(index, outcome);
+        });
+    }
+
+    /// Calls `work` with the index of each of `paths`, until that is done or cancelled.
+    fn in_parallel<P: AsRef<Path> + Sync>(&self, paths: &[P], work: impl Fn(usize) + Sync) {
+        let _batch = self.workspace.projects.begin_batch();
         // A large test takes long, and should not be the last to start.
         let mut order: Vec<usize> = (0..paths.len()).collect();
         for window in order.chunks_mut(WINDOW) {
@@ -140,14 +182,21 @@ impl Regenerator {
                 if let Starts::Warm(backlog) = &settings.starts {
                     backlog.set(order.len() - position - 1);
                 }
-                on_done(index, self.regenerate(&paths[index]));
+                work(index);
             }
         });
     }
 
-    fn outcome_for(&self, path: &Path, old: Bytes, stamp: Option<Stamp>) -> Result<Outcome, Error> {
+    fn outcome_for(
+        &self,
+        path: &Path,
+        old: Bytes,
+        stamp: Option<Stamp>,
+        expectation: Expectation,
+    ) -> Result<Outcome, Error> {
         let mut findings = Findings::default();
-        let decide = AssertUnwindSafe(|| self.decide(path, &old, stamp, &mut findings));
+        let decide =
+            AssertUnwindSafe(|| self.decide(path, &old, stamp, expectation, &mut findings));
         let conclusion = catch_unwind(decide).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             let message = message.or(panic.downcast_ref::<&str>().copied());
@@ -168,23 +217,32 @@ impl Regenerator {
         path: &Path,
         text: &Bytes,
         stamp: Option<Stamp>,
+        expectation: Expectation,
         findings: &mut Findings,
     ) -> Result<Conclusion, Fault> {
-        if text.len() as u64 > MAX_BYTES {
+        if text.len() as u64 > MAX_TEST_BYTES {
             return Err(ErrorKind::TooLarge.into());
         }
-        let path = absolute(path)?;
+        let path = self.workspace.locate(path)?;
         let file = || TestFile::new(path.clone(), Arc::clone(text), stamp);
         self.workspace.with_test(&path, |test| {
-            if let Some((tool, warnings)) = test.recall(&file()) {
+            if expectation == Expectation::None
+                && let Some((tool, warnings)) = test.recall(&file())
+            {
                 findings.tool = tool;
                 return Ok(Conclusion::Unchanged(warnings));
             }
-            let conclusion = self
+            let mut conclusion = self
                 .pool
                 .install(|| regenerate::run(test, file(), findings))?;
-            if let Conclusion::Unchanged(warnings) = &conclusion {
-                test.remember(&file(), &(&findings.tool, warnings));
+            if let Conclusion::Unchanged(warnings) = &mut conclusion {
+                test.remember(&file(), &(&findings.tool, &warnings));
+                if expectation == Expectation::Failure {
+                    warnings.extend(
+                        self.pool
+                            .install(|| TestText::new(test, file()).why_lit_fails())?,
+                    );
+                }
             }
             if test.settings().keeps_commands {
                 findings.commands = test.session.transcript();
@@ -193,11 +251,4 @@ impl Regenerator {
             Ok(conclusion)
         })
     }
-}
-
-/// The path by which lit would know a test: the real one of its folder, if that exists, and its own name.
-fn absolute(path: &Path) -> Result<PathBuf, ErrorKind> {
-    let path = std::path::absolute(path).map_err(ErrorKind::io("find the test"))?;
-    let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    Ok(real().unwrap_or(path))
 }

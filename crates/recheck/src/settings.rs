@@ -1,6 +1,5 @@
 //! What the caller has chosen, resolved once.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use recheck_checks::{PrefixGoal, Request};
@@ -32,9 +31,4 @@ pub(crate) struct Settings {
     pub(crate) jobs: usize,
     /// Whether outcomes say how they came about.
     pub(crate) keeps_commands: bool,
-}
-
-/// An environment variable, unless it is empty.
-pub(crate) fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }

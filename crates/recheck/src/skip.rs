@@ -27,8 +27,8 @@ pub enum SkipReason {
     /// opt lacks this back end, so its output may not be that of a full build.
     #[error("opt was built without the {0} target")]
     MissingTarget(String),
-    /// The RUN line with this number has a say in the checks, and stands in a `%if` that does not hold.
-    #[error("RUN line {0} has a say in its checks, and does not run here")]
+    /// The output of the RUN line on this line is needed for the checks, but its `%if` is false in this build.
+    #[error("RUN line {0} is needed for its checks, and does not run here")]
     Dormant(usize),
     /// It has a header, but its RUN lines check something else.
     #[error("no RUN line is of the kind that its header names")]

@@ -1,4 +1,4 @@
-//! All that differs between operating systems.
+//! What is asked of the operating system.
 
 use std::fs::File;
 use std::io;
@@ -36,4 +36,9 @@ pub(crate) fn link(file: &File, name: &Path) -> io::Result<()> {
         name,
         AtFlags::SYMLINK_FOLLOW,
     )?)
+}
+
+/// An environment variable, unless it is empty.
+pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }

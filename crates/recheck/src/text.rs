@@ -48,7 +48,9 @@ impl Parsed {
         let steps = script
             .steps
             .iter()
-            .positions(|step| step.reads_checks_from_test() && !step.dormant)
+            .positions(|step| {
+                step.reads_checks_from_test() && !step.dormant && !step.is_conditional
+            })
             .collect_vec();
         Arc::new(Self {
             runs: steps.iter().map(|&step| describe(&script, step)).collect(),
@@ -239,7 +241,11 @@ impl<'a> TestText<'a> {
                 line.number,
                 ErrorKind::Run(recheck_run::Error::Syntax(line.problem.clone()?)),
             );
-            let unquoted = line.text.replace("\"", "").replace("'", "");
+            let unquoted = line
+                .text
+                .replace("\"", "")
+                .replace("'", "")
+                .replace("filecheck", "FileCheck");
             let guess = |args: &[u8]| {
                 let checker_args = args
                     .fields()

@@ -17,6 +17,7 @@ const INPUTS: &str = "Inputs";
 /// The tests below `dir` that have a generated header, in order.
 pub(crate) fn find_tests(workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>, Error> {
     let projects = Arc::clone(&workspace.projects);
+    let _batch = projects.begin_batch();
     let is_wanted = move |entry: &ignore::DirEntry| {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
         !(is_dir

@@ -18,7 +18,7 @@ pub(crate) struct Edit {
     particulars: Vec<Phrase>,
 }
 
-/// By how many each opcode has become more frequent, or less.
+/// The net change in each opcode's count, such as `("movl", -3)`.
 pub(crate) type OpcodeGrowth = Vec<(String, i64)>;
 
 impl Edit {

@@ -53,7 +53,7 @@ impl Group<'_> {
     }
 }
 
-/// What the comparisons of many tests come to.
+/// A summary of how the checks of many tests changed: every change, groups of like changes, and totals.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report<'a> {
@@ -65,9 +65,9 @@ pub struct Report<'a> {
     pub groups: Vec<Group<'a>>,
     /// How many changes there are of each kind.
     pub kinds: BTreeMap<Kind, usize>,
-    /// The sum of the old figures, without added and removed checks.
+    /// The old totals (instructions, spills and so on) of the changes that have both old and new checks.
     pub before: Figures,
-    /// The sum of the new figures, likewise.
+    /// The new totals (instructions, spills and so on) of the changes that have both old and new checks.
     pub after: Figures,
 }
 
@@ -140,7 +140,7 @@ impl<'a> Report<'a> {
             .collect()
     }
 
-    /// By how many each opcode has become more frequent or less, the greatest difference first.
+    /// The net change in each opcode's count, such as `("movl", -3)`, largest magnitude first.
     pub fn opcode_growth(&self) -> Vec<(&'a str, i64)> {
         let mut sums: BTreeMap<&str, i64> = BTreeMap::new();
         for (opcode, by) in self

@@ -26,7 +26,6 @@ const KEY_RULES: &[&str] = &[
     include_str!("session/launch.rs"),
     include_str!("session/reuse.rs"),
     include_str!("session/test_file.rs"),
-    include_str!("suite/answer.rs"),
     include_str!("tools/executable.rs"),
 ];
 

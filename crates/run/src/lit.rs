@@ -1,5 +1,6 @@
 //! lit's syntax: directives, substitutions, conditions and its small shell.
 
+mod branches;
 mod condition;
 mod directive;
 mod pattern;
@@ -9,6 +10,7 @@ mod step;
 mod substitute;
 mod word;
 
+pub(crate) use branches::{Branches, ShellKeyword};
 pub use condition::Feature;
 pub use directive::RunLine;
 pub use script::Script;

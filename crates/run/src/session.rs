@@ -61,6 +61,8 @@ pub struct Output {
     pub stdout: Bytes,
     /// The error output that was not redirected.
     pub stderr: Bytes,
+    /// The first failure that was passed over for lack of `pipefail`.
+    ignored: Option<Error>,
 }
 
 /// The commands run for one test, over all its texts.

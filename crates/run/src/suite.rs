@@ -1,7 +1,7 @@
-//! Asks the real lit what its configuration says for a folder, and remembers the answer.
+//! Asks the real lit what its configuration says for a folder.
 //!
 //! Configuration is Python. So `suite/ask.py` loads a suite once, and then answers for each chain of
-//! `lit.local.cfg` files. It also tells what it looked at, and an answer holds until any of that changes.
+//! `lit.local.cfg` files. It can depend on anything, so no answer is kept in the cache.
 
 mod answer;
 mod python;
@@ -10,14 +10,12 @@ use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use recheck_base::lock;
 use serde::Serialize;
 
-use crate::cache::{Cache, Key};
+use crate::cache::Key;
 use crate::runner::{Cancel, Limits};
-use answer::{Answer, Loading};
 use python::Server;
 
 pub use answer::{FolderConfig, Suite};
@@ -29,6 +27,8 @@ pub struct Lit {
     pub launcher: Option<PathBuf>,
     /// The folder that holds the package.
     pub package: Option<PathBuf>,
+    /// The configuration of a build that has several, such as `Release`.
+    pub build_mode: Option<String>,
 }
 
 /// What the `lit.local.cfg` files of a folder start from.
@@ -85,36 +85,25 @@ impl ConfigError {
     }
 }
 
-/// The lit configurations met so far.
+/// The lit configurations that have been loaded. It never loads one again, so it is for one batch of work.
 pub struct Suites {
-    cache: Option<Cache>,
     limits: Limits,
     cancel: Cancel,
-    roots: Mutex<HashMap<Key, Arc<Mutex<Answers>>>>,
+    roots: Mutex<HashMap<Key, Arc<Mutex<LoadedRoot>>>>,
 }
 
-/// What is known of one root.
 #[derive(Default)]
-struct Answers {
+struct LoadedRoot {
     server: Option<Server>,
-    by_locals: HashMap<Vec<PathBuf>, Known>,
-}
-
-#[derive(Clone)]
-struct Known {
-    answer: Arc<Answer>,
-    config: Result<Arc<FolderConfig>, ConfigError>,
-    checked: Instant,
+    /// The source configurations that the launcher maps.
+    mapped: Vec<PathBuf>,
+    by_locals: HashMap<Vec<PathBuf>, Result<Arc<FolderConfig>, ConfigError>>,
 }
 
 impl Suites {
-    /// How long an answer is trusted before its files are looked at again.
-    pub const TRUST: Duration = Duration::from_secs(2);
-
-    /// Answers are kept in `cache`. Loading a configuration is bounded as a command is.
-    pub fn new(cache: Option<Cache>, limits: Limits, cancel: Cancel) -> Self {
+    /// Loading a configuration is bounded as a command is.
+    pub fn new(limits: Limits, cancel: Cancel) -> Self {
         Self {
-            cache,
             limits,
             cancel,
             roots: Mutex::default(),
@@ -132,25 +121,17 @@ impl Suites {
         root: &Root,
         locals: &[PathBuf],
     ) -> Result<Arc<FolderConfig>, ConfigError> {
-        self.ask(lit, root, locals).config
-    }
-
-    /// The name and the folders of a suite. No tool has a say in those, so a rebuild costs no new answer.
-    ///
-    /// # Errors
-    ///
-    /// Fails if lit cannot load it.
-    pub fn suite(&self, lit: &Lit, root: &Root) -> Result<Option<Suite>, ConfigError> {
-        let stored = self
-            .cache
-            .as_ref()
-            .and_then(|cache| cache.get(key_of_root(lit, root)));
-        match stored.filter(Answer::holds_but_for_programs) {
-            Some(answer) => answer.verdict.config().map(|config| config.suite),
-            None => self
-                .config(lit, root, &[])
-                .map(|config| config.suite.clone()),
+        let loaded = self.loaded(lit, root);
+        let mut loaded = lock(&loaded);
+        // A root that fails is tried once, however many folders it has.
+        for locals in [&[], locals] {
+            if !loaded.by_locals.contains_key(locals) {
+                let config = self.ask(&mut loaded, lit, root, locals);
+                loaded.by_locals.insert(locals.into(), config);
+            }
+            loaded.by_locals[locals].clone()?;
         }
+        loaded.by_locals[locals].clone()
     }
 
     /// The source configuration of each suite that the launcher knows.
@@ -160,97 +141,29 @@ impl Suites {
             triple: None,
             features: Vec::new(),
         };
-        self.ask(lit, &root, &[]).answer.mapped.clone()
+        let loaded = self
+            .config(lit, &root, &[])
+            .map(|_| self.loaded(lit, &root));
+        loaded.map_or_default(|loaded| lock(&loaded).mapped.clone())
     }
 
-    fn ask(&self, lit: &Lit, root: &Root, locals: &[PathBuf]) -> Known {
-        let key = key_of_root(lit, root);
-        let answers = Arc::clone(lock(&self.roots).entry(key).or_default());
-        let mut answers = lock(&answers);
-        if answers.by_locals.contains_key(&Vec::new()) && answers.current(&[]).is_none() {
-            *answers = Answers::default();
-        }
-        let of_root = self.answer(&mut answers, (lit, root), &[], key);
-        if locals.is_empty() || of_root.config.is_err() {
-            return of_root;
-        }
-        self.answer(
-            &mut answers,
-            (lit, root),
-            locals,
-            Key::of(&(key, of_root.answer.key, locals)),
-        )
+    fn loaded(&self, lit: &Lit, root: &Root) -> Arc<Mutex<LoadedRoot>> {
+        Arc::clone(lock(&self.roots).entry(Key::of(&(lit, root))).or_default())
     }
 
-    fn answer(
+    fn ask(
         &self,
-        answers: &mut Answers,
-        setup: (&Lit, &Root),
+        loaded: &mut LoadedRoot,
+        lit: &Lit,
+        root: &Root,
         locals: &[PathBuf],
-        key: Key,
-    ) -> Known {
-        if let Some(known) = answers.current(locals) {
-            return known;
-        }
-        let stored = self
-            .cache
-            .as_ref()
-            .and_then(|cache| cache.get(key))
-            .filter(Answer::holds);
-        let answer = stored.map_or_else(
-            || self.ask_python(&mut answers.server, setup, locals, key),
-            Ok,
-        );
-        let (answer, config) = match answer {
-            Ok(answer) => {
-                let config = answer.verdict.config();
-                (answer, config)
-            }
-            Err(error) => (Answer::none(), Err(error)),
-        };
-        let known = Known {
-            answer: Arc::new(answer),
-            config: config.map(Arc::new),
-            checked: Instant::now(),
-        };
-        answers.by_locals.insert(locals.into(), known.clone());
-        known
-    }
-
-    fn ask_python(
-        &self,
-        slot: &mut Option<Server>,
-        (lit, root): (&Lit, &Root),
-        locals: &[PathBuf],
-        key: Key,
-    ) -> Result<Answer, ConfigError> {
-        let mut server = slot.take().map_or_else(|| Server::start(lit, root), Ok)?;
-        let answer = server.ask(locals, self.limits.time, &self.cancel)?;
-        *slot = Some(server);
-        if let Some(cache) = &self.cache
-            && answer.is_lasting
-            && !matches!(answer.verdict, Loading::Failed(_))
-        {
-            cache.put(key, &answer);
-        }
-        Ok(answer)
-    }
-}
-
-/// Each `PATH` has its own answers, so that a hook and a terminal do not evict each other's.
-fn key_of_root(lit: &Lit, root: &Root) -> Key {
-    Key::of(&(python::PROGRAM, lit, root, std::env::var_os("PATH")))
-}
-
-impl Answers {
-    fn current(&mut self, locals: &[PathBuf]) -> Option<Known> {
-        let known = self.by_locals.get_mut(locals)?;
-        if known.checked.elapsed() > Suites::TRUST {
-            known
-                .answer
-                .holds()
-                .then(|| known.checked = Instant::now())?;
-        }
-        Some(known.clone())
+    ) -> Result<Arc<FolderConfig>, ConfigError> {
+        let mut server = loaded
+            .server
+            .take()
+            .map_or_else(|| Server::start(lit, root), Ok)?;
+        let reply = server.ask(locals, self.limits.time, &self.cancel)?;
+        (loaded.server, loaded.mapped) = (Some(server), reply.mapped);
+        reply.loading.config().map(Arc::new)
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Conflict {
     /// Indices into the lines of each side.
     pub(super) ours: Range<usize>,
     pub(super) theirs: Range<usize>,
+    /// Whether the base is known to have had nothing here.
+    pub(super) is_addition: bool,
 }
 
 impl Marked {
@@ -65,6 +67,7 @@ impl Marked {
                     line,
                     ours: append(&mut sides.ours, sections.ours),
                     theirs: append(&mut sides.theirs, sections.theirs),
+                    is_addition: sections.base.is_some_and(<[_]>::is_empty),
                 });
                 sides.base = sides.base.zip(sections.base).map(|(mut base, section)| {
                     base.extend(section);

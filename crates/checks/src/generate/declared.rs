@@ -21,9 +21,13 @@ use super::shared::merge::{Chosen, Merged};
 use super::shared::place::anchors::{self, Anchor};
 use super::shared::transcript::{self, Transcript, is_old_check};
 use crate::settings::release::Conventions;
+use crate::syntax::check_line::{Directive, is_separator};
+use crate::syntax::label::Names;
 use crate::syntax::layout::Placement;
+use crate::syntax::source::Line;
+use crate::syntax::test::Test;
 use crate::syntax::text::{BlockWriter, escape};
-use crate::{Error, ToolCall};
+use crate::{Error, Generator, Run, ToolCall};
 use parts::Functions;
 use scrub::Replacer;
 
@@ -62,6 +66,19 @@ impl Generate for Declaration {
         true
     }
 
+    fn recognises(&self, _: &Test<'_>, run: &Run, output: &[u8]) -> bool {
+        let has_function = |functions: &Functions| {
+            output
+                .lines()
+                .any(|line| functions.start.find(line).is_some())
+        };
+        let suits = |built_in: &Generator| {
+            run.stage(built_in.tool())
+                .is_some_and(|call| built_in.behaviour().suits(call))
+        };
+        self.table.functions.as_ref().is_none_or(has_function) || !Generator::ALL.iter().any(suits)
+    }
+
     fn read(&self, reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
         let lines = reader.output.lines().collect_vec();
         let Some(functions) = &self.table.functions else {
@@ -92,21 +109,36 @@ impl Generate for Declaration {
             return transcript::write(job, readings);
         };
         let mut anchors = find_anchors(job, functions);
+        follow_old_places(job, &mut anchors);
         anchors::follow_emission_order(&mut anchors, readings);
         let mut anchors = anchors::in_order(anchors).into_iter().peekable();
 
         let merged = Merged::new(job, job.task.row.merging, readings);
         let mut written = Written::default();
-        for line in &job.lines {
-            for anchor in anchors.peeking_take_while(|anchor| anchor.line == line.number) {
+        let is_check = |index: usize| {
+            job.lines
+                .get(index)
+                .is_some_and(|line| is_old_check(job, line.text))
+        };
+        let parts_blocks = |index: usize| {
+            is_separator(job.lines[index].text, &job.task.marker)
+                && is_check(index.wrapping_sub(1))
+                && is_check(index + 1)
+        };
+        let has_separators = (0..job.lines.len()).any(parts_blocks);
+        for (index, (line, text)) in job.verbatim_lines().enumerate() {
+            for anchor in anchors.peeking_take_while(|anchor| anchor.line <= line.number) {
                 let leader = to_string(line.text.run_of(is_blank).0) + &job.task.marker;
-                for chosen in merged.blocks(&anchor.name) {
-                    block(&chosen, &leader, &mut written);
+                for (position, chosen) in merged.blocks(&anchor.name).iter().enumerate() {
+                    if position > 0 && has_separators {
+                        written.text.line(&leader);
+                    }
+                    block(chosen, &leader, &mut written);
                 }
                 written.placed.push(anchor.name);
             }
-            if job.is_frozen(line) || !is_old_check(job, line.text) {
-                written.text.line(line.text);
+            if job.is_frozen(line) || !(is_check(index) || parts_blocks(index)) {
+                written.text.line(text);
             }
         }
         Ok(written)
@@ -202,6 +234,36 @@ fn find_anchors(job: &Job<'_>, functions: &Functions) -> Vec<Anchor> {
         }
     }
     anchors
+}
+
+/// Moves the `anchors` into their functions, if that is where the test has its first block.
+fn follow_old_places(job: &Job<'_>, anchors: &mut [Anchor]) {
+    let label = |line: &Line<'_>| {
+        let (_, check) = job
+            .managed
+            .find(line.text)
+            .filter(|(_, check)| check.directive == Directive::Label)?;
+        let above = anchors
+            .partition_point(|anchor| anchor.line < line.number)
+            .checked_sub(1);
+        let is_own = |&index: &usize| {
+            Names([&anchors[index].name[..]].into_iter().collect())
+                .labelled_by(&check)
+                .is_some()
+        };
+        Some((above.filter(is_own), line.number))
+    };
+    let labels = job.lines.iter().filter_map(label).collect_vec();
+    if let Some((Some(_), _)) = labels.first() {
+        anchors.iter_mut().for_each(|anchor| anchor.line += 1);
+        for (index, number) in labels
+            .into_iter()
+            .rev()
+            .filter_map(|(index, number)| Some((index?, number)))
+        {
+            anchors[index].line = number;
+        }
+    }
 }
 
 fn block(chosen: &Chosen<'_>, leader: &str, written: &mut Written) {

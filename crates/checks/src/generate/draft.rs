@@ -11,7 +11,9 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::generator::{Found, Job, Property, Reading, ReadingCache, Task, Unit, Written, emitted};
+use super::generator::{
+    Found, Job, Property, Reading, ReadingCache, Role, Task, Unit, Written, emitted,
+};
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::{CheckLine, is_any_separator};
@@ -284,10 +286,29 @@ impl<'a> Generators<'a> {
         let rules = &task.rules(rules);
         let lines = body.map_or_else(|| frame::body(test, &self.tasks[0], rules), source::lines);
         let regions = &regions(task, &lines)?;
-        let runs = task.choose_runs(test, rules);
+        let mut runs = task.choose_runs(test, rules);
+        // Where a built-in generator and one made from patterns both have a run, its output decides.
+        for other in self
+            .tasks
+            .iter()
+            .filter(|other| other.is_from_patterns() && !task.is_from_patterns())
+        {
+            let shared = runs
+                .iter()
+                .copied()
+                .filter(|&run| other.roles[run] != Role::Foreign)
+                .collect_vec();
+            for (&run, output) in shared.iter().zip(self.outputs.outputs(&shared)?) {
+                if other.generator.recognises(test, &test.runs[run], &output) {
+                    runs.retain(|&own| own != run);
+                }
+            }
+        }
         let mut readings = memory.of((test, task), self.outputs, &runs, rules)?;
         task.generator.align(&mut readings);
-        if rules.leaves_other_output && readings.iter().any(|reading| !reading.units.is_empty()) {
+        if rules.skips_runs_without_functions
+            && readings.iter().any(|reading| !reading.units.is_empty())
+        {
             readings.retain(|reading| !reading.units.is_empty() || reading.output.is_empty());
         }
         let runs = readings.iter().map(|reading| reading.index).collect_vec();

@@ -97,6 +97,8 @@ pub(crate) struct Row {
 /// Something that is true of only some generators.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Property {
+    /// Its tool compiles for the host, unless it is given a triple.
+    DependsOnTriple,
     /// It checks IR, whose globals and attributes have options of their own.
     ChecksIr,
     /// Its labels hold symbols, which need not be the names of the functions.
@@ -120,7 +122,7 @@ pub(crate) enum Property {
     /// Its script reads only the first RUN line.
     TakesFirstRunOnly,
     /// After LLVM 23, its script resolves `%if` and escapes the tool's output.
-    HasGeneralReader,
+    ResolvesIfAndEscapesOutput,
     /// Its script lists no prefix in a footer.
     WritesNoFooter,
     /// Its script leaves an old footer where it is.

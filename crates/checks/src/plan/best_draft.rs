@@ -7,8 +7,9 @@ use itertools::Itertools;
 
 use super::{Plan, unread};
 use crate::generate::draft::Generators;
-use crate::generate::generator::Property;
+use crate::generate::generator::{Property, Role};
 use crate::guard::{Guard, Guarded, Leniency};
+use crate::settings::options::Opt;
 use crate::syntax::check_line::Directive;
 use crate::syntax::source::{self, Line};
 use crate::{Checker, Draft, Error, Loss, Obstacle, Outputs, Run, Strategy, ToolError, Warning};
@@ -116,12 +117,54 @@ impl Plan<'_> {
         if self.test.is_conversion() {
             warnings.extend(unread::checks(&self.test));
         }
+        warnings.extend(self.overridden_options());
+        warnings.extend(self.lack_of_triple(&first));
         Ok(Regenerated {
             is_final: demands.is_unguarded() || text == first.text && self.is_final(&first),
             runs: first.runs().collect(),
             text,
             warnings,
         })
+    }
+
+    fn overridden_options(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for task in &self.tasks {
+            let Some(header) = task.header else { continue };
+            let (line, accepted) = (self.test.headers[header].line.number, task.row.accepted());
+            let asked = self
+                .request
+                .options
+                .only(|opt| opt != Opt::Function && accepted.contains(&opt));
+            warnings.extend(
+                asked
+                    .overridden_in(&task.options)
+                    .map(|asked| Warning::Overridden { line, asked }),
+            );
+        }
+        warnings
+    }
+
+    /// A warning for the first run of `draft` in which llc compiles for the host.
+    fn lack_of_triple(&self, draft: &Draft) -> Option<Warning> {
+        let needs_triple = |run: &usize| {
+            let mut tasks = self
+                .tasks
+                .iter()
+                .filter(|task| task.roles[*run] != Role::Foreign);
+            tasks.any(|task| task.row.has(Property::DependsOnTriple))
+        };
+        let mut runs = draft
+            .runs()
+            .filter(needs_triple)
+            .map(|run| &self.test.runs[run]);
+        let run = runs.find(|run| {
+            run.stage("llc").is_some() && run.value(&["mtriple", "triple", "target"]).is_none()
+        })?;
+        self.test
+            .triple
+            .is_none()
+            .then_some(Warning::NoTriple { line: run.line })
     }
 
     /// Whether regenerating `draft` is sure to give it again, as it differs from the test only in the

@@ -48,6 +48,42 @@ pub(super) fn add_missing(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Resul
     Ok(())
 }
 
+/// Adds the built-in generator for runs that one made from patterns has too, and may not recognise.
+/// A project may declare one for `clang -emit-cir`, and still have tests of `clang -emit-llvm`.
+pub(super) fn add_fallbacks(planner: &Planner<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
+    let test = planner.test;
+    if !tasks.iter().any(Task::is_from_patterns) {
+        return Ok(());
+    }
+    let unused = test.unused_prefixes();
+    let is_open = |tasks: &[Task], run: usize| {
+        let mut takers = tasks
+            .iter()
+            .filter(|task| task.roles[run] != Role::Foreign)
+            .peekable();
+        let is_new = test.is_conversion()
+            || test.prefixes[run]
+                .iter()
+                .all(|prefix| unused.contains(&&**prefix));
+        is_new && takers.peek().is_some() && takers.all(Task::is_from_patterns)
+    };
+    for mut candidate in candidates(planner)?
+        .into_iter()
+        .filter(|task| !task.is_declared)
+    {
+        let is_taken = (0..test.runs.len())
+            .map(|run| is_open(tasks, run) && suits(test, &candidate, run))
+            .collect_vec();
+        for run in is_taken.iter().positions(|is_taken| !is_taken) {
+            candidate.roles[run] = Role::Foreign;
+        }
+        if is_taken.contains(&true) && candidate.marker == tasks[0].marker {
+            tasks.push(candidate);
+        }
+    }
+    Ok(())
+}
+
 /// Adds each generator that may find its kind of output in the runs of another.
 pub(super) fn add_for_other_tools(
     planner: &Planner<'_>,
@@ -124,7 +160,7 @@ fn closest_author(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option
 fn suits(test: &Test<'_>, task: &Task, run: usize) -> bool {
     let call = test.runs[run].stage(task.tool());
     let call = call.or_else(|| test.runs[run].stage(&task.usual_tool));
-    task.roles[run] != Role::Foreign && call.is_some_and(|call| task.generator.suits(call))
+    task.roles[run] != Role::Foreign && call.is_some_and(|call| task.suits(call))
 }
 
 /// Whether the run prints what the task is for, or what it checks beside that.

@@ -8,6 +8,7 @@ use super::roles;
 use crate::generate::generator::{Property, Task};
 use crate::settings::options::{NEW_FILE_VERSION, Opt};
 use crate::syntax::header::{self, Header};
+use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
 use crate::{Error, Options};
 
@@ -45,7 +46,12 @@ impl Planner<'_> {
         let accepted = author.row().accepted();
         let options = options.only(|opt| accepted.contains(&opt));
 
-        let marker = author.marker(test.extension);
+        let is_projects = author.declaration().is_some() || options.value(Opt::Tool).is_some();
+        let expects_ir = author.row().placement == Placement::InIrFunctions;
+        let other_marker = test.comment_marker().filter(|&marker| {
+            is_projects && expects_ir && marker != ";" && test.functions.is_empty()
+        });
+        let marker = other_marker.unwrap_or(author.marker(test.extension));
         let new = arguments(author, &options);
         let new_header = match old.filter(|old| keeps_spelling(author, old)) {
             Some(old) if new == arguments(author, &recorded) => old.line.text.into(),
@@ -55,7 +61,20 @@ impl Planner<'_> {
             }
             None => header::render(format!("{marker} ").as_bytes(), &author.script(), &new),
         };
+        // Such a test has no `define` to put checks under, so they go at its end.
+        let options = if other_marker.is_some() {
+            options.then(&Options::with_switch(Opt::IncludeGeneratedFuncs))
+        } else {
+            options
+        };
+        let has_tool_alone = request
+            .authors()
+            .filter(|other| other.tool() == author.tool())
+            .count()
+            == 1;
         let mut task = Task {
+            takes_any_call: author.declaration().is_some() && has_tool_alone,
+            has_other_language: other_marker.is_some(),
             row: author.row(),
             generator: author.behaviour(),
             is_declared: author.declaration().is_some(),

@@ -1,7 +1,7 @@
 //! Decides which RUN lines a generator takes.
 
 use bstr::ByteSlice;
-use recheck_base::tool;
+use recheck_base::tool::{self, Trait};
 
 use crate::Run;
 use crate::generate::generator::{Property, Role, Shape, Task};
@@ -35,7 +35,9 @@ fn role(test: &[u8], run: &Run, task: &Task) -> Role {
         &run.stages[position],
         &run.stages[position + 1..],
     );
-    let is_checkable = generator.suits_pipeline(stage, later);
+    let is_filtered_at_most = later.iter().all(|stage| stage.is_a(Trait::Filter));
+    let is_checkable =
+        generator.suits_pipeline(stage, later) || task.suits(stage) && is_filtered_at_most;
     let shape = generator.shape(task.release.conventions());
     let is_in_place = match shape {
         Shape::Any => {
@@ -47,7 +49,7 @@ fn role(test: &[u8], run: &Run, task: &Task) -> Role {
         }
         Shape::Alone => run.stages.len() == 1 && !stage.must_fail,
         Shape::Last | Shape::LastWithIf => later.is_empty() && !stage.must_fail,
-        Shape::First => is_own_tool(task, &run.stages[0].program) && generator.suits(stage),
+        Shape::First => is_own_tool(task, &run.stages[0].program) && task.suits(stage),
     };
     if is_in_place && has_plain_marker(test, run) && is_plainly_written(test, run, task, shape) {
         Role::Native
@@ -81,7 +83,7 @@ fn is_plainly_written(test: &[u8], run: &Run, task: &Task, shape: Shape) -> bool
     let text = run.text(test);
     let is_expanded = task.release.conventions().expands_run_lines
         && text.contains("%{")
-        && (task.row.has(Property::HasGeneralReader) || !text.contains("%if "));
+        && (task.row.has(Property::ResolvesIfAndEscapesOutput) || !text.contains("%if "));
     // What a fork's own script takes is not known.
     if text.is_empty() || is_expanded || task.is_declared {
         return task

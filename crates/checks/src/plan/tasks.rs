@@ -34,9 +34,12 @@ impl Planner<'_> {
             }
         }
         kinds::add_missing(self, &mut tasks)?;
+        kinds::add_fallbacks(self, &mut tasks)?;
+// Clang's generator goes by line numbers, so it must be given the test before others add to that.
+tasks.sort_by_key(Task::is_from_patterns);
         // Even a test with a header needs a RUN line.
         let Some(first) = tasks.first().filter(|_| unusable::has_run_line(test)) else {
-            return Err(unusable::explain(test, None));
+            return Err(unusable::explain(test, request, None));
         };
         if is_for_any_target(test, first) {
             return Err(Skip::AnyTarget.into());
@@ -64,7 +67,7 @@ impl Planner<'_> {
         // Parity: a generated test with no RUN line for its generator is no error. Its header and
         // footer are still rewritten.
         if (header.is_none() || is_forced) && task.roles.iter().all(|&role| role == Role::Foreign) {
-            return Err(unusable::explain(test, Some(&task)));
+            return Err(unusable::explain(test, request, Some(&task)));
         }
         Ok(task)
     }

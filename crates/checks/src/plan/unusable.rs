@@ -6,6 +6,7 @@ use recheck_base::scan::to_string;
 use recheck_base::shell::{self, option};
 use recheck_base::tool::{self, Trait};
 
+use super::request::Request;
 use crate::generate::generator::Task;
 use crate::syntax::test::Test;
 use crate::{Cause, Error, Run, ToolCall, Unusable};
@@ -100,7 +101,7 @@ fn to_pipe(tool: &ToolCall) -> &'static str {
     }
 }
 
-/// A first RUN line for a test with one of these extensions. The last is for any other.
+/// A first RUN line for a test with one of these extensions.
 const STARTERS: &[(&[&str], &str)] = &[
     (
         &["c", "cpp", "cc", "m", "cl"],
@@ -112,7 +113,7 @@ const STARTERS: &[(&[&str], &str)] = &[
     ),
     (&["s"], "// RUN: llvm-mc -triple=x86_64 -show-encoding %s"),
     (&["txt"], "# RUN: llvm-mc -triple=x86_64 -disassemble %s"),
-    (&[], "; RUN: opt -passes=instcombine -S < %s"),
+    (&["ll"], "; RUN: opt -passes=instcombine -S < %s"),
 ];
 
 /// A RUN line as it is written, with those that continue it.
@@ -136,7 +137,7 @@ pub(super) fn has_run_line(test: &Test<'_>) -> bool {
 }
 
 /// `chosen` is the task of the generator that the caller asked for.
-pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
+pub(super) fn explain(test: &Test<'_>, request: &Request, chosen: Option<&Task>) -> Error {
     let lines = run_lines(test);
     // A line that calls FileCheck is the likeliest to be meant.
     let lines = lines
@@ -146,7 +147,7 @@ pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
     let mut unusable = match (lines.iter().find_map(|line| line.mend()), lines.first()) {
         (Some(unusable), _) => unusable,
         (None, Some(line)) => line.with_unknown_tool(test),
-        (None, None) => starter(test),
+        (None, None) => starter(test, request),
     };
     if let Some(task) = chosen.filter(|_| unusable.suggestion.is_none()) {
         unusable.cause = Cause::OtherKind(task.row.script);
@@ -154,16 +155,32 @@ pub(super) fn explain(test: &Test<'_>, chosen: Option<&Task>) -> Error {
     Error::NoRunLine(Box::new(unusable))
 }
 
-fn starter(test: &Test<'_>) -> Unusable {
-    let extension = test.extension.to_ascii_lowercase();
-    let suits = |row: &&(&[&str], _)| row.0.is_empty() || row.0.contains(&&*extension);
+/// Suggests a first RUN line: for a generator of the project's with the test's marker, or else by the extension.
+fn starter(test: &Test<'_>, request: &Request) -> Unusable {
+    let (extension, marker) = (test.extension.to_ascii_lowercase(), test.comment_marker());
+    let known = STARTERS
+        .iter()
+        .find(|(extensions, _)| extensions.contains(&&*extension));
+    let declared = request
+        .authors()
+        .filter(|author| author.declaration().is_some() && author.takes_new_tests());
+    let author = declared.min_by_key(|author| Some(author.marker(&extension)) != marker);
+    let line = match (known, author) {
+        (Some((_, line)), _) => (*line).into(),
+        (None, Some(author)) => format!(
+            "{} RUN: {} %s",
+            marker.unwrap_or(author.marker(&extension)),
+            author.tool()
+        ),
+        (None, None) => format!(
+            "{} RUN: opt -passes=instcombine -S < %s",
+            marker.unwrap_or(";")
+        ),
+    };
     Unusable {
         cause: Cause::NoRunLine,
         line: None,
-        suggestion: STARTERS
-            .iter()
-            .find(suits)
-            .map(|row| format!("{} | FileCheck %s", row.1)),
+        suggestion: Some(format!("{line} | FileCheck %s")),
     }
 }
 

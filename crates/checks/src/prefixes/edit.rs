@@ -69,8 +69,15 @@ impl<'t> PrefixEdit<'t> {
         let left: Prefixes<'_> = self.lists.iter().flatten().collect();
         let mut successors: IndexMap<&[u8], String> = IndexMap::new();
         for (old, new) in test.prefixes.iter().zip(&self.lists) {
-            for gone in old.iter().filter(|prefix| !left.contains(prefix)) {
-                successors.entry(gone.as_bytes()).or_insert(new[0].clone());
+            for (position, gone) in old
+                .iter()
+                .enumerate()
+                .filter(|(_, prefix)| !left.contains(prefix))
+            {
+                let in_its_place = new.get(position).filter(|prefix| !old.contains(prefix));
+                successors
+                    .entry(gone.as_bytes())
+                    .or_insert(in_its_place.unwrap_or(&new[0]).clone());
             }
         }
 
@@ -166,7 +173,7 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
     let listed = values.flat_map(|value| value.split_str(","));
 
     if options.is_empty() && test.prefixes[index] == ["CHECK"] {
-        let call = pattern!(r#"FileCheck(?: "?%s"?)?"#)
+        let call = pattern!(r#"(?:FileCheck|filecheck)(?: "?%s"?)?"#)
             .find_iter(&command)
             .last()
             .ok_or(refuse("a substitution calls FileCheck"))?;

@@ -39,10 +39,18 @@ const LIT_KEYWORDS: [&str; 6] = [
 
 /// The names that a new prefix cannot have: those of other prefixes, and those under which some text of
 /// the test would become a check.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Taken(FxHashSet<String>);
 
 impl Taken {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+
+    pub(super) fn extend(&mut self, names: &[String]) {
+        self.0.extend(names.iter().cloned());
+    }
+
     pub(super) fn new(test: &Test<'_>) -> Self {
         let mut taken: FxHashSet<String> = test.prefixes.iter().flatten().cloned().collect();
         taken.extend(["COM", "NOTE"].map(String::from));
@@ -216,7 +224,13 @@ impl<'a> Namer<'a> {
     }
 }
 
-fn is_vague(name: &str) -> bool {
+/// Whether a new name tells its prefix from others by a mere number.
+pub(super) fn is_numbered(name: &str) -> bool {
+    name.trim_end_matches(|char: char| char.is_ascii_digit())
+        .ends_with("GROUP")
+}
+
+pub(super) fn is_vague(name: &str) -> bool {
     let name = name.trim_start_matches("CHECK-");
     UNIVERSAL.contains(&name) || VAGUE.contains(&name)
 }

@@ -77,7 +77,7 @@ impl Agreement {
         match goal {
             PrefixGoal::Fix => fixed(),
             PrefixGoal::Tidy => given.clone(),
-            PrefixGoal::Optimize => optimize::optimize(&self.0, fixed(), pinned),
+            PrefixGoal::Optimize => optimize::optimize(&self.0, fixed(), pinned, &past.nameless),
         }
     }
 }

@@ -175,6 +175,10 @@ impl Options {
         Self(vec![(Opt::Tool, [tool.into()].into())])
     }
 
+    pub(crate) fn with_switch(opt: Opt) -> Self {
+        Self(vec![(opt, [].into())])
+    }
+
     /// Only the options for which `keeps` holds.
     #[must_use]
     pub(crate) fn only(&self, keeps: impl Fn(Opt) -> bool) -> Self {
@@ -227,6 +231,33 @@ impl Options {
         filters
             .flat_map(|(opt, values)| values.iter().map(|value| (*opt, value.as_str())))
             .unique()
+    }
+
+    /// Each of these options that `in_force` gives another value, as a header would show it.
+    pub(crate) fn overridden_in(&self, in_force: &Self) -> impl Iterator<Item = String> {
+        let given = self
+            .0
+            .iter()
+            .map(|(opt, _)| *opt)
+            .unique()
+            .filter(|opt| !Opt::FILTERS.contains(opt));
+        let is_lost = move |&opt: &Opt| {
+            let is_turned_off = Opt::PAIRS
+                .iter()
+                .any(|&(on, off)| (opt == on || opt == off) && self.has(on) != in_force.has(on));
+            is_turned_off || self.list(opt) != in_force.list(opt)
+        };
+        let spell = |opt: Opt| {
+            let values = self
+                .list(opt)
+                .iter()
+                .filter(|_| !matches!(opt.spec().takes, Takes::Nothing));
+            [&format!("--{}", opt.spec().name)]
+                .into_iter()
+                .chain(values)
+                .join(" ")
+        };
+        given.filter(is_lost).map(spell)
     }
 
     /// The version of the format, which is 1 unless one is given.

@@ -1,8 +1,11 @@
-//! Each way in which a draft may depart from what LLVM's scripts write, and the drafts made of them.
+//! The ways in which a draft (a candidate new text of a test) may differ from what LLVM's
+//! `update_*_test_checks.py` scripts write. Each is a flag in [`Rules`]; a [`Strategy`] is a set of them.
 
 use super::release::{Conventions, LLVM_22};
 
-/// One of the drafts that can be made of a test.
+/// How closely the generated checks follow LLVM's `update_*_test_checks.py` scripts.
+///
+/// The scripts can write checks that fail, so strategies are tried in turn until the test passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Strategy {
@@ -10,9 +13,9 @@ pub enum Strategy {
     Scripts,
     /// Checks the functions and RUN lines that the scripts skip too, and avoids what is sure to fail.
     Extended,
-    /// Extends the scripts, and avoids even what only sometimes fails.
+    /// Like [`Self::Extended`], and also avoids checks that fail only in some tests, such as ambiguous labels.
     Repaired,
-    /// Repairs the scripts' text, and removes each function's old checks wherever they stand.
+    /// Like [`Self::Repaired`], and also removes old checks from places where the scripts leave them.
     Swept,
 }
 
@@ -26,7 +29,7 @@ impl Strategy {
         }
     }
 
-    /// The strategy that regenerates a text which this one wrote.
+    /// The strategy for regenerating a second time, if the new checks changed what the tools print.
     #[must_use]
     pub fn follow_up(self) -> Self {
         if self == Self::Swept {
@@ -41,9 +44,10 @@ impl Strategy {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Adoption {
     Nothing,
-    /// The RUN lines with a prefix of their own, unless it has hand-written checks.
+    /// Like `WithoutHandWritten`, but only if the RUN line has at least one such unshared prefix.
     WithOwnPrefix,
-    /// The RUN lines whose own prefixes, if any, have no hand-written checks.
+    /// A skipped RUN line, unless it has hand-written checks under a prefix that it does not share with a
+    /// line that the script handles. If the script handles no line, all are adopted.
     WithoutHandWritten,
     Everything,
 }
@@ -59,38 +63,41 @@ pub(crate) struct Rules {
     pub(crate) escapes_patterns: bool,
     /// Functions with unusual names, labels or layout are found, in the test and in the output.
     pub(crate) finds_every_function: bool,
-    /// Clang's blocks are ordered as their functions are emitted.
+    /// In a Clang test, the functions' checks are in the order of emission, which FileCheck needs.
     pub(crate) follows_emission_order: bool,
     /// Checks and comments that nothing generated replaces stay.
     pub(crate) keeps_hand_written: bool,
-    /// The footer lists the idle prefixes of every kind of run.
+    /// A prefix without checks is listed under `NOTE: These prefixes are unused` even where the script would
+    /// omit it, as for MIR. FileCheck rejects a prefix that has no check.
     pub(crate) lists_every_idle_prefix: bool,
-    /// No run gets two blocks for one function.
+    /// A RUN line with `--check-prefixes=CHECK,X64` never has a function checked under both prefixes.
     pub(crate) avoids_double_blocks: bool,
-    /// No two live values share a variable, and `--enable-var-scope` clears none that is needed.
-    pub(crate) mends_variables: bool,
+    /// Two live values, such as `%x` and `%X`, never share a FileCheck variable, and no variable is used
+    /// after `--enable-var-scope` has cleared it.
+    pub(crate) fixes_variable_clashes_and_scope: bool,
     /// Filtered MIR has no `-NEXT` after a gap, and no variable without a definition.
-    pub(crate) mends_filtered_mir: bool,
-    /// Checksums in Clang's debug info are not checked, as every new check changes that of the test.
+    pub(crate) fixes_filtered_mir: bool,
+    /// The `checksum:` of Clang's `!DIFile` is not checked, because writing checks changes the test's checksum.
     pub(crate) hides_own_checksum: bool,
 
     /// Blank lines of the output are checked only where FileCheck can match them.
-    pub(crate) mends_blank_lines: bool,
-    /// A label that also matches an earlier line is tied to the start of its line.
+    pub(crate) fixes_blank_lines: bool,
+    /// An assembly label `foo:` is checked as `{{^[_.]?}}foo:` if it would match earlier, as in `my_foo:`.
     pub(crate) anchors_labels: bool,
     /// Checks in MIR are indented so that the YAML around them still parses.
     pub(crate) follows_yaml_indentation: bool,
     /// TBAA variables are named from the output that is checked, rather than from Clang's own.
     pub(crate) names_tbaa_from_checked_output: bool,
-    /// A target's row is passed over if it is known to miss functions.
-    pub(crate) distrusts_partial_scanners: bool,
+    /// Where the script's pattern for a target finds at most one function (SPIR-V), `asm::fallback` is used.
+    pub(crate) skips_unreliable_scanners: bool,
     /// Global checks follow the output's order, and each run gets each of them once.
-    pub(crate) mends_globals: bool,
-    /// The prefixes of an assembler line or a report are searched for, rather than taken greedily.
-    pub(crate) searches_for_cover: bool,
-    /// A run that prints something, but no function, keeps its checks.
-    pub(crate) leaves_other_output: bool,
-    /// The footer omits a prefix that has hand-written checks.
+    pub(crate) fixes_global_checks: bool,
+    /// For llvm-mc and llvm-mca, searches for prefixes that check as many RUN lines as possible, each once.
+    /// The scripts choose greedily.
+    pub(crate) searches_prefix_combinations: bool,
+    /// A RUN line that prints output but no function keeps its old checks, if another does print functions.
+    pub(crate) skips_runs_without_functions: bool,
+    /// A prefix that has hand-written checks is not listed under `NOTE: These prefixes are unused`.
     pub(crate) lists_only_absent_prefixes: bool,
     /// An assembler line gets a check for each of its diagnostics, rather than for the first.
     pub(crate) checks_every_diagnostic: bool,
@@ -99,7 +106,7 @@ pub(crate) struct Rules {
     /// `-p` also holds under `--include-generated-funcs`.
     pub(crate) preserves_names_everywhere: bool,
 
-    /// Old checks go wherever they stand, also above a function or behind code.
+    /// Old checks are removed from anywhere, even above a function or after code: `ret void ; CHECK: ret`.
     pub(crate) sweeps_old_checks: bool,
 }
 
@@ -113,17 +120,17 @@ impl Rules {
         keeps_hand_written: false,
         lists_every_idle_prefix: false,
         avoids_double_blocks: false,
-        mends_variables: false,
-        mends_filtered_mir: false,
+        fixes_variable_clashes_and_scope: false,
+        fixes_filtered_mir: false,
         hides_own_checksum: false,
-        mends_blank_lines: false,
+        fixes_blank_lines: false,
         anchors_labels: false,
         follows_yaml_indentation: false,
         names_tbaa_from_checked_output: false,
-        distrusts_partial_scanners: false,
-        mends_globals: false,
-        searches_for_cover: false,
-        leaves_other_output: false,
+        skips_unreliable_scanners: false,
+        fixes_global_checks: false,
+        searches_prefix_combinations: false,
+        skips_runs_without_functions: false,
         lists_only_absent_prefixes: false,
         checks_every_diagnostic: false,
         isolates_named_functions: false,
@@ -139,22 +146,22 @@ impl Rules {
         keeps_hand_written: true,
         lists_every_idle_prefix: true,
         avoids_double_blocks: true,
-        mends_variables: true,
-        mends_filtered_mir: true,
+        fixes_variable_clashes_and_scope: true,
+        fixes_filtered_mir: true,
         hides_own_checksum: true,
         ..Self::SCRIPTS
     };
 
     const REPAIRED: Self = Self {
         adoption: Adoption::WithoutHandWritten,
-        mends_blank_lines: true,
+        fixes_blank_lines: true,
         anchors_labels: true,
         follows_yaml_indentation: true,
         names_tbaa_from_checked_output: true,
-        distrusts_partial_scanners: true,
-        mends_globals: true,
-        searches_for_cover: true,
-        leaves_other_output: true,
+        skips_unreliable_scanners: true,
+        fixes_global_checks: true,
+        searches_prefix_combinations: true,
+        skips_runs_without_functions: true,
         lists_only_absent_prefixes: true,
         checks_every_diagnostic: true,
         isolates_named_functions: true,

@@ -59,6 +59,21 @@ impl<'a> Test<'a> {
         header::marker(&self.headers)
     }
 
+    /// The punctuation that starts its first RUN line, or else its first line that starts with some.
+    pub(crate) fn comment_marker(&self) -> Option<&'a str> {
+        let marker = |line: &Line<'a>| {
+            line.text
+                .trim_ascii_start()
+                .some_of(|byte| b";#/-%!'".contains(&byte))
+                .map(|(marker, _)| marker)
+        };
+        let run_lines = self
+            .lines
+            .iter()
+            .filter(|line| line.text.contains_str("RUN:"));
+        run_lines.chain(&self.lines).find_map(marker)?.to_str().ok()
+    }
+
     /// Whether it is getting generated checks for the first time.
     pub fn is_conversion(&self) -> bool {
         self.headers.is_empty()

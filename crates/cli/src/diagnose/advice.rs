@@ -1,11 +1,11 @@
-//! What is said of an error besides its message.
+//! The `note:` and `help:` lines that are printed below an error message.
 
-/// The default is for an error that concerns one test, which stays as it was.
+/// The notes and help for one error. The default has neither, and attributes the error to a single test.
 #[derive(Default)]
 pub(super) struct Advice {
     pub(super) notes: Vec<String>,
     pub(super) help: Option<String>,
-    /// Whether the cause is the same for every test, so that none is named.
+    /// Whether the cause is not specific to one test, such as a missing tool, so no test's path is printed.
     pub(super) is_general: bool,
 }
 

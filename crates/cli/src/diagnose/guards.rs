@@ -8,7 +8,7 @@ use recheck::{Error, ErrorKind};
 use super::advice::Advice;
 use crate::args::Args;
 
-const ACCEPT: &str = "`--accept-loss` writes it all the same";
+const ACCEPT: &str = "`--accept-loss` writes it anyway";
 const NO_VERIFY: &str = "`--no-verify --diff` shows the new text, and `--no-verify` writes it";
 
 pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
@@ -22,14 +22,14 @@ pub(super) fn advise(error: &Error, args: &Args) -> Option<Advice> {
             )
         }
         ErrorKind::Rejected(_) => Advice::help(format!(
-            "if that check is hand-written, mend or delete it; {NO_VERIFY}"
+            "if that check is hand-written, fix or delete it; {NO_VERIFY}"
         ))
         .note("FileCheck's line numbers are those of the new text"),
         ErrorKind::Broken(_) => Advice::help(format!(
             "make it independent of line numbers and of the comments above a function; {NO_VERIFY}"
         ))
         .note("line numbers in the output are those of the new text"),
-        ErrorKind::Unmendable(_) => Advice::help("mend the hand-written check or the RUN line"),
+        ErrorKind::Unmendable(_) => Advice::help("fix the hand-written check or the RUN line"),
         ErrorKind::IdleRun => Advice::help(format!(
             "give it a prefix of its own, and write its checks by hand; {ACCEPT}"
         )),
@@ -67,7 +67,7 @@ fn on_loss(loss: &Loss, path: &Path, args: &Args) -> Advice {
 fn on_obstacle(check: &Quote, obstacle: &Obstacle, path: &Path) -> String {
     const OWN_RUN_LINE: &str = "move both to a copy of the test that stays hand-written";
     match obstacle {
-        Obstacle::Fails => "if the new output is right, mend or delete the check".into(),
+        Obstacle::Fails => "if the new output is right, fix or delete the check".into(),
         Obstacle::Disagreement { .. } => format!(
             "{} gives the RUN lines prefixes of their own",
             fix_prefixes(path)

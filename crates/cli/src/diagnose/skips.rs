@@ -16,7 +16,7 @@ pub(crate) fn advise(reason: &SkipReason) -> Option<String> {
         SkipReason::Requires(name) if is_one_name(name) => format!("if this build has the feature, say so with `--feature {name}`"),
         SkipReason::Requires(_) => "if this build has those features, name each with `--feature NAME`".into(),
 SkipReason::UnsupportedFolder => {
-                "build what that file asks for, which is usually a target in LLVM_TARGETS_TO_BUILD, or name another build with `--llvm-bin DIR`"
+                "enable what lit.local.cfg requires (usually in LLVM_TARGETS_TO_BUILD), or use `--llvm-bin DIR`"
                     .into()
             }
             SkipReason::Suffix(_) => {
@@ -27,7 +27,7 @@ SkipReason::UnsupportedFolder => {
                 "if this build has what its `%if` asks for, say so with `--feature NAME`".into()
             }
             SkipReason::Limited(_) | SkipReason::Unsupported(_) => ANOTHER_BUILD.into(),
-SkipReason::Header(Skip::AnyTarget) => "`--generator mir` converts it all the same".into(),
+SkipReason::Header(Skip::AnyTarget) => "pass `--generator mir` to generate checks anyway".into(),
 _ => return None,
         })
 }

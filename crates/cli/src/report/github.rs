@@ -1,6 +1,7 @@
 //! Workflow commands, which GitHub Actions shows as annotations.
 
 use itertools::Itertools;
+use recheck::select::top_of_repository;
 
 use crate::message::{Diagnostic, Message};
 
@@ -61,7 +62,9 @@ fn annotation(level: &str, path: Option<&String>, line: Option<usize>, text: &st
     let file = path.map(|path| {
         format!(
             "file={}",
-            escape(path).replace(':', "%3A").replace(',', "%2C")
+            escape(&from_top(path))
+                .replace(':', "%3A")
+                .replace(',', "%2C")
         )
     });
     let properties = file
@@ -70,4 +73,13 @@ fn annotation(level: &str, path: Option<&String>, line: Option<usize>, text: &st
         .chain(["title=recheck".into()])
         .join(",");
     format!("::{level} {properties}::{}\n", escape(text))
+}
+
+/// GitHub reads a path from the top of the repository, wherever the step ran.
+fn from_top(path: &str) -> String {
+    let real = std::fs::canonicalize(path).ok();
+    let below = real
+        .as_deref()
+        .and_then(|real| real.strip_prefix(top_of_repository(real.parent()?)?).ok());
+    below.map_or(path.into(), |below| below.display().to_string())
 }

@@ -50,6 +50,7 @@ pub(super) fn render(message: &Message, is_coloured: bool) -> Rendered {
         } else {
             patch.clone()
         }),
+        Message::Text(text) => Rendered::Out(text.clone()),
         Message::Warning(diagnostic) => Rendered::Err(explain(Level::WARNING, diagnostic)),
         Message::Error(diagnostic) => Rendered::Err(explain(Level::ERROR, diagnostic)),
         Message::Stat(stat) => Rendered::Out(stat.render().into()),

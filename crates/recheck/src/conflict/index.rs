@@ -3,21 +3,22 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use bstr::ByteSlice;
 use recheck_checks::conflict::{Marked, Versions};
 
 use super::merge_file::{self, MergeResult};
 use crate::git::Git;
 
 /// A file that the index lists as unmerged.
-pub(super) struct Unmerged {
+pub(crate) struct Unmerged {
     git: Git,
     name: OsString,
     pub(super) versions: Versions,
 }
 
 impl Unmerged {
-    /// Gives `None` outside a repository too, where the markers are all that there is.
-    pub(super) fn find(path: &Path) -> Option<Self> {
+    /// Gives `None` unless the index has both sides of the file.
+    pub(crate) fn find(path: &Path) -> Option<Self> {
         let path = path.canonicalize().ok()?;
         let (git, name) = (Git::in_folder(path.parent()?), path.file_name()?);
         let versions = Versions {
@@ -30,6 +31,18 @@ impl Unmerged {
             name: name.into(),
             versions,
         })
+    }
+
+    /// Whether git left the file at `path` as our side has it, because its attributes rule out a text merge.
+    pub(crate) fn is_one_sided(&self, path: &Path) -> bool {
+        let args = ["check-attr", "-z", "merge", "--"].map(OsStr::new);
+        let attribute = self
+            .git
+            .output([&args[..], &[&self.name]].concat(), [])
+            .unwrap_or_default();
+        let driver = attribute.split_str("\0").nth(2).unwrap_or_default();
+        !matches!(driver, b"unspecified" | b"set" | b"text")
+            && std::fs::read(path).is_ok_and(|text| text.lines().eq(self.versions.ours.lines()))
     }
 
     /// Whether `file` is as the merge of these versions left it.

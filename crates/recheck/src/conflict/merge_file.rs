@@ -28,8 +28,14 @@ pub(super) fn merge(versions: &Versions) -> Result<MergeResult, ConflictError> {
     for (name, text) in [("ours", ours), ("base", base), ("theirs", theirs)] {
         fs::write(folder.path().join(name), text)?;
     }
-    let command =
-        Git::in_folder(folder.path()).command(["merge-file", "--stdout", "ours", "base", "theirs"]);
+    let command = Git::in_folder(folder.path()).command([
+        "merge-file",
+        "--stdout",
+        "--diff3",
+        "ours",
+        "base",
+        "theirs",
+    ]);
     let output = command.run().map_err(GitError::Start)?;
     // The status counts the conflicts.
     match output.status.code() {

@@ -8,6 +8,8 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use similar::{Algorithm, ChangeTag, DiffOp, DiffTag};
 
+use crate::git::top_of_repository;
+
 /// A unified diff. Its paths are relative to the current folder or, outside that, to the test's repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff(Vec<u8>);
@@ -75,11 +77,7 @@ fn relative(path: &Path) -> PathBuf {
         .canonicalize()
         .ok()
         .filter(|here| real.starts_with(here));
-    let base = here.as_deref().or_else(|| {
-        real.ancestors()
-            .skip(1)
-            .find(|dir| dir.join(".git").exists())
-    });
+    let base = here.or_else(|| top_of_repository(real.parent()?));
     let rest = base
         .and_then(|base| real.strip_prefix(base).ok())
         .unwrap_or(&real);

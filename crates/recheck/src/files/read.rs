@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use recheck_run::Stamp;
 
 use crate::ErrorKind;
-use crate::error::MAX_BYTES;
+use crate::error::MAX_TEST_BYTES;
 
 /// Enough to reach the code of most tests.
 const HEAD_BYTES: u64 = 4 << 10;
@@ -34,7 +34,7 @@ impl Opened {
             let mut wanted = HEAD_BYTES;
             while (&file).take(wanted).read_to_end(&mut bytes)? as u64 == wanted
                 && !has_code(&bytes)
-                && wanted < MAX_BYTES / 2
+                && wanted < MAX_TEST_BYTES / 2
             {
                 wanted = bytes.len() as u64;
             }
@@ -53,7 +53,7 @@ impl Opened {
     }
 
     pub(crate) fn read(mut self) -> Result<(Vec<u8>, Stamp), ErrorKind> {
-        if self.len > MAX_BYTES {
+        if self.len > MAX_TEST_BYTES {
             return Err(ErrorKind::TooLarge);
         }
         self.file

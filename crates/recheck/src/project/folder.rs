@@ -69,6 +69,17 @@ impl Project {
         self.excludes.as_ref().is_some_and(matches)
     }
 
+    /// What decides which build and which suite its tests have.
+    pub(crate) fn home(&self) -> [Option<&PathBuf>; 4] {
+        [
+            &self.checkout,
+            &self.build_bin,
+            &self.configured_bin,
+            &self.suite_config,
+        ]
+        .map(Option::as_ref)
+    }
+
     /// Whether lit has any configuration for the folder.
     pub(crate) fn has_lit_config(&self) -> bool {
         self.suite_config.is_some() || !self.local_configs.is_empty()
@@ -84,8 +95,13 @@ impl Project {
             .iter()
             .find_map(|name| major_version(&fs::read_to_string(dir.join(name)).ok()?));
         project.llvm_version = version.or(self.llvm_version);
-        // A submodule within LLVM's sources is built with them.
-        let is_repository = self.llvm_version.is_none() && dir.join(".git").exists();
+        // A submodule within LLVM's sources is built with them, and a work tree is not.
+        let git = dir.join(".git");
+        let is_work_tree = || {
+            fs::read_to_string(&git)
+                .is_ok_and(|link| link.contains("/worktrees/") && !link.contains("/modules/"))
+        };
+        let is_repository = git.exists() && (self.llvm_version.is_none() || is_work_tree());
         if version.is_some()
             || is_repository
             || self.checkout.is_none() && dir.join("CMakeLists.txt").exists()

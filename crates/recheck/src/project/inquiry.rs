@@ -56,7 +56,7 @@ impl<'a> Inquiry<'a> {
         let Some(file) = &self.project.suite_config else {
             return Ok((self.stand_in()?, None));
         };
-        match self.projects.suites.config(
+        match self.projects.discoveries().suites.config(
             &self.lit(),
             &self.root(file),
             &self.project.local_configs,
@@ -78,9 +78,16 @@ impl<'a> Inquiry<'a> {
         let Some(file) = &self.project.suite_config else {
             return Ok(None);
         };
-        match self.projects.suites.suite(&self.lit(), &self.root(file)) {
+        match self
+            .projects
+            .discoveries()
+            .suites
+            .config(&self.lit(), &self.root(file), &[])
+        {
             Err(reason) if reason.is_lack() => Ok(None),
-            answer => answer.map_err(|error| failure(file, &error)),
+            answer => answer
+                .map(|config| config.suite.clone())
+                .map_err(|error| failure(file, &error)),
         }
     }
 
@@ -96,18 +103,22 @@ impl<'a> Inquiry<'a> {
     }
 
     fn lit(&self) -> Lit {
-        self.build.as_ref().and_then(Build::lit).unwrap_or_else(|| {
-            let package = self
-                .project
-                .checkout
-                .as_ref()
-                .and_then(|checkout| trusted(checkout, LIT_PACKAGE));
-            let launcher = match package {
-                Some(_) => None,
-                None => self.projects.toolbox(self.search.clone()).companion("lit"),
-            };
-            Lit { launcher, package }
-        })
+        let (build, checkout) = (self.build.as_ref(), self.project.checkout.as_ref());
+        let of_build = build.and_then(Build::launcher);
+        let package = checkout
+            .filter(|_| of_build.is_none())
+            .and_then(|checkout| trusted(checkout, LIT_PACKAGE));
+        let installed = || {
+            let tools = self.projects.toolbox(self.search.clone());
+            tools
+                .companion("lit")
+                .or_else(|| tools.companion("llvm-lit"))
+        };
+        Lit {
+            launcher: of_build.or_else(|| package.is_none().then(installed)?),
+            package,
+            build_mode: build.and_then(Build::mode),
+        }
     }
 
     /// What the local configurations make of the build's own word on its targets.
@@ -136,9 +147,11 @@ impl<'a> Inquiry<'a> {
             triple: facts.default_triple,
             features: facts.features,
         };
-        let config = projects
-            .suites
-            .config(&self.lit(), &root, &project.local_configs);
+        let config =
+            projects
+                .discoveries()
+                .suites
+                .config(&self.lit(), &root, &project.local_configs);
         config.map(Some).map_err(|error| failure(outermost, &error))
     }
 }

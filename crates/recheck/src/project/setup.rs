@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use recheck_run::{Environment, FolderConfig, Key, Substitutions, Suite, Toolbox};
+use recheck_run::{Environment, FolderConfig, Key, Substitutions, Toolbox};
 
 use super::inquiry::Inquiry;
 use super::{Project, Projects};
@@ -50,6 +50,8 @@ impl Setup {
                     config.is_unsupported,
                     &config.limit_to_features,
                     &config.suffixes,
+                    config.pipefail,
+                    config.lacks_features,
                 )
             }),
             (
@@ -70,10 +72,6 @@ impl Setup {
             note,
             key,
         })
-    }
-
-    pub(crate) fn suite(&self) -> Option<&Suite> {
-        self.config.as_ref()?.suite.as_ref()
     }
 }
 

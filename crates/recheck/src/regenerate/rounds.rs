@@ -24,16 +24,13 @@ pub(super) fn regenerate(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Conclus
     // Only in a regenerated test is it clear which prefixes are idle, and which hand-written checks rely on one.
     let conclusion = match first {
         Conclusion::Stale(update) => {
-            let goal = if goal == PrefixGoal::Fix {
-                PrefixGoal::Tidy
-            } else {
-                goal
-            };
-            let new = text.with(&update.text);
-            let update = match with_prefixes(&new, &new.plan(plan.request())?, goal)? {
-                Some(Conclusion::Stale(later)) => update.then(later),
-                _ => update,
-            };
+            let update = edit_prefixes(text, plan.request(), update, |new, its_plan| match goal {
+                PrefixGoal::Fix => Ok(its_plan.tidy_prefixes(plan)),
+                _ => Ok(its_plan.choose_prefixes(new, goal)?),
+            })?;
+            let update = edit_prefixes(text, plan.request(), update, |_, its_plan| {
+                Ok(its_plan.restore_prefix_names(plan))
+            })?;
             if !policy.accepts_loss {
                 refuse_idle_runs(text, plan, &update)?;
             }
@@ -70,8 +67,7 @@ fn round(text: &TestText<'_>, plan: &Plan<'_>, old: &TestText<'_>) -> Result<Con
     }
     let mut new = result?;
     if is_unchanged {
-        new.warnings
-            .retain(|warning| matches!(warning, Warning::Unchecked(_) | Warning::Idle { .. }));
+        new.warnings.retain(Warning::is_standing);
         return Ok(Conclusion::Unchanged(new.warnings));
     }
     new.warnings.extend(text.tool_messages());
@@ -80,6 +76,24 @@ fn round(text: &TestText<'_>, plan: &Plan<'_>, old: &TestText<'_>) -> Result<Con
         is_final: new.is_final,
         warnings: new.warnings,
     }))
+}
+
+/// `update`, after an `edit` of its prefixes and another round.
+fn edit_prefixes(
+    old: &TestText<'_>,
+    request: &Request,
+    update: Update,
+    edit: impl FnOnce(&TestText<'_>, &Plan<'_>) -> Result<Option<Vec<u8>>, Fault>,
+) -> Result<Update, Fault> {
+    let new = old.with(&update.text);
+    let Some(edited) = edit(&new, &new.plan(request)?)? else {
+        return Ok(update);
+    };
+    let edited = new.with(&edited);
+    Ok(match round(&edited, &edited.plan(request)?, &new)? {
+        Conclusion::Stale(later) => update.then(later),
+        _ => update,
+    })
 }
 
 /// No choice of prefixes gives checks to a run whose output has no function, and the footer would hide that.

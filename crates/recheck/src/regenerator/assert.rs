@@ -6,7 +6,7 @@ use recheck_base::lock;
 
 use super::Regenerator;
 use crate::Error;
-use crate::settings::variable;
+use crate::system::variable;
 
 /// Asserts that a test, or every generated test in a folder, is up to date.
 ///

@@ -10,7 +10,8 @@ use recheck_checks::{Choice, Declaration, Options, PrefixGoal, Target};
 use recheck_run::{Cache, Cancel, Runner, Starts, ToolOverride};
 
 use super::Regenerator;
-use crate::settings::{Settings, variable};
+use crate::settings::Settings;
+use crate::system::variable;
 use crate::{Error, ErrorKind};
 
 /// The settings of a [`Regenerator`]. The defaults are those of the command.

@@ -1,5 +1,6 @@
 //! The files that git lists as changed.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -47,17 +48,54 @@ impl WorkTree {
     ///
     /// Fails on a bad revision.
     pub fn changed_files(&self, changes: &Changes) -> Result<Vec<PathBuf>, GitError> {
-        let mut args = Vec::from(["diff", "--name-only", "--no-renames", "-z"].map(OsString::from));
+        let mut files = self.listed(changes)?;
+        files.retain(|path| path.is_file());
+        Ok(files)
+    }
+
+    /// The staged text of each file that has staged changes, and is otherwise in the work tree.
+    pub(super) fn staged_texts(&self) -> Result<Vec<(PathBuf, Vec<u8>)>, GitError> {
+        let staged: HashSet<_> = self
+            .diff(["--cached", "--diff-filter=AM"].map(OsString::from))?
+            .into_iter()
+            .collect();
+        let edited = self
+            .diff(["--diff-filter=DM".into()])?
+            .into_iter()
+            .filter(|path| staged.contains(path));
+        let read = |path: PathBuf| {
+            let mut object = OsString::from(":0:");
+            object.push(path.strip_prefix(&self.0).unwrap_or(&path));
+            let text = Git::in_folder(&self.0)
+                .output(["cat-file".into(), "--filters".into(), object], [])?;
+            Ok((path, text))
+        };
+        edited.map(read).collect()
+    }
+
+    fn listed(&self, changes: &Changes) -> Result<Vec<PathBuf>, GitError> {
         match changes {
-            Changes::Since(revision) => args.extend(["--end-of-options".into(), revision.clone()]),
-            Changes::Staged => args.push("--cached".into()),
-            Changes::Unmerged => args.push("--diff-filter=U".into()),
+            Changes::Since(revision) => self.diff(["--end-of-options".into(), revision.clone()]),
+            Changes::Staged => self.diff(["--cached".into()]),
+            Changes::Unmerged => self.diff(["--diff-filter=U".into()]),
         }
-        args.push("--".into());
-        let output = Git::in_folder(&self.0).output(args, [])?;
-        let paths = output
-            .split_str("\0")
-            .map(|name| self.0.join(OsStr::from_bytes(name)));
-        Ok(paths.filter(|path| path.is_file()).collect())
+    }
+
+    /// The absolute paths that `git diff` lists with these arguments.
+    fn diff(&self, args: impl IntoIterator<Item = OsString>) -> Result<Vec<PathBuf>, GitError> {
+        let diff = [
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules",
+            "-z",
+        ]
+        .map(OsString::from);
+        let output = Git::in_folder(&self.0)
+            .output(diff.into_iter().chain(args).chain(["--".into()]), [])?;
+        let names = output.split_str("\0").filter(|name| !name.is_empty());
+        Ok(names
+            .map(|name| self.0.join(OsStr::from_bytes(name)))
+            .collect())
     }
 }

@@ -1,13 +1,15 @@
 //! Reads a list of tests, or the failures in a log.
 
 use std::ffi::OsStr;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck_base::pattern;
+use recheck_base::scan::Scan;
+use recheck_base::wording::number;
 use regex::bytes::{Captures, Regex};
 
 use super::name::TestName;
@@ -42,6 +44,21 @@ fn total() -> &'static Regex {
 fn other_sign_of_lit() -> &'static Regex {
     pattern!(r"-- Testing: \d|Testing Time: \d|Total Discovered Tests: \d")
 }
+
+/// A line such as `* 2 tests failed`, in the comment that LLVM's pre-merge checks leave on a pull request.
+fn comment_total() -> &'static Regex {
+    pattern!(r"^[*\s]*(\d+) tests? failed$")
+}
+
+/// A test in that comment, as Markdown or as copied from the page: `LLVM.CodeGen/X86/add.ll`.
+fn comment_entry() -> &'static Regex {
+    pattern!(
+        r"^(?:<details>)?(?:<summary>)?([\w -]+)\.([\w+-]+/[^\s<]+)(?: \(.*\))?(?:</summary>.*)?$"
+    )
+}
+
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_ENTRIES: usize = 1_000_000;
 
 const FAILING_RESULTS: [&[u8]; 4] = [b"FAIL", b"XPASS", b"UNRESOLVED", b"TIMEOUT"];
 
@@ -87,6 +104,8 @@ struct LogReader {
     announced: usize,
     /// The greatest number of failures in lit's totals.
     counted: usize,
+    /// Whether the text is a comment of the pre-merge checks, and has come to its list of failed tests.
+    is_in_comment: bool,
 }
 
 /// The count in a heading or a total, or 0 if its label does not stand for failures.
@@ -100,24 +119,33 @@ impl Listing {
     ///
     /// # Errors
     ///
-    /// Fails if `input` does, or if a log counts more failures than can be found in it.
+    /// Fails if `input` does, if it has more than 256 MiB or a list more than 1,000,000 lines, or if a log
+    /// counts more failures than can be found in it.
     pub fn read(input: impl BufRead) -> io::Result<Self> {
-        let mut reader = LogReader::default();
-        for line in input.split(b'\n') {
-            let line = line?;
-            // A progress bar ends its lines with CR, and `git diff -z` with NUL.
-            for part in invisible()
-                .replace_all(&line, &[])
-                .split(|byte| b"\r\0".contains(byte))
-            {
-                reader.take(part.trim_ascii_end());
+        let invalid = |message: String| Err(io::Error::new(io::ErrorKind::InvalidData, message));
+        let (mut reader, mut text) = (LogReader::default(), Vec::new());
+        if input.take(MAX_BYTES + 1).read_to_end(&mut text)? as u64 > MAX_BYTES {
+            return invalid(format!(
+                "it is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
+        }
+        // A progress bar ends its lines with CR, and `git diff -z` with NUL.
+        for line in text.split(|byte| b"\n\r\0".contains(byte)) {
+            reader.take(invisible().replace_all(line, &[]).trim_ascii_end());
+            if reader.entries.len() > MAX_ENTRIES {
+                return invalid(format!(
+                    "it is no log of lit, and has more than {} lines",
+                    number(MAX_ENTRIES)
+                ));
             }
         }
         let entries = reader.entries.into_iter().unique().collect_vec();
         if entries.len() < reader.counted {
             let (counted, named) = (reader.counted, entries.len());
-            let message = format!("the log counts {counted} failed tests, but names {named}");
-            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+            return invalid(format!(
+                "the log counts {counted} failed tests, but names {named}"
+            ));
         }
         Ok(Self {
             entries,
@@ -143,6 +171,22 @@ impl LogReader {
             && let Some(total) = total().captures(line)
         {
             self.counted = self.counted.max(failures_in(&total));
+        } else if let Some(total) = comment_total().captures(line) {
+            self.know_as_log();
+            self.counted = self.counted.max(total[1].leading_number().unwrap_or(0));
+        } else if line.trim_start_with(|char| char == '#' || char == ' ') == b"Failed Tests" {
+            self.know_as_log();
+            self.is_in_comment = true;
+        } else if self.is_in_comment
+            && let Some(test) = comment_entry().captures(line)
+        {
+            // A test at the top of its suite has the suite's name for a folder.
+            let path = test[2]
+                .after(&test[1])
+                .and_then(|rest| rest.after("/"))
+                .unwrap_or(&test[2]);
+            self.entries
+                .push(Entry::new(&[&test[1], path].join(&b" :: "[..])));
         } else if other_sign_of_lit().is_match(line) {
             self.know_as_log();
             self.announced = 0;

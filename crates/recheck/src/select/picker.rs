@@ -1,16 +1,16 @@
 //! Takes the generated tests among the files that lit or git lists, and says what it leaves.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use recheck_run::Suite;
 
-use super::selection::{
-    LeftOut, Notice, Origin, SelectError, Selected, SelectedTest, Selection, Source,
-};
+use super::selection::{LeftOut, Notice, SelectError, Selected, Selection, Source};
 use super::spelling::{self, relative};
 use super::{Changes, Entry, Listing, Record, TestName, WorkTree};
+use crate::conflict::Unmerged;
+use crate::selected_test::{Origin, SelectedTest};
 use crate::{Regenerator, select};
 
 impl Regenerator {
@@ -39,7 +39,7 @@ impl Regenerator {
         selection
             .changes
             .iter()
-            .try_for_each(|changes| picker.take_changes(changes))?;
+            .try_for_each(|changes| picker.take_changes(changes, selection.takes_staged_text))?;
         selection
             .listings
             .iter()
@@ -65,6 +65,8 @@ struct Picker<'a> {
     /// Loaded when first needed.
     suites: Option<Vec<Suite>>,
     skipped: HashSet<String>,
+    /// The staged texts that differ from their files.
+    staged: BTreeMap<PathBuf, Vec<u8>>,
     selected: Selected,
 }
 
@@ -94,6 +96,7 @@ impl<'a> Picker<'a> {
             folders,
             suites: None,
             skipped: HashSet::new(),
+            staged: BTreeMap::new(),
             selected: Selected::default(),
         })
     }
@@ -119,7 +122,11 @@ impl<'a> Picker<'a> {
         Ok(())
     }
 
-    fn take_changes(&mut self, changes: &Changes) -> Result<(), SelectError> {
+    fn take_changes(
+        &mut self,
+        changes: &Changes,
+        takes_staged_text: bool,
+    ) -> Result<(), SelectError> {
         let mut trees: Vec<WorkTree> = Vec::new();
         for folder in &self.folders {
             if !trees.iter().any(|tree| folder.starts_with(tree.root())) {
@@ -130,8 +137,28 @@ impl<'a> Picker<'a> {
             .iter()
             .map(|tree| tree.changed_files(changes))
             .flatten_ok();
-        self.take(files.try_collect()?, Source::Git(changes.clone()));
+        let mut files: Vec<PathBuf> = files.try_collect()?;
+        if *changes == Changes::Staged && takes_staged_text {
+            for tree in &trees {
+                self.staged.extend(tree.staged_texts()?);
+            }
+            files.extend(self.staged.keys().filter(|path| !path.exists()).cloned());
+        } else if *changes == Changes::Unmerged {
+            files.retain(|file| !self.is_in_scope(file) || self.has_both_sides(file));
+        }
+        self.take(files, Source::Git(changes.clone()));
         Ok(())
+    }
+
+    /// Whether the unmerged `file` holds what both sides made of it. If not, it is left out.
+    fn has_both_sides(&mut self, file: &Path) -> bool {
+        let reason = match Unmerged::find(file) {
+            None => LeftOut::DeletedByOneSide,
+            Some(unmerged) if unmerged.is_one_sided(file) => LeftOut::OneSided,
+            Some(_) => return true,
+        };
+        self.leave_out(relative(file, self.here).display().to_string(), reason);
+        false
     }
 
     fn take_listing(&mut self, listing: &Listing) -> Result<(), SelectError> {
@@ -177,7 +204,7 @@ impl<'a> Picker<'a> {
 
     fn take_path(&mut self, path: &Path) {
         let Selected { tests, notices } = &mut self.selected;
-        let test = |path: PathBuf, origin| SelectedTest { path, origin };
+        let test = SelectedTest::new;
         match path.is_dir().then(|| self.recheck.find_tests(path)) {
             None => tests.push(test(path.into(), Origin::Named)),
             Some(Ok(found)) if found.is_empty() => {
@@ -213,9 +240,18 @@ impl<'a> Picker<'a> {
         if !self.is_in_scope(file) {
             return false;
         }
-        let is_generated = select::is_generated(file);
+        let text = self.staged.remove(file);
+        let is_generated = text.as_ref().map_or_else(
+            || select::is_generated(file),
+            |text| recheck_checks::is_generated(text),
+        );
         if is_generated && !self.recheck.excludes(&path) {
-            self.selected.tests.push(SelectedTest { path, origin });
+            if text.is_some() {
+                self.selected.notices.push(Notice::Staged(path.clone()));
+            }
+            self.selected
+                .tests
+                .push(SelectedTest { path, origin, text });
             return true;
         }
         if let Some(reason) = if_hand_written {

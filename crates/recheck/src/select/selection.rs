@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::{Changes, Listing, TestName};
+use crate::selected_test::SelectedTest;
 use crate::{Error, GitError};
 
 /// The tests that a caller asks for.
@@ -20,6 +21,8 @@ pub struct Selection {
     pub failed: bool,
     /// The files that git lists.
     pub changes: Vec<Changes>,
+    /// Whether a test with staged changes is taken as it would be committed, and not as its file is.
+    pub takes_staged_text: bool,
     /// Whether a test in `paths` is left out if it would be when found in a folder.
     pub force_exclude: bool,
 }
@@ -41,34 +44,6 @@ pub struct Selected {
     pub notices: Vec<Notice>,
 }
 
-/// A test, and why it was chosen.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SelectedTest {
-    /// Its path.
-    pub path: PathBuf,
-    /// How it was asked for. If that was in several ways, this is the most specific.
-    pub origin: Origin,
-}
-
-impl AsRef<std::path::Path> for SelectedTest {
-    fn as_ref(&self) -> &std::path::Path {
-        &self.path
-    }
-}
-
-/// How a test was asked for, from the least specific way to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Origin {
-    /// It is in a folder or a list.
-    Found,
-    /// lit says that it failed.
-    Failed,
-    /// By its own path or name.
-    Named,
-}
-
 /// Something that the user should know of a choice of tests.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -77,6 +52,8 @@ pub enum Notice {
     LeftOut(String, LeftOut),
     /// This source gave no generated test, or none among the paths.
     Empty(Source),
+    /// The staged text of this test is taken, and its file holds another.
+    Staged(PathBuf),
     /// No suite has this test.
     UnknownName(TestName),
     /// A folder could not be read.
@@ -96,6 +73,12 @@ pub enum LeftOut {
     /// It has conflicts, and is hand-written.
     #[error("it has conflicts, but is not a generated test, so it needs a person")]
     UnmergedHandWritten,
+    /// One side of a merge deleted it.
+    #[error("one side of the merge deleted it, so it needs a person")]
+    DeletedByOneSide,
+    /// git did not merge its text, as for the attribute `-merge`.
+    #[error("git left only one side of it, without markers, so it needs a person")]
+    OneSided,
     /// It is in a list, and is hand-written.
     #[error("it is not a generated test; give its path to convert it")]
     HandWritten,

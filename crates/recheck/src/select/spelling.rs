@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::selection::SelectedTest;
+use crate::selected_test::SelectedTest;
 
 /// What two paths to the same test have in common.
 #[derive(PartialEq, Eq, Hash)]
@@ -29,11 +29,11 @@ impl Identity {
 pub(super) fn distinct(tests: Vec<SelectedTest>, here: &Path) -> Vec<SelectedTest> {
     let mut indices = HashMap::with_capacity(tests.len());
     let mut distinct: Vec<SelectedTest> = Vec::new();
-    for SelectedTest { path, origin } in tests {
+    for SelectedTest { path, origin, text } in tests {
         let path = without_dot(path);
         let index = *indices.entry(Identity::of(&path)).or_insert(distinct.len());
         let Some(known) = distinct.get_mut(index) else {
-            distinct.push(SelectedTest { path, origin });
+            distinct.push(SelectedTest { path, origin, text });
             continue;
         };
         known.origin = known.origin.max(origin);

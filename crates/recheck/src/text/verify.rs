@@ -62,6 +62,20 @@ impl TestText<'_> {
         Ok(None)
     }
 
+    /// Why lit fails this text although its checks are up to date, if it does.
+    pub(crate) fn why_lit_fails(&self) -> Result<Option<Warning>, Fault> {
+        Ok(match (self.first_failure()?, self.is_expected_to_fail()) {
+            (Some(Fault { line, kind }), false) => Some(Warning::NeedsPerson {
+                line: line.unwrap_or(1),
+                message: kind
+                    .failure()
+                    .map_or_default(|failure| failure.message.clone()),
+            }),
+            (None, true) => Some(Warning::NowPasses),
+            _ => None,
+        })
+    }
+
     /// The index of each RUN line that does not pass, with the reason.
     fn failures(&self) -> Vec<(usize, RunError)> {
         let lines = (0..self.own.script.lines.len()).into_par_iter();

@@ -366,14 +366,6 @@ pub(super) fn signed(value: i64) -> String {
     format!("{}{}", if value > 0 { "+" } else { "" }, number(value))
 }
 
-/// At most `width` characters of the text.
-pub(super) fn clip(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some(_) => text.chars().take(width - 1).chain(['…']).collect(),
-        None => text.into(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     #[test]

@@ -5,7 +5,7 @@
 mod data;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use recheck_base::wording::{number, printable};
+use recheck_base::wording::{clip, number, printable};
 
 use super::digest::{self, Digest, LostCoverage, Outlier, Section, signed};
 use super::excerpt::{self, DiffLine};
@@ -172,7 +172,7 @@ fn browser(digest: &Digest<'_>) -> Markup {
                     option value="" { "Every group" }
                     option value="0" { "In no group" }
                     @for group in &digest.report.groups {
-                        option value=(group.number) { (group.number) ". " (printable(&digest::clip(group.title, 60))) }
+                        option value=(group.number) { (group.number) ". " (printable(&clip(group.title, 60))) }
                     }
                 }
                 input name="path" type="search" placeholder="Path" aria-label="Path";

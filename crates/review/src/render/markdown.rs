@@ -1,9 +1,9 @@
 //! The report as a comment on a pull request.
 
 use itertools::Itertools;
-use recheck_base::wording::{count, number, printable};
+use recheck_base::wording::{clip, count, number, printable};
 
-use super::digest::{self, Digest, LostCoverage, Section, clip, signed};
+use super::digest::{self, Digest, LostCoverage, Section, signed};
 use super::excerpt;
 use crate::wording::Phrase;
 use crate::{Entry, Group};

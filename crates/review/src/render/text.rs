@@ -5,9 +5,9 @@ use std::fmt::Display;
 use anstream::adapter::strip_str;
 use anstyle::Style;
 use itertools::Itertools;
-use recheck_base::wording::{count, number, printable};
+use recheck_base::wording::{clip, count, number, printable};
 
-use super::digest::{self, Digest, LostCoverage, Outlier, Section, clip, signed};
+use super::digest::{self, Digest, LostCoverage, Outlier, Section, signed};
 use super::excerpt::{self, DiffLine};
 use super::style::{BOLD, CYAN, GREEN, RED, YELLOW};
 use crate::wording::Phrase;

@@ -14,7 +14,6 @@ pub(crate) enum Observation {
     Contents(PathBuf, Key),
     Stamp(PathBuf, Option<Stamp>),
     Exists(PathBuf, bool),
-    Variable(String, Key),
 }
 
 impl Observation {
@@ -31,10 +30,6 @@ impl Observation {
         Self::Exists(path, exists)
     }
 
-    pub(crate) fn variable(name: &str) -> Self {
-        Self::Variable(name.into(), Key::of(&std::env::var_os(name)))
-    }
-
     pub(crate) fn holds(&self) -> bool {
         match self {
             Self::Contents(path, key) => {
@@ -42,7 +37,6 @@ impl Observation {
             }
             Self::Stamp(path, stamp) => Stamp::of(path).ok() == *stamp,
             Self::Exists(path, exists) => path.exists() == *exists,
-            Self::Variable(name, _) => Self::variable(name) == *self,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The pattern of a substitution. A suite has about a hundred, and a command matches two or three.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use bstr::{BString, ByteSlice};
-use fancy_regex::Regex;
+use fancy_regex::{Expander, Regex};
 use recheck_base::python;
 
 use super::SyntaxError;
@@ -14,6 +15,26 @@ use super::SyntaxError;
 pub(super) enum Matcher {
     Text(BString),
     Regex(LazyRegex),
+}
+
+/// What a pattern is replaced by.
+#[derive(Debug, Hash)]
+pub(super) struct Value {
+    pub(super) text: BString,
+    /// Whether `\1` stands for a group of the pattern, as under lit's `SubstituteCaptures`.
+    pub(super) has_groups: bool,
+}
+
+/// Where a pattern matches, and what takes its place there.
+pub(super) type Use<'v> = (Range<usize>, Cow<'v, [u8]>);
+
+impl Value {
+    pub(super) fn plain(text: impl Into<BString>) -> Self {
+        Self {
+            text: text.into(),
+            has_groups: false,
+        }
+    }
 }
 
 /// A regular expression that is compiled only for a command that may match it.
@@ -47,14 +68,21 @@ impl Matcher {
         matches!(self, Self::Text(text) if text == name)
     }
 
-    pub(super) fn find_all(&self, command: &[u8]) -> Result<Vec<Range<usize>>, SyntaxError> {
+    /// Each match in `command`, with what takes its place.
+    pub(super) fn find_all<'v>(
+        &self,
+        command: &[u8],
+        value: &'v Value,
+    ) -> Result<Vec<Use<'v>>, SyntaxError> {
         match self {
-            Self::Text(text) => Ok(command
-                .find_iter(text)
-                .map(|start| start..start + text.len())
-                .collect()),
+            Self::Text(text) => {
+                let found = command.find_iter(text);
+                Ok(found
+                    .map(|start| (start..start + text.len(), value.text.as_bytes().into()))
+                    .collect())
+            }
             Self::Regex(regex) if command.contains_str(&regex.needle) => regex
-                .find_all(command)
+                .find_all(command, value)
                 .ok_or_else(|| SyntaxError::Pattern(regex.source.clone())),
             Self::Regex(_) => Ok(Vec::new()),
         }
@@ -62,16 +90,23 @@ impl Matcher {
 }
 
 impl LazyRegex {
-    fn find_all(&self, command: &[u8]) -> Option<Vec<Range<usize>>> {
-        let regex = self
-            .compiled
-            .get_or_init(|| Regex::new(&python::translate(&self.source)).ok())
-            .as_ref()?;
+    fn find_all<'v>(&self, command: &[u8], value: &'v Value) -> Option<Vec<Use<'v>>> {
+        let compile = || Regex::new(&python::translate(&self.source)).ok();
+        let regex = self.compiled.get_or_init(compile).as_ref()?;
         let (mut matches, mut offset) = (Vec::new(), 0);
         for chunk in <[u8]>::utf8_chunks(command) {
-            for found in regex.find_iter(chunk.valid()) {
-                let found = found.ok()?;
-                matches.push(offset + found.start()..offset + found.end());
+            for groups in regex.captures_iter(chunk.valid()) {
+                let groups = groups.ok()?;
+                let (found, text) = (groups.get(0)?, &value.text);
+                let text = if value.has_groups {
+                    Expander::python()
+                        .expansion(text.to_str().ok()?, &groups)
+                        .into_bytes()
+                        .into()
+                } else {
+                    text.as_bytes().into()
+                };
+                matches.push((offset + found.start()..offset + found.end(), text));
             }
             offset += chunk.valid().len() + chunk.invalid().len();
         }
@@ -81,11 +116,14 @@ impl LazyRegex {
 
 #[cfg(test)]
 mod tests {
-    use super::Matcher;
+    use super::{Matcher, Value};
 
     fn starts(pattern: &str, command: &[u8]) -> Vec<usize> {
-        let matches = Matcher::of_python(pattern).find_all(command).unwrap();
-        matches.into_iter().map(|found| found.start).collect()
+        let value = Value::plain("");
+        let matches = Matcher::of_python(pattern)
+            .find_all(command, &value)
+            .unwrap();
+        matches.into_iter().map(|(range, _)| range.start).collect()
     }
 
     #[test]

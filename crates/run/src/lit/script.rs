@@ -62,6 +62,17 @@ impl Script {
         script
     }
 
+    /// Lets only the last stage of a pipeline decide whether it fails, as `config.pipefail = False` does.
+    pub fn turn_off_pipefail(&mut self) {
+        for stage in self
+            .steps
+            .iter_mut()
+            .flat_map(|step| step.stages.iter_mut().rev().skip(1))
+        {
+            stage.may_fail = true;
+        }
+    }
+
     fn mark_shared_files(&mut self) {
         let mut affects_all = false;
         for line in self.steps.chunk_by_mut(|one, next| one.line == next.line) {
@@ -178,11 +189,13 @@ fn steps_of(
     }
     let has_branches = std::cell::Cell::new(false);
     let expand = |holds: Decide<'_>| shell::parse(&substitutions.apply(command, holds)?);
-    let step = |Pipeline { joint, stages }, dormant| Step {
+    let step = |pipeline: Pipeline, dormant| Step {
         line,
-        stages,
+        stages: pipeline.stages,
         dormant,
-        joint,
+        is_conditional: pipeline.is_conditional,
+        keywords: pipeline.keywords,
+        joint: pipeline.joint,
         shares_files: false,
         folder: Word::default(),
     };
@@ -216,7 +229,7 @@ fn steps_of(
 fn hides_checker(stages: &[Stage]) -> bool {
     let calls = |word: &Word| {
         word.segments().iter().any(
-            |segment| matches!(segment, Segment::Text(text) if text.contains_str("FileCheck ")),
+            |segment| matches!(segment, Segment::Text(text) if text.contains_str("FileCheck ") || text.contains_str("filecheck ")),
         )
     };
     stages.iter().rev().skip(1).any(Stage::is_checker)

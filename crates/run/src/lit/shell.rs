@@ -4,7 +4,9 @@ use bstr::ByteSlice;
 use recheck_base::shell;
 use recheck_base::tool::Trait;
 
-use super::{Expect, Joint, Restriction, Segment, Sink, Stage, SyntaxError, Word};
+use super::{
+    Branches, Expect, Joint, Restriction, Segment, ShellKeyword, Sink, Stage, SyntaxError, Word,
+};
 
 /// A token, with its quotes and paths read.
 enum Element {
@@ -14,6 +16,8 @@ enum Element {
 
 pub(super) struct Pipeline {
     pub(super) joint: Joint,
+    pub(super) keywords: Vec<ShellKeyword>,
+    pub(super) is_conditional: bool,
     pub(super) stages: Vec<Stage>,
 }
 
@@ -78,13 +82,34 @@ pub(super) fn parse(command: &[u8]) -> Result<Vec<Pipeline>, SyntaxError> {
     };
     let tokens = tokenize(command)?;
     let joints = std::iter::once(Joint::Always).chain(tokens.iter().filter_map(joint_of));
-    let mut pipelines = Vec::new();
-    for (joint, tokens) in joints.zip(tokens.split(|token| joint_of(token).is_some())) {
-        if !tokens.is_empty() {
-            let commands = tokens.split(|token| matches!(token, Element::Operator("|")));
-            let stages = commands.map(stage).collect::<Result<_, _>>()?;
-            pipelines.push(Pipeline { joint, stages });
+    let (mut pipelines, mut branches) = (Vec::new(), Branches::default());
+    for (joint, mut tokens) in joints.zip(tokens.split(|token| joint_of(token).is_some())) {
+        let mut keywords = Vec::new();
+        while let [Element::Word(word), rest @ ..] = tokens
+            && let Some(keyword) = ShellKeyword::of(word)?
+        {
+            branches.pass(keyword, true);
+            keywords.push(keyword);
+            tokens = rest;
         }
+        let commands = tokens.split(|token| matches!(token, Element::Operator("|")));
+        let stages = match (tokens, &keywords[..]) {
+            ([], []) => continue,
+            ([], _) => vec![Stage {
+                program: ":".into(),
+                ..Stage::default()
+            }],
+            _ => commands.map(stage).collect::<Result<_, _>>()?,
+        };
+        pipelines.push(Pipeline {
+            joint,
+            keywords,
+            is_conditional: branches.is_within_if(),
+            stages,
+        });
+    }
+    if branches.is_within_if() {
+        return Err(SyntaxError::Unclosed("an `if`"));
     }
     Ok(pipelines)
 }

@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 
 use recheck_base::tool::Trait;
 
-use super::{Segment, Word};
+use super::{Segment, ShellKeyword, Word};
 
 /// How a stage must end for its RUN line to go on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -104,6 +104,8 @@ pub struct Stage {
     pub stderr: Sink,
     /// How it must end.
     pub expect: Expect,
+    /// Whether its RUN line goes on however it ends, as without `pipefail`.
+    pub may_fail: bool,
 }
 
 impl Default for Stage {
@@ -119,6 +121,7 @@ impl Default for Stage {
             stdout: Sink::Pipe,
             stderr: Sink::Log,
             expect: Expect::Success,
+            may_fail: false,
         }
     }
 }
@@ -247,6 +250,10 @@ pub struct Step {
     pub stages: Vec<Stage>,
     /// Whether it stands in a `%if` whose condition does not hold here, so that lit would not run it.
     pub dormant: bool,
+    /// Whether it stands in a shell's `if`, so that only running its line tells whether it runs.
+    pub is_conditional: bool,
+    /// The words of a shell's `if` that stand before it.
+    pub(crate) keywords: Vec<ShellKeyword>,
     pub(crate) joint: Joint,
     /// Whether it may read what an earlier step wrote, or write what a later one reads.
     pub(crate) shares_files: bool,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use recheck_base::scan::splice;
 
-use super::pattern::Matcher;
+use super::pattern::{Matcher, Use, Value};
 use super::{MAX_COMMAND_BYTES, MAX_NESTING, SyntaxError};
 
 /// Tells whether the condition of a `%if` holds.
@@ -36,7 +36,7 @@ const BUILT_IN: &[(&str, &str)] = &[
 /// Patterns and their replacements, applied in order and ahead of the built-in ones.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Substitutions {
-    rules: Vec<Arc<(Matcher, BString)>>,
+    rules: Vec<Arc<(Matcher, Value)>>,
     /// How many more times they are applied to their own result.
     recursion_limit: Option<u32>,
 }
@@ -44,7 +44,8 @@ pub struct Substitutions {
 /// Collects plain names, with their values.
 impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        let rule = |(name, value): (N, V)| Arc::new((Matcher::Text(name.into()), value.into()));
+        let rule =
+            |(name, value): (N, V)| Arc::new((Matcher::Text(name.into()), Value::plain(value)));
         Self {
             rules: pairs.into_iter().map(rule).collect(),
             recursion_limit: None,
@@ -54,12 +55,13 @@ impl<N: Into<BString>, V: Into<BString>> FromIterator<(N, V)> for Substitutions 
 
 impl Substitutions {
     /// The substitutions of a lit configuration, whose patterns are Python's regular expressions.
-    pub(crate) fn of_lit(pairs: &[(String, String)], recursion_limit: Option<u32>) -> Self {
-        let rule = |(pattern, value): &(String, String)| {
-            Arc::new((Matcher::of_python(pattern), value.as_str().into()))
+    pub(crate) fn of_lit(rules: &[(String, String, bool)], recursion_limit: Option<u32>) -> Self {
+        let rule = |&(ref pattern, ref text, has_groups): &(String, String, bool)| {
+            let text = text.as_str().into();
+            Arc::new((Matcher::of_python(pattern), Value { text, has_groups }))
         };
         Self {
-            rules: pairs.iter().map(rule).collect(),
+            rules: rules.iter().map(rule).collect(),
             recursion_limit,
         }
     }
@@ -75,7 +77,7 @@ impl Substitutions {
 
     /// A new name goes first, so that its value may use earlier ones. A known name keeps its place.
     pub(super) fn define(&mut self, name: &[u8], value: &[u8]) {
-        let rule = Arc::new((Matcher::Text(name.into()), value.into()));
+        let rule = Arc::new((Matcher::Text(name.into()), Value::plain(value)));
         match self.rules.iter_mut().find(|known| known.0.is(name)) {
             Some(known) => *known = rule,
             None => self.rules.insert(0, rule),
@@ -102,11 +104,13 @@ impl Substitutions {
         choose_branches(&hide_percents(command), decide, 0, &mut text)?;
         for rule in &self.rules {
             let (pattern, value) = &**rule;
-            text = replace(&text, pattern.find_all(&text)?, value)?.unwrap_or(text);
+            text = replace(&text, pattern.find_all(&text, value)?)?.unwrap_or(text);
         }
         for (name, value) in BUILT_IN {
-            let uses = text.find_iter(name).map(|start| start..start + name.len());
-            text = replace(&text, uses.collect(), value.as_bytes())?.unwrap_or(text);
+            let uses = text
+                .find_iter(name)
+                .map(|start| (start..start + name.len(), value.as_bytes().into()));
+            text = replace(&text, uses.collect())?.unwrap_or(text);
         }
         if text.len() > MAX_COMMAND_BYTES {
             return Err(SyntaxError::TooLarge);
@@ -124,22 +128,16 @@ fn hide_percents(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// `text` with `value` in place of each of the `uses`, if there are any.
-fn replace(
-    text: &[u8],
-    uses: Vec<std::ops::Range<usize>>,
-    value: &[u8],
-) -> Result<Option<Vec<u8>>, SyntaxError> {
-    if uses.is_empty() {
-        return Ok(None);
-    } else if text.len() + uses.len() * value.len() > MAX_COMMAND_BYTES {
+/// `text` with each of the `uses` replaced, if there are any.
+fn replace(text: &[u8], uses: Vec<Use<'_>>) -> Result<Option<Vec<u8>>, SyntaxError> {
+    let added: usize = uses.iter().map(|(_, value)| value.len()).sum();
+    if text.len() + added > MAX_COMMAND_BYTES {
         return Err(SyntaxError::TooLarge);
     }
-    let value = hide_percents(value);
-    Ok(Some(splice(
-        text,
-        uses.into_iter().map(|range| (range, &value)),
-    )))
+    let edits = uses
+        .iter()
+        .map(|(range, value)| (range.clone(), hide_percents(value)));
+    Ok((!uses.is_empty()).then(|| splice(text, edits)))
 }
 
 /// Copies `text` to `out`, each `%if` replaced by its branch. Within a branch, stops after the closing `%}`.

@@ -110,6 +110,15 @@ impl<'a> Argument<'a> {
         Path::new(std::ffi::OsStr::from_bytes(self.value()))
     }
 
+    /// The path at its end, also in `--dump-section=.text=/path`.
+    pub(super) fn file(self) -> &'a Path {
+        let (value, slash) = (self.value(), self.value().find("=/"));
+        let start = slash
+            .filter(|&at| !value[..at].contains(&b'/'))
+            .map_or(0, |at| at + 1);
+        Path::new(std::ffi::OsStr::from_bytes(&value[start..]))
+    }
+
     /// Whether it is this path, byte for byte.
     pub(super) fn is_path(self, path: &Path) -> bool {
         self.value() == path.as_os_str().as_bytes()

@@ -108,6 +108,7 @@ impl Session<'_> {
                 status: exit.status,
                 stdout: call.test.with_real_path(stdout).into(),
                 stderr: call.test.with_real_path(exit.stderr).into(),
+                ignored: None,
             };
             if view.was_faithful(call, &output) {
                 let is_from_copy = matches!(view, View::Copy(_));

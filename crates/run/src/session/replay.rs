@@ -10,7 +10,7 @@ use super::shell::{Ending, Shell};
 use super::{Output, Session, TestFile};
 use crate::cache::Key;
 use crate::error::Error;
-use crate::lit::{Script, Step, Word};
+use crate::lit::{Branches, Script, ShellKeyword, Step, Word};
 
 /// How far a script has got in the private folder of one text.
 #[derive(Default)]
@@ -166,7 +166,7 @@ impl Player<'_> {
     }
 }
 
-/// Gives `run` the steps of a line that `&&` and `||` let through, and returns how the line ends.
+/// Gives `run` the steps of a line that `&&`, `||` and `if` let through, and returns how the line ends.
 pub(super) fn run_line(
     script: &Script,
     line: usize,
@@ -174,9 +174,18 @@ pub(super) fn run_line(
 ) -> Result<(), Error> {
     let first = script.steps.partition_point(|step| step.line < line);
     let steps = script.steps.iter().enumerate().skip(first);
-    let mut outcome = Ok(());
+    let (mut outcome, mut branches) = (Ok(()), Branches::default());
     for (index, step) in steps.take_while(|(_, step)| step.line == line) {
-        if !step.dormant && step.joint.admits(outcome.is_ok()) {
+        for &keyword in &step.keywords {
+            branches.pass(keyword, outcome.is_ok());
+            // A condition that does not hold is no failure.
+            if keyword == ShellKeyword::Then && branches.is_waiting() {
+                outcome = Ok(());
+            }
+        }
+        // `fi` has the status of the branch that ran.
+        let is_end = step.keywords.last() == Some(&ShellKeyword::Fi);
+        if !step.dormant && !is_end && branches.is_running() && step.joint.admits(outcome.is_ok()) {
             outcome = match run(index, step) {
                 outcome @ (Ok(()) | Err(Error::Failed(_))) => outcome,
                 Err(fatal) => return Err(fatal),

@@ -40,6 +40,7 @@ impl CachedResult {
             status,
             stdout,
             stderr,
+            ..
         } = run.output;
         let is_positional = cites_position(call, &stdout) || cites_position(call, &stderr);
         Self {
@@ -157,6 +158,7 @@ impl Session<'_> {
             status: ExitStatus::from_raw(entry.status),
             stdout: entry.stdout,
             stderr: entry.stderr,
+            ignored: None,
         })
     }
 

@@ -89,7 +89,12 @@ impl<'a> Shell<'a> {
                 };
                 let next = self.stage(stage, output.stdout, ending, &mut commands, execute)?;
                 let stderr = [&output.stderr[..], &next.stderr].concat().into();
-                output = Output { stderr, ..next };
+                let ignored = output.ignored.or(next.ignored);
+                output = Output {
+                    stderr,
+                    ignored,
+                    ..next
+                };
             }
             Ok(output)
         };
@@ -136,15 +141,21 @@ impl<'a> Shell<'a> {
         if let Some(back_end) = features::lacked_back_end(&tool.name, said) {
             let _ = self.session.missing_target.set(back_end);
         }
-        if !call.expect.allows(output.status) {
-            return Err(Error::Failed(Arc::new(Failure {
+        let failure = (!call.expect.allows(output.status)).then(|| {
+            Error::Failed(Arc::new(Failure {
                 program: tool.name.clone(),
                 command: commands.join(" | "),
                 status: output.status,
                 message: said.to_str_lossy().into(),
-            })));
+            }))
+        });
+        match failure {
+            Some(failure) if !stage.may_fail => Err(failure),
+            ignored => Ok(Output {
+                ignored,
+                ..self.route(stage, output)?
+            }),
         }
-        self.route(stage, output)
     }
 
     fn tool(self, stage: &Stage) -> Result<Arc<Tool>, Error> {

@@ -53,7 +53,12 @@ impl Session<'_> {
                 .get(index)
                 .unwrap_or_else(|| &by_command[&command(*index)])
         };
-        checks.iter().map(result).cloned().collect()
+        // What a failing tool printed is nothing to make checks from, even if lit lets it pass.
+        let whole = |output: Output| output.ignored.clone().map_or(Ok(output), Err);
+        checks
+            .iter()
+            .map(|index| result(index).clone().and_then(whole))
+            .collect()
     }
 
     /// Runs the RUN line with this index as lit would, FileCheck included.
@@ -185,6 +190,10 @@ impl Session<'_> {
         let Some(mut checker) = step.piped_checker() else {
             return Ok(Output::default());
         };
+        // The Python port does not say where checks match.
+        if checker.spelled_program().is("filecheck") && self.tool("FileCheck").is_ok() {
+            checker.spelling = None;
+        }
         checker.remove_option("implicit-check-not");
         checker
             .args

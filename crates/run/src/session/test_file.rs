@@ -123,14 +123,21 @@ impl TestFile {
         self.scratch.if_made().is_some_and(is_below)
     }
 
-    /// From now on a path in that folder stands for `path`, and for all below it.
+    /// From now on a private path stands for `path`, and for all below it. A file there is copied.
     pub(super) fn divert(&self, path: PathBuf) -> Result<(), Error> {
         let mut diversions = lock(&self.diversions);
+        if diversions.iter().any(|(real, _)| path.starts_with(real)) {
+            return Ok(());
+        }
         let folder = self
             .scratch()?
             .join(format!(".diverted-{}", diversions.len()));
         fs::create_dir_all(&folder).map_err(Error::io("create a temporary folder"))?;
         let private = folder.join(path.file_name().unwrap_or_default());
+        if path.is_file() {
+            fs::copy(&path, &private)
+                .map_err(Error::io(format_args!("copy {}", path.display())))?;
+        }
         diversions.push((path, private));
         Ok(())
     }

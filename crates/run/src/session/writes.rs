@@ -47,7 +47,7 @@ impl Call<'_> {
 
     /// Whether [`Self::outputs`] are all that it writes, so that it can be shown the user's files.
     pub(super) fn declares_outputs(&self) -> bool {
-        self.writes() != Writes::Unknown
+        !matches!(self.writes(), Writes::Unknown | Writes::AnyFile)
     }
 
     fn has_output_option(&self) -> bool {
@@ -63,7 +63,9 @@ impl Call<'_> {
         let is_in_place =
             |arg: Argument<'_>| arg.text.starts_with(b"-i") || arg.text.starts_with(b"--in-place");
         match self.writes() {
-            Writes::Options | Writes::Unknown => self.arguments().filter_map(output_of).collect(),
+            Writes::Options | Writes::Unknown | Writes::AnyFile => {
+                self.arguments().filter_map(output_of).collect()
+            }
             Writes::Operands => operands.collect(),
             Writes::LastOperand => operands.last().into_iter().collect(),
             Writes::InPlace if self.arguments().any(is_in_place) => {
@@ -90,6 +92,17 @@ impl Call<'_> {
         for output in self.outputs().into_iter().filter(|path| !is_device(path)) {
             claim(test, name, locate(absolute(output)?))?;
         }
+        if self.writes() == Writes::AnyFile {
+            for arg in self.arguments() {
+                let path = resolve(&absolute(arg.file())?);
+                let is_new = arg.file().is_absolute()
+                    && !path.exists()
+                    && path.parent().is_some_and(Path::is_dir);
+                if (path.is_file() || is_new) && path != test.path() && !test.is_in_scratch(&path) {
+                    test.divert(path)?;
+                }
+            }
+        }
         if !test.has_diversions() {
             return Ok(());
         }
@@ -98,8 +111,9 @@ impl Call<'_> {
                 previous: b"",
                 text: arg.as_bytes(),
             };
-            if let Some(private) = test.diverted(&locate(absolute(argument.path())?)) {
-                let option = &argument.text[..argument.text.len() - argument.value().len()];
+            if let Some(private) = test.diverted(&locate(absolute(argument.file())?)) {
+                let option =
+                    &argument.text[..argument.text.len() - argument.file().as_os_str().len()];
                 *arg = OsString::from_vec([option, private.as_os_str().as_bytes()].concat());
             }
         }

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::ConfigError;
-use crate::cache::{Key, Observation};
 use crate::lit::Substitutions;
-use crate::runner::{Environment, PER_TERMINAL};
+use crate::runner::Environment;
 
 /// A suite of lit tests.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +46,10 @@ pub struct FolderConfig {
     pub features: Vec<String>,
     /// If there are any, lit runs only the tests that require one of these.
     pub limit_to_features: Vec<String>,
+    /// Whether features may be missing, as a program that would tell them is not built.
+    pub lacks_features: bool,
+    /// Whether a pipeline fails if any stage does, and not only if the last one does.
+    pub pipefail: bool,
     /// The substitutions.
     pub substitutions: Substitutions,
     /// The variables that commands start with.
@@ -58,20 +60,23 @@ pub struct FolderConfig {
     pub suffixes: Vec<String>,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct RawConfig {
     suite: Option<Suite>,
     unsupported: bool,
     features: Vec<String>,
     limit_to_features: Vec<String>,
-    substitutions: Vec<(String, String)>,
+    /// Each pattern, its value, and whether that refers to the groups of the pattern.
+    substitutions: Vec<(String, String, bool)>,
+    pipefail: bool,
+    lacks_features: bool,
     recursion_limit: Option<u32>,
     environment: BTreeMap<String, String>,
     excludes: Vec<String>,
     suffixes: Vec<String>,
 }
 
-#[derive(Hash, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Loading {
     Loaded(Box<RawConfig>),
@@ -86,6 +91,8 @@ impl Loading {
             Self::Loaded(raw) => Ok(FolderConfig {
                 suite: raw.suite.clone(),
                 is_unsupported: raw.unsupported,
+                lacks_features: raw.lacks_features,
+                pipefail: raw.pipefail,
                 features: raw.features.clone(),
                 limit_to_features: raw.limit_to_features.clone(),
                 substitutions: Substitutions::of_lit(&raw.substitutions, raw.recursion_limit),
@@ -106,79 +113,7 @@ impl Loading {
 /// One line from Python.
 #[derive(Deserialize)]
 pub(super) struct Reply {
-    verdict: Loading,
-    mapped: Vec<PathBuf>,
-    /// The files that were read.
-    files: Vec<PathBuf>,
-    /// The programs that were run.
-    programs: Vec<PathBuf>,
-    /// The paths that were looked for.
-    probes: Vec<PathBuf>,
-    variables: Vec<String>,
-}
-
-/// A reply as it is remembered.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Answer {
-    pub(super) verdict: Loading,
+    pub(super) loading: Loading,
     /// The source configurations that the launcher maps.
     pub(super) mapped: Vec<PathBuf>,
-    observations: Vec<Observation>,
-    /// The stamps of the programs that were run, which every rebuild may change.
-    programs: Vec<Observation>,
-    /// Whether none of its files changed while Python ran.
-    pub(super) is_lasting: bool,
-    /// Covers all of the above.
-    pub(super) key: Key,
-}
-
-impl Answer {
-    /// `started` is from before Python read any of the files.
-    pub(super) fn new(reply: Reply, started: SystemTime) -> Self {
-        let count = reply.files.len() + reply.programs.len();
-        let [mut observations, programs] = [reply.files, reply.programs].map(|files| {
-            Vec::from_iter(
-                files
-                    .into_iter()
-                    .filter_map(|file| Observation::stamp(file, started)),
-            )
-        });
-        let is_lasting = observations.len() + programs.len() == count;
-        observations.extend(reply.probes.into_iter().map(Observation::existence));
-        // Python is never shown those of the terminal.
-        let variables = reply
-            .variables
-            .iter()
-            .filter(|name| !PER_TERMINAL.contains(&name.as_str()));
-        observations.extend(variables.map(|name| Observation::variable(name)));
-        let key = Key::of(&(&reply.verdict, &observations, &programs));
-        Self {
-            verdict: reply.verdict,
-            mapped: reply.mapped,
-            observations,
-            programs,
-            is_lasting,
-            key,
-        }
-    }
-
-    /// Stands for a reply that never came.
-    pub(super) fn none() -> Self {
-        Self {
-            verdict: Loading::LacksLit,
-            mapped: Vec::new(),
-            observations: Vec::new(),
-            programs: Vec::new(),
-            is_lasting: false,
-            key: Key::of(&()),
-        }
-    }
-
-    pub(super) fn holds(&self) -> bool {
-        self.holds_but_for_programs() && self.programs.iter().all(Observation::holds)
-    }
-
-    pub(super) fn holds_but_for_programs(&self) -> bool {
-        self.is_lasting && self.observations.iter().all(Observation::holds)
-    }
 }

@@ -1,11 +1,11 @@
 """Loads a lit configuration, and prints it as JSON for each chain of local ones on stdin.
 
-The argument is JSON too: lit's launcher, the folder of its package, and the root to start from.
-Each reply also names what was looked at on the way, so that it can be remembered.
+The argument is JSON too: where lit is, and the root to start from.
 """
 
 from __future__ import annotations
 
+import argparse
 import ast
 import contextlib
 import copy
@@ -15,66 +15,49 @@ import io
 import json
 import os
 import runpy
+import shlex
 import shutil
 import sys
 import traceback
-from collections.abc import Callable
 from typing import Any
 
-# Nothing below these changes what a configuration says. The last is this program's own folder.
-UNWATCHED = ("/dev/", "/proc/", "/sys/", os.path.dirname(os.__file__) + "/", os.getcwd())
-seen: dict[str, set[str]] = {kind: set() for kind in ("files", "programs", "probes", "variables")}
+# The programs that the configuration wanted to run, and that are not built.
+missing_programs: list[str] = []
 
 
-def note(kind: str, path: object) -> None:
-    if isinstance(path, (str, os.PathLike)):
-        name = os.fsdecode(path)
-        if os.path.isabs(name) and not name.startswith(UNWATCHED) and "__pycache__" not in name:
-            seen[kind].add(name)
+def tolerate_partial_build() -> None:
+    """LLVM's configuration stops without `count`, `not` or `llvm-config`, which most tests never call."""
+    tool = importlib.import_module("lit.llvm.subst").ToolSubst
+    llvm = importlib.import_module("lit.llvm.config").LLVMConfig
+    resolve, get_output = tool.resolve, llvm.get_process_output
+
+    def resolve_or_warn(self: Any, *args: Any) -> Any:
+        if self.unresolved == "fatal":
+            self.unresolved = "warn"
+        return resolve(self, *args)
+
+    def get_output_if_built(self: Any, command: list[str]) -> Any:
+        if shutil.which(command[0], path=self.config.environment.get("PATH")):
+            return get_output(self, command)
+        missing_programs.append(command[0])
+        return "", ""
+
+    tool.resolve, llvm.get_process_output = resolve_or_warn, get_output_if_built
 
 
-def audit(event: str, args: tuple[Any, ...]) -> None:
-    if event == "open" and args[2] & os.O_ACCMODE == os.O_RDONLY:
-        note("files", args[0])
-    elif event in ("os.listdir", "os.scandir") and args[0] not in sys.path:
-        # The import system lists every package, whose modules are noted one by one.
-        if "importlib" not in sys._getframe(1).f_code.co_filename:
-            note("files", args[0])
-    elif event == "subprocess.Popen":
-        note("programs", shutil.which(args[0]))
-        # A program may read the files that it is given.
-        for word in args[1][1:]:
-            if os.path.isfile(word):
-                note("programs", word)
-
-
-def probing(function: Callable[..., Any]) -> Callable[..., Any]:
-    def probe(path: object, *args: Any, **options: Any) -> Any:
-        note("probes", path)
-        return function(path, *args, **options)
-
-    return probe
-
-
-def start_watching() -> None:
-    environ: Any = type(os.environ)
-    get_variable = environ.__getitem__
-
-    def get_noted_variable(self: object, name: str) -> Any:
-        seen["variables"].add(os.fsdecode(name))
-        return get_variable(self, name)
-
-    environ.__getitem__ = get_noted_variable
-    seen["variables"].add("PYTHONPATH")
-    os.stat, os.access = probing(os.stat), probing(os.access)
-    sys.addaudithook(audit)
+def lit_options() -> argparse.Namespace:
+    """The options in LIT_OPTS that reach a configuration."""
+    parser = argparse.ArgumentParser("LIT_OPTS", add_help=False)
+    parser.add_argument("-D", "--param", action="append", default=[])
+    parser.add_argument("--path", action="append", default=[])
+    return parser.parse_known_args(shlex.split(os.environ.get("LIT_OPTS", "")))[0]
 
 
 class StandIn:
     """A configuration in which every setting that only CMake knows is empty."""
 
     def __init__(self, targets: list[str], triple: str | None, features: list[str]) -> None:
-        self.root = self
+        self.root, self.pipefail = self, True
         self.targets, self.targets_to_build = set(targets), " ".join(targets)
         self.target_triple = self.host_triple = triple or ""
         self.available_features = set(features)
@@ -108,8 +91,10 @@ class Unavailable(Exception):
 def new_lit_config(parameters: dict[str, Any]) -> Any:
     """The arguments differ between releases. Those that are not given here are off."""
     lit_config = importlib.import_module("lit.LitConfig").LitConfig
+    options = lit_options()
+    parameters.update(text.partition("=")[::2] for text in options.param)
     given: dict[str, object] = {"progname": "lit", "diagnostic_level": "note", "params": parameters}
-    given.update(path=[], valgrindArgs=[])
+    given.update(path=options.path, valgrindArgs=[])
     arguments = inspect.signature(lit_config).parameters.values()
     needed = [it.name for it in arguments if it.default is it.empty]
     return lit_config(**{name: given.get(name, False) for name in needed})
@@ -121,6 +106,8 @@ def load_suite(file: str, site: str | None, parameters: dict[str, Any]) -> tuple
         lit_config = new_lit_config(parameters)
     except ImportError:
         raise Unavailable("lacks_lit") from None
+    with contextlib.suppress(ImportError, AttributeError):
+        tolerate_partial_build()
     mapped = parameters.get("config_map", {}).items()
     site = next((to for source, to in mapped if os.path.realpath(source) == file), site)
     folder = os.path.dirname(file)
@@ -153,7 +140,12 @@ def describe(config: Any, suite: object) -> dict[str, object]:
         "unsupported": bool(config.unsupported),
         "features": sorted(map(str, config.available_features)),
         "limit_to_features": sorted(map(str, config.limit_to_features)),
-        "substitutions": [(str(a), str(b)) for a, b in [*extra, *config.substitutions]],
+        "substitutions": [
+            (str(pattern), str(value), type(value).__name__ == "SubstituteCaptures")
+            for pattern, value in [*extra, *config.substitutions]
+        ],
+        "pipefail": bool(config.pipefail),
+        "lacks_features": bool(missing_programs),
         "recursion_limit": getattr(config, "recursiveExpansionLimit", None) or None,
         "environment": {str(name): str(value) for name, value in config.environment.items()},
         "excludes": sorted(map(str, config.excludes)),
@@ -164,17 +156,19 @@ def describe(config: Any, suite: object) -> dict[str, object]:
 class Root:
     """The root configuration, which is loaded for the first request."""
 
-    def __init__(self, launcher: str | None, package: str | None, kind: dict[str, Any]) -> None:
-        self.launcher, self.package, self.kind = launcher, package, kind
-        self.parameters: dict[str, Any] = {}
+    def __init__(self, lit: dict[str, str | None], kind: dict[str, Any]) -> None:
+        self.launcher, self.package, self.kind = lit["launcher"], lit["package"], kind
+        self.parameters: dict[str, Any] = {"build_mode": lit["build_mode"]} if lit["build_mode"] else {}
         self.loaded: tuple[Any, Any, Any] | None = None
 
     def load(self) -> tuple[Any, Any, Any]:
         if self.package:
             sys.path.insert(0, self.package)
         if self.launcher:
+            # As when Python runs it, so that a link to `lit.py` finds the package beside that.
+            sys.path.insert(0, os.path.dirname(os.path.realpath(self.launcher)))
             with contextlib.suppress(ImportError):
-                self.parameters = runpy.run_path(self.launcher).get("builtin_parameters", {})
+                self.parameters.update(runpy.run_path(self.launcher).get("builtin_parameters", {}))
         if "suite" in self.kind:
             return load_suite(**self.kind["suite"], parameters=self.parameters)
         return StandIn(**self.kind["stand_in"]), None, None
@@ -207,17 +201,11 @@ def main() -> None:
     os.dup2(2, 1)
 
     root = Root(*json.loads(sys.argv.pop()))
-    start_watching()
     for request in requests:
         verdict = root.verdict(json.loads(request))
-        for module in list(sys.modules.values()):
-            note("files", getattr(module, "__file__", None))
-        reply = {kind: sorted(names) for kind, names in seen.items()}
         mapped = sorted(root.parameters.get("config_map", {}))
-        line = json.dumps({"verdict": verdict, "mapped": mapped, **reply}, ensure_ascii=False)
-        print(line, file=replies, flush=True)
-        for names in seen.values():
-            names.clear()
+        reply = {"loading": verdict, "mapped": mapped}
+        print(json.dumps(reply, ensure_ascii=False), file=replies, flush=True)
 
 
 main()

@@ -8,16 +8,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::answer::Answer;
+use super::answer::Reply;
 use super::{ConfigError, Lit, Root};
 use crate::runner::{Cancel, PER_TERMINAL, TICK};
 use crate::system;
 
-pub(super) const PROGRAM: &str = include_str!("ask.py");
+const PROGRAM: &str = include_str!("ask.py");
 
 /// The file in the server's folder that takes whatever else it prints.
 const LOG: &str = "log";
@@ -28,7 +28,6 @@ pub(super) struct Server {
     replies: Receiver<io::Result<String>>,
     /// Its working directory, as a configuration may write there.
     folder: TempDir,
-    started: SystemTime,
 }
 
 impl Server {
@@ -37,13 +36,19 @@ impl Server {
     }
 
     fn spawn(lit: &Lit, root: &Root) -> io::Result<Self> {
-        let (folder, started) = (system::temporary_folder()?, SystemTime::now());
+        let folder = system::temporary_folder()?;
         let script = lit
             .launcher
             .as_deref()
             .and_then(|launcher| Some((launcher, interpreter_of(launcher)?)));
-        let setup =
-            serde_json::to_string(&(script.as_ref().map(|(path, _)| path), &lit.package, root))?;
+        let launcher = script.as_ref().map(|(path, _)| path.into());
+        let setup = serde_json::to_string(&(
+            Lit {
+                launcher,
+                ..lit.clone()
+            },
+            root,
+        ))?;
         let interpreter = script.and_then(|(_, program)| which::which(program).ok());
 
         let mut command = Command::new(interpreter.unwrap_or_else(|| "python3".into()));
@@ -68,7 +73,6 @@ impl Server {
             process,
             replies,
             folder,
-            started,
         };
         let mut lines = stdout
             .into_iter()
@@ -83,15 +87,9 @@ impl Server {
         locals: &[PathBuf],
         limit: Duration,
         cancel: &Cancel,
-    ) -> Result<Answer, ConfigError> {
+    ) -> Result<Reply, ConfigError> {
         let failed = |error: io::Error| ConfigError::Python(Arc::new(error));
         let request = serde_json::to_string(locals).map_err(|error| failed(error.into()))?;
-        // The files of the root were read when the server started, and local ones are read now.
-        let since = if locals.is_empty() {
-            self.started
-        } else {
-            SystemTime::now()
-        };
         if let Some(requests) = &mut self.requests {
             // If it has died, its log says why.
             let _ = writeln!(requests, "{request}");
@@ -101,7 +99,7 @@ impl Server {
             return match self.replies.recv_timeout(TICK) {
                 Ok(line) => {
                     let reply = line.and_then(|line| Ok(serde_json::from_str(&line)?));
-                    Ok(Answer::new(reply.map_err(failed)?, since))
+                    reply.map_err(failed)
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     let log = fs::read(self.folder.path().join(LOG)).unwrap_or_default();

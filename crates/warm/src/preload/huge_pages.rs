@@ -8,7 +8,7 @@ use core::{ptr, slice};
 
 use super::sys::*;
 
-const HUGE: usize = 2 << 20;
+const HUGE_PAGE_SIZE: usize = 2 << 20;
 
 pub(super) fn remap_llvm() {
     // SAFETY: the loader passes `visit` a valid description of each object.
@@ -30,8 +30,8 @@ extern "C" fn visit(object: &Object, _: usize, _: usize) -> c_int {
     for segment in segments.iter().filter(is_constant).filter(|_| is_llvm) {
         let start = object.base + segment.address;
         let (start, end) = (
-            start.next_multiple_of(HUGE),
-            (start + segment.size) / HUGE * HUGE,
+            start.next_multiple_of(HUGE_PAGE_SIZE),
+            (start + segment.size) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
         );
         if start < end {
             remap(
@@ -55,13 +55,13 @@ fn remap(start: usize, len: usize, protection: c_int) {
     unsafe {
         let space = mmap(
             0,
-            len + HUGE,
+            len + HUGE_PAGE_SIZE,
             PROT_READ | PROT_WRITE,
             MAP_PRIVATE_ANONYMOUS,
             -1,
             0,
         );
-        let Some(copy) = space.checked_next_multiple_of(HUGE) else {
+        let Some(copy) = space.checked_next_multiple_of(HUGE_PAGE_SIZE) else {
             return;
         };
         if madvise(copy, len, MADV_HUGEPAGE) == 0 {

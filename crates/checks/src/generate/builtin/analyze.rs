@@ -35,7 +35,7 @@ impl Generate for Analyses {
             marker: ";",
             placement: Placement::InIrFunctions,
             merging: Merging::AsWritten,
-            properties: &[Property::HasGeneralReader],
+            properties: &[Property::ResolvesIfAndEscapesOutput],
         }
     }
 
@@ -205,8 +205,8 @@ fn body(job: &Job<'_>, chosen: &Chosen<'_>, patterns: &mut Patterns, mut block: 
         is_after_gap |= job.filters.leave_gaps();
         if line.trim_ascii().is_empty() {
             // To FileCheck, a line of blanks is not empty.
-            is_after_gap |= job.rules.mends_blank_lines && !line.is_empty();
-            if !(is_after_gap && job.rules.mends_blank_lines) {
+            is_after_gap |= job.rules.fixes_blank_lines && !line.is_empty();
+            if !(is_after_gap && job.rules.fixes_blank_lines) {
                 block.check(BlockWriter::EMPTY, b"");
             }
         } else {

@@ -27,7 +27,8 @@ use crate::{Error, Run, Target, ToolCall};
 use scanner::Located;
 use scrub::Scrubber;
 
-/// Values of `-march` that the script takes for a triple. It reads any other as x86.
+/// If a test names no triple, `update_llc_test_checks.py` infers one from a `-march` that starts with one of
+/// these. For any other `-march` it assumes x86.
 const ARCHITECTURES: &[&str] = &[
     "amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve",
 ];
@@ -55,9 +56,10 @@ impl Generate for Assembly {
             placement: Placement::InIrFunctions,
             merging: Merging::AsWritten,
             properties: &[
+                Property::DependsOnTriple,
                 Property::LabelsSymbols,
                 Property::IgnoresOldBlocks,
-                Property::HasGeneralReader,
+                Property::ResolvesIfAndEscapesOutput,
             ],
         }
     }
@@ -86,7 +88,7 @@ impl Generate for Assembly {
                 Target::for_triple(triple(reader, llc), &reader.task.targets, reader.release);
             let is_trusted = |target: &&Target| {
                 !(target.finds_one_function()
-                    && reader.rule(|rules| rules.distrusts_partial_scanners))
+                    && reader.rule(|rules| rules.skips_unreliable_scanners))
             };
             let located = target
                 .filter(is_trusted)
@@ -110,7 +112,11 @@ impl Generate for Assembly {
             Merged::new(job, Merging::FirstUsable, mir_runs),
             Merged::new(job, job.task.row.merging, asm_runs),
         );
-        let leader = if job.test.is_mir_file() { "  ;" } else { ";" };
+        let leader = if job.test.is_mir_file() {
+            "  ;"
+        } else {
+            job.task.leader(";")
+        };
         let has_numbers = readings
             .iter()
             .any(|reading| reading.output.contains_str("<MC"));
@@ -129,7 +135,7 @@ impl Generate for Assembly {
         };
 
         if job.options.has(Opt::IncludeGeneratedFuncs) {
-            let mut written = place::copy_without_checks(job, ";");
+            let mut written = place::copy_without_checks(job, job.task.leader(";"));
             place::append_all(&asm, leader, &mut written, write_block);
             return Ok(written);
         }
@@ -176,7 +182,7 @@ fn stops_early(llc: &ToolCall) -> bool {
 }
 
 fn is_mir_run(run: &Run) -> bool {
-    // An earlier llc may stop only to feed the last.
+    // Only the last llc counts: `llc -stop-after=P | llc -start-after=P` prints assembly.
     run.stage("llc")
         .map_or_else(|| run.stages.iter().any(stops_early), stops_early)
 }
@@ -206,10 +212,10 @@ fn function(
     let ends = at.body.first().zip(at.body.last());
     let body_range = ends.map_or_default(|(first, last)| extent(reader.output, first, last));
     let raw = reader.filters.apply(at.body)?;
-    let mends_blank_lines = || reader.rule(|rules| rules.mends_blank_lines);
+    let fixes_blank_lines = || reader.rule(|rules| rules.fixes_blank_lines);
     // An empty line cannot be checked first, or after a line that a filter took out.
     let is_uncheckable = |index, line: &[u8]| {
-        (index == 0 || reader.filters.leave_gaps()) && line.trim().is_empty() && mends_blank_lines()
+        (index == 0 || reader.filters.leave_gaps()) && line.trim().is_empty() && fixes_blank_lines()
     };
     for (index, line) in raw
         .iter()
@@ -218,8 +224,8 @@ fn function(
     {
         let is_dropped = index == 0 && raw.len() > 1 && scrubber.drops_first_line(line);
         if !is_dropped {
-            // A line of blanks is scrubbed to nothing, but is not empty to FileCheck.
-            let is_blank = line.is_all(is_blank) && mends_blank_lines();
+            // Scrubbing would empty a whitespace-only line, and `CHECK-EMPTY` would then fail to match it.
+            let is_blank = line.is_all(is_blank) && fixes_blank_lines();
             scrubber.push(
                 &if is_blank {
                     b"\t{{ $}}".into()
@@ -255,7 +261,7 @@ fn block(
         variables.forget_definitions();
     }
     if let Heading::Label { text: label, .. } = &chosen.unit.heading {
-        // A plain label also matches any earlier line that ends in it.
+        // FileCheck matches substrings, so `CHECK-LABEL: foo:` would match an earlier `my_foo:`.
         let anchor = if job.rules.anchors_labels && is_ambiguous(chosen, label) {
             &b"{{^[_.]?}}"[..]
         } else {

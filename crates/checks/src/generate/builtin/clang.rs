@@ -46,7 +46,7 @@ impl Generate for Clang {
             properties: &[
                 Property::ChecksIr,
                 Property::FixedMarker,
-                Property::HasGeneralReader,
+                Property::ResolvesIfAndEscapesOutput,
             ],
         }
     }

@@ -53,7 +53,7 @@ impl Generate for Ir {
                 Property::ChecksIr,
                 Property::KnownByOptions(&["S"]),
                 Property::ToolOptionReplaces,
-                Property::HasGeneralReader,
+                Property::ResolvesIfAndEscapesOutput,
             ],
         }
     }

@@ -37,6 +37,7 @@ impl Generate for Mir {
             placement: Placement::InMachineFunctions,
             merging: Merging::WidestFirst,
             properties: &[
+                Property::DependsOnTriple,
                 Property::KeepsFirstLine,
                 Property::IgnoresOldBlocks,
                 Property::MaySuitAnyTarget,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Task;
@@ -9,7 +10,7 @@ use crate::settings::filter::Filters;
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
 use crate::syntax::check_line::Prefixes;
-use crate::syntax::source::Line;
+use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 use crate::syntax::text::{Text, escape};
 use crate::{Options, Outputs};
@@ -92,6 +93,17 @@ impl<'a> Job<'a> {
     /// Whether a function's checks may use the variables that those above them define.
     pub(crate) fn shares_variables(&self) -> bool {
         self.task.functions.is_empty() || !self.rules.isolates_named_functions
+    }
+
+    /// Its lines, each with its text as the user wrote it. LLVM's scripts trim lines, and a project's need not.
+    pub(crate) fn verbatim_lines(&self) -> impl Iterator<Item = (&Line<'a>, &'a [u8])> {
+        let untrimmed = Vec::from_iter(source::untrimmed(self.text));
+        self.lines.iter().map(move |line| {
+            let whole = untrimmed
+                .get(line.number - 1)
+                .filter(|whole| whole.trim_end() == line.text);
+            (line, whole.copied().unwrap_or(line.text))
+        })
     }
 
     pub(crate) fn is_frozen(&self, line: &Line<'_>) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Generate, Property, Row};
+use super::{Generate, Property, Row, Shape};
 use crate::settings::options::Opt;
 use crate::settings::rules::{Adoption, Rules};
 use crate::syntax::check_line::Prefixes;
@@ -30,6 +30,10 @@ pub(crate) struct Task {
     pub(crate) row: &'static Row,
     /// Whether the project declares the generator, so that what its script does is not known.
     pub(crate) is_declared: bool,
+    /// Whether its tool is the project's own, and any call of it prints what the generator checks.
+    pub(crate) takes_any_call: bool,
+    /// Whether the test is in a language other than IR, although the generator expects IR.
+    pub(crate) has_other_language: bool,
     /// Options that a header may hold, and that have no effect.
     pub(crate) ignored_options: Vec<String>,
     pub(crate) release: Release,
@@ -68,6 +72,25 @@ impl Task {
         self.stage_in(run).map(|stage| &run.stages[stage])
     }
 
+    /// Whether this call of its tool prints what it checks.
+    pub(crate) fn suits(&self, call: &ToolCall) -> bool {
+        self.generator.suits(call) || self.takes_any_call && call.is(self.tool()) && !call.must_fail
+    }
+
+    /// Whether its generator is made from the patterns of a declaration.
+    pub(crate) fn is_from_patterns(&self) -> bool {
+        self.generator.shape(self.release.conventions()) == Shape::Any
+    }
+
+    /// How its check lines start, where that is `usual` in a test written in IR.
+    pub(crate) fn leader<'t>(&'t self, usual: &'t str) -> &'t str {
+        if self.has_other_language {
+            &self.marker
+        } else {
+            usual
+        }
+    }
+
     /// The options that a `UTC_ARGS` below the header gives.
     pub(crate) fn options_in(&self, line: Line<'_>) -> Result<Options, Error> {
         let (options, _) = Options::in_line(&self.row.accepted(), &self.ignored_options, line)?;
@@ -77,7 +100,8 @@ impl Task {
 
     /// Whether its script escapes the whole output before it reads any.
     pub(crate) fn escapes_output(&self) -> bool {
-        self.row.has(Property::HasGeneralReader) && self.release.conventions().escapes_output
+        self.row.has(Property::ResolvesIfAndEscapesOutput)
+            && self.release.conventions().escapes_output
     }
 
     /// A strategy's rules, in this task's release.

@@ -9,7 +9,7 @@ use recheck_base::Bytes;
 use crate::Run;
 use crate::syntax::label::Names;
 
-/// Whether LLVM's scripts would find a function.
+/// Whether LLVM's update scripts would find a function too. They miss `define void @"a b"()`, for example.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Found {
     #[default]
@@ -43,7 +43,7 @@ pub(crate) enum Heading {
     Mir {
         label: Vec<u8>,
         fixed_stack: Option<Vec<u8>>,
-        /// The indices of the lines of the body before which a filter took some out.
+        /// The indices of the body lines that follow a filtered-out line, and so cannot use `-NEXT`.
         gaps: Vec<usize>,
     },
     Ir(IrHeading),
@@ -67,7 +67,8 @@ pub(crate) struct Unit {
     pub(crate) heading: Heading,
     /// The filtered and scrubbed lines, each ended by LF.
     pub(crate) body: Vec<u8>,
-    /// The body to check when runs only nearly agree, if that is another.
+    /// The body to check instead when RUN lines share a prefix despite a small difference, if there is one.
+    /// On x86 it has `ret{{[l|q]}}`, which matches both `retl` and `retq`.
     pub(crate) loose_body: Option<Vec<u8>>,
     /// The offset in the output at which a function in assembly starts.
     pub(crate) start: usize,
@@ -102,7 +103,7 @@ impl Unit {
     }
 }
 
-/// One run, and the units in its output.
+/// The parsed output of one RUN line: its text, and the [`Unit`]s (usually functions) found in it.
 #[derive(Clone)]
 pub(crate) struct Reading<'a> {
     /// Its index among all the runs of the test.

@@ -13,12 +13,15 @@ use crate::syntax::text::Text;
 
 /// For `--include-generated-funcs`: copies the test without its checks, which all go at the end.
 pub(crate) fn copy_without_checks(job: &Job<'_>, marker: &str) -> Written {
-    let mut written = Written::default();
-    for line in &job.lines {
-        let is_ours =
-            || line.text.trim_ascii_start().after(marker).is_some() && job.managed.owns(line.text);
-        if job.is_frozen(line) || !(is_separator(line.text, marker) || is_ours()) {
-            written.text.line(line.text);
+    let (mut written, mut was_dropped) = (Written::default(), false);
+    let is_ir = !job.task.has_other_language;
+    for (line, verbatim) in job.verbatim_lines() {
+        let is_check =
+            line.text.trim_ascii_start().after(marker).is_some() && job.managed.owns(line.text);
+        let is_ours = is_check || is_separator(line.text, marker) && (is_ir || was_dropped);
+        was_dropped = is_ours && !job.is_frozen(line);
+        if !was_dropped {
+            written.text.line(if is_ir { line.text } else { verbatim });
         }
     }
     written

@@ -83,12 +83,16 @@ pub(crate) fn is_old_check(job: &Job<'_>, line: &[u8]) -> bool {
 /// Writes the test, and after it the checks on each whole output.
 pub(crate) fn write<'a>(job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
     let (mut written, marker) = (Written::default(), &*job.task.marker);
-    for line in &job.lines {
+    for (line, verbatim) in job.verbatim_lines() {
         let is_kept = job.is_frozen(line) || job.options_at(line).has(Opt::Disable);
         // Parity: llubi's script also drops each bare `;`.
         let is_bare = !job.task.is_declared && is_separator(line.text, marker);
         if is_kept || !(is_bare || is_old_check(job, line.text)) {
-            written.text.line(line.text);
+            written.text.line(if job.task.is_declared {
+                verbatim
+            } else {
+                line.text
+            });
         }
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Past {
     pub(in crate::prefixes) unwritten: Runs,
     /// For a prefix, the runs that its name is false of.
     pub(in crate::prefixes) misnamed: FxHashMap<usize, Runs>,
+    /// The sets of runs for which there is no good name.
+    pub(in crate::prefixes) nameless: Vec<Runs>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,7 +79,7 @@ pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Pas
     }
 
     let finish = |lists: &Lists| {
-        let (mut lists, tiling) = fill_gaps(classes, lists);
+        let (mut lists, tiling) = fill_holes(classes, lists);
         lists.retain(|prefix| prefix < given.next_number() || tiling.uses(prefix));
         (score(&lists, &tiling, given, past), lists)
     };
@@ -127,7 +129,7 @@ fn score(lists: &Lists, tiling: &Tiling, given: &Lists, past: &Past) -> Score {
 }
 
 /// Appends as few prefixes as it can find that leave no hole.
-fn fill_gaps(classes: &Classes, lists: &Lists) -> (Lists, Tiling) {
+fn fill_holes(classes: &Classes, lists: &Lists) -> (Lists, Tiling) {
     let tiling = classes.tile(lists);
     if tiling.holes.is_empty() {
         return (lists.clone(), tiling);

@@ -20,11 +20,16 @@ const CANDIDATES: usize = 128;
 /// same result.
 const BUDGET: usize = 200_000_000;
 
-pub(super) fn optimize(classes: &Classes, mut lists: Lists, pinned: &[usize]) -> Lists {
+pub(super) fn optimize(
+    classes: &Classes,
+    mut lists: Lists,
+    pinned: &[usize],
+    nameless: &[Runs],
+) -> Lists {
     let mut budget = BUDGET;
     // Each round saves lines or prefixes. Going on to the end makes a second call change nothing.
     while budget > 0 {
-        let better = improve(classes, &lists, pinned, &mut budget);
+        let better = improve(classes, &lists, pinned, nameless, &mut budget);
         if better.by_run() == lists.by_run() {
             break;
         }
@@ -33,9 +38,15 @@ pub(super) fn optimize(classes: &Classes, mut lists: Lists, pinned: &[usize]) ->
     lists
 }
 
-fn improve(classes: &Classes, lists: &Lists, pinned: &[usize], budget: &mut usize) -> Lists {
+fn improve(
+    classes: &Classes,
+    lists: &Lists,
+    pinned: &[usize],
+    nameless: &[Runs],
+    budget: &mut usize,
+) -> Lists {
     let mut search = Optimizer::new(&classes.lines, lists, pinned, *budget);
-    search.run();
+    search.run(nameless);
     *budget = search.budget.saturating_sub(2 * classes.effort(lists));
 
     let mut found = lists.clone();
@@ -109,7 +120,8 @@ impl<'a> Optimizer<'a> {
         search
     }
 
-    fn run(&mut self) {
+    /// No prefix is added for the `nameless` sets.
+    fn run(&mut self, nameless: &[Runs]) {
         let possible_saving = |(class, lines): (&Runs, &usize)| lines * (class.len() - 1);
         let candidates = (self.classes.iter().enumerate())
             .sorted_by_key(|&(_, class)| Reverse(possible_saving(class)))
@@ -122,7 +134,7 @@ impl<'a> Optimizer<'a> {
             is_improving = false;
             candidates.sort_by_key(|&(index, _, lines)| Reverse(lines * (self.blocks[index] - 1)));
             for &(index, class, _) in &candidates {
-                if self.blocks[index] > 1 {
+                if self.blocks[index] > 1 && !nameless.contains(&class) {
                     is_improving |= self.try_adding(class);
                 }
             }
@@ -231,12 +243,12 @@ mod tests {
     #[test]
     fn a_tangle_settles_within_the_budget() {
         let (classes, lists) = tangle();
-        let better = optimize(&classes, lists.clone(), &[]);
+        let better = optimize(&classes, lists.clone(), &[], &[]);
         let tiling = classes.tile(&better);
         assert!(tiling.is_sound() && tiling.lines < classes.tile(&lists).lines);
         assert!(better.prefixes().count() <= 32 + CANDIDATES);
         assert_eq!(
-            optimize(&classes, better.clone(), &[]).by_run(),
+            optimize(&classes, better.clone(), &[], &[]).by_run(),
             better.by_run()
         );
     }
@@ -245,7 +257,7 @@ mod tests {
     fn a_search_that_runs_out_of_steps_keeps_what_it_has() {
         let (classes, lists) = tangle();
         let lines_after = |mut budget| {
-            let tiling = classes.tile(&improve(&classes, &lists, &[], &mut budget));
+            let tiling = classes.tile(&improve(&classes, &lists, &[], &[], &mut budget));
             assert!(tiling.is_sound());
             tiling.lines
         };

@@ -1,4 +1,4 @@
-//! Finds the functions in assembly that a target's row misses or cuts short, on any target.
+//! Finds the functions in assembly that the per-target scanner misses or cuts short. It works on any target.
 //!
 //! A function starts at a label that stands for a function of the test, or for one that a
 //! `-- Begin function` comment announces. It never runs into the next.

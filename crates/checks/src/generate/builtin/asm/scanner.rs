@@ -1,4 +1,4 @@
-//! Finds the functions in assembly that LLVM's scripts find, by a target's row.
+//! Finds the functions in assembly that LLVM's scripts find, using the patterns of the back end's `Target`.
 
 use std::ops::Range;
 

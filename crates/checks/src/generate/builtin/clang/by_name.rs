@@ -1,7 +1,7 @@
-//! Finds the functions of a plain test by their names, which saves running Clang for its syntax tree.
+//! A fast path that finds function definitions by scanning the C or C++ source, to avoid an AST dump.
 //!
-//! It answers only where the tree would give the same file: each emitted function is defined once, at
-//! the top level, and nothing depends on functions that are not emitted.
+//! It returns `None`, and the caller dumps the AST, unless both would put the checks in the same places:
+//! each emitted function is defined once, at file scope, and no function that is not emitted matters.
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -14,7 +14,8 @@ use crate::syntax::layout::Globals;
 use crate::syntax::source::Line;
 
 pub(super) fn definitions(job: &Job<'_>, readings: &[Reading<'_>]) -> Option<Vec<Definition>> {
-    // Leading globals go above the first function in the tree, emitted or not.
+    // Checks of global variables go above the first function in the AST, which may not be emitted.
+    // A later `UTC_ARGS` line may turn those checks on.
     if job.options.globals() == Globals::All || !job.regions.is_empty() {
         return None;
     }
@@ -23,10 +24,10 @@ pub(super) fn definitions(job: &Job<'_>, readings: &[Reading<'_>]) -> Option<Vec
         .iter()
         .filter(|line| !job.managed.owns(line.text))
         .collect();
-    let heads = heads(&lines)?;
+    let definition_lines = definition_lines(&lines)?;
     let locate = |symbol: &Vec<u8>| {
         let name = source_name(symbol)?;
-        let line = (*heads.get(name)?)?;
+        let line = (*definition_lines.get(name)?)?;
         Some(Definition {
             line,
             name: name.into(),
@@ -40,7 +41,8 @@ pub(super) fn definitions(job: &Job<'_>, readings: &[Reading<'_>]) -> Option<Vec
         .map(|function| locate(&function.name))
         .collect::<Option<_>>()?;
 
-    // A bare `//` is removed above any function in the tree.
+    // The script removes an empty `//` line above every function in the AST, emitted or not. So give up if
+    // there is one above code that was not located, which could be such a function.
     let located: FxHashSet<usize> = definitions
         .iter()
         .map(|definition| definition.line)
@@ -57,7 +59,7 @@ pub(super) fn definitions(job: &Job<'_>, readings: &[Reading<'_>]) -> Option<Vec
         .then_some(definitions)
 }
 
-/// The identifier in a C symbol, or in the C++ symbol of a global function that is no template.
+/// The source name of a symbol: `foo` for both `foo` and `_Z3fooi`. `None` for templates and nested names.
 fn source_name(symbol: &[u8]) -> Option<&[u8]> {
     let Some(mangled) = symbol.after("_Z") else {
         return Some(symbol);
@@ -67,10 +69,10 @@ fn source_name(symbol: &[u8]) -> Option<&[u8]> {
     (!parameters.starts_with(b"I")).then_some(name)
 }
 
-/// For each identifier that is called or declared at the top level: its line, if that is the only such
-/// place, and is plainly a definition.
-fn heads<'a>(lines: &[&Line<'a>]) -> Option<FxHashMap<&'a [u8], Option<usize>>> {
-    let mut heads = FxHashMap::default();
+/// Maps each `name(` at file scope to its line number, or to `None` unless it occurs once, in a definition.
+/// Returns `None` for source that this scan cannot follow, such as `#line` or a multi-line `/* */` comment.
+fn definition_lines<'a>(lines: &[&Line<'a>]) -> Option<FxHashMap<&'a [u8], Option<usize>>> {
+    let mut definition_lines = FxHashMap::default();
     // The identifiers of the declaration being read.
     let mut pending: Vec<(&[u8], Option<usize>)> = Vec::new();
     let (mut depth, mut is_in_directive) = (0_usize, false);
@@ -100,7 +102,7 @@ fn heads<'a>(lines: &[&Line<'a>]) -> Option<FxHashMap<&'a [u8], Option<usize>>> 
                 }
                 b"{" | b";" | b"=" if depth == 0 => {
                     for (name, line) in pending.drain(..) {
-                        heads
+                        definition_lines
                             .entry(name)
                             .and_modify(|line| *line = None)
                             .or_insert(line.filter(|_| token == b"{"));
@@ -123,5 +125,5 @@ fn heads<'a>(lines: &[&Line<'a>]) -> Option<FxHashMap<&'a [u8], Option<usize>>> 
             }
         }
     }
-    (depth == 0).then_some(heads)
+    (depth == 0).then_some(definition_lines)
 }

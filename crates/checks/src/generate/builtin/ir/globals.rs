@@ -13,7 +13,7 @@ use crate::generate::generator::{Job, Reading};
 use crate::settings::filter::UserPattern;
 use crate::settings::options::Opt;
 
-/// Where in the test global checks go.
+/// Where checks of globals go: variables before the functions, attributes and metadata after them.
 #[derive(Clone, Copy)]
 pub(crate) enum Phase {
     Leading,
@@ -29,7 +29,7 @@ pub(super) enum GlobalKind {
 }
 
 impl Phase {
-    pub(super) fn classes(self) -> [GlobalKind; 2] {
+    pub(super) fn kinds(self) -> [GlobalKind; 2] {
         match self {
             Self::Leading => [GlobalKind::Numbered, GlobalKind::Named],
             Self::Trailing => [GlobalKind::Attributes, GlobalKind::Metadata],
@@ -39,12 +39,12 @@ impl Phase {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct GlobalLine<'a> {
-    /// From the end of the lines that name the input.
+    /// The line's byte offset in the output, not counting the `; ModuleID` and `source_filename` lines.
     pub(super) offset: usize,
     pub(super) text: &'a [u8],
 }
 
-/// For each prefix and class, the lines on which its runs agree.
+/// For each prefix and [`GlobalKind`], the lines to check, or `None` if its RUN lines print different ones.
 pub(super) struct GlobalLines<'a> {
     lists: FxHashMap<(&'a str, GlobalKind), Option<Vec<GlobalLine<'a>>>>,
     /// Lines that `--global-value-regex` leaves out.
@@ -79,25 +79,25 @@ impl<'a> GlobalLines<'a> {
                     .in_hex
                     .extend(UserPattern::any_matches(&in_hex, line.text)?.then_some(line.text));
             }
-            for class in [Phase::Leading, Phase::Trailing]
+            for kind in [Phase::Leading, Phase::Trailing]
                 .into_iter()
-                .flat_map(Phase::classes)
+                .flat_map(Phase::kinds)
             {
                 let ours: Vec<_> = lines
                     .iter()
-                    .filter(|(of, _)| *of == class)
+                    .filter(|(of, _)| *of == kind)
                     .map(|&(_, line)| line)
                     .collect();
                 for prefix in reading.prefixes {
                     let held = globals
                         .lists
-                        .entry((prefix, class))
+                        .entry((prefix, kind))
                         .or_insert_with(|| Some(ours.clone()));
                     if held.as_ref() != Some(&ours) {
                         // Parity: if runs disagree on globals under the prefix that a run lists last,
                         // that run's lines are written, though they fail for the others.
                         *held = (reading.prefixes.last() == Some(prefix)
-                            && !job.rules.mends_globals)
+                            && !job.rules.fixes_global_checks)
                             .then(|| ours.clone());
                     }
                 }
@@ -110,12 +110,12 @@ impl<'a> GlobalLines<'a> {
     pub(super) fn select(
         &self,
         prefix: &'a str,
-        class: GlobalKind,
+        kind: GlobalKind,
         roots: Option<Vec<&[u8]>>,
     ) -> Vec<GlobalLine<'a>> {
         let mut lines = self
             .lists
-            .get(&(prefix, class))
+            .get(&(prefix, kind))
             .cloned()
             .flatten()
             .unwrap_or_default();
@@ -128,7 +128,7 @@ impl<'a> GlobalLines<'a> {
             while let Some(node) = pending.pop() {
                 if let Some(operands) = nodes
                     .get(node)
-                    .filter(|_| class == GlobalKind::Metadata && reached.insert(node))
+                    .filter(|_| kind == GlobalKind::Metadata && reached.insert(node))
                 {
                     pending.extend(
                         pattern!(r"!\d+")
@@ -148,7 +148,8 @@ impl<'a> GlobalLines<'a> {
         lines
     }
 
-    /// `line`, which was `printed` before escapes, with its integers in hex if that was asked for.
+    /// Rewrites `i32 255` in `line` as `i32 [[#0xff]]`, if `--global-hex-value-regex` matches the global.
+    /// `printed` is the same line as the tool printed it, before escaping for FileCheck.
     pub(super) fn with_hex<'l>(&self, printed: &[u8], line: &'l [u8]) -> Cow<'l, [u8]> {
         if !self.in_hex.contains(printed) {
             return line.into();
@@ -177,8 +178,9 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(GlobalKind, GlobalLine<'
             let (id, _) = rest
                 .some_of(|byte| is_name(byte) || b"\"\\".contains(&byte))
                 .filter(|(_, rest)| rest.starts_with(b" = "))?;
-            // As a class of their own, numbered variables can be used above their definitions.
-            Some(if id.is_all(is_digit) && !job.rules.mends_globals {
+            // Parity: numbered globals get their FileCheck variables first, but checks keep the output's
+            // order. So `@p = global ptr @0` above `@0` uses a variable that is not yet defined.
+            Some(if id.is_all(is_digit) && !job.rules.fixes_global_checks {
                 GlobalKind::Numbered
             } else {
                 GlobalKind::Named
@@ -210,16 +212,18 @@ fn collect<'a>(job: &Job<'_>, output: &'a [u8]) -> Vec<(GlobalKind, GlobalLine<'
     embedded::lines(output).filter_map(line).collect()
 }
 
-/// Parity: a file whose directory is empty stays hidden if `test` has it so. The scripts hide it only when they
-/// are given the test by a relative path, as Clang then prints a directory.
-pub(super) fn as_hidden_before(line: &[u8], test: &[u8]) -> Option<Vec<u8>> {
+/// For a `!DIFile` with `directory: ""`, returns the form with `directory: {{.*}}` if `test` already has it.
+///
+/// Parity: the scripts write that form when given a relative path, because Clang then prints a directory.
+pub(super) fn keep_directory_wildcard(line: &[u8], test: &[u8]) -> Option<Vec<u8>> {
     let hidden = line
         .ends_with(b", directory: \"\")")
         .then(|| hide_environment(line.into(), true))?;
     test.contains_str(&hidden).then_some(hidden)
 }
 
-/// Hides the compiler's version and the folders of source files, which differ between machines.
+/// Replaces the compiler's version and `!DIFile` directories with `{{.*}}`, as they differ between machines.
+/// Unless `keeps_later_fields`, the wildcard also covers the fields after `directory:`, such as `checksum:`.
 pub(super) fn hide_environment(line: Vec<u8>, keeps_later_fields: bool) -> Vec<u8> {
     let line = if line.contains_str(" version ") {
         let version = pattern!(r#""(?:.+ )?(\w+ version )[\d.][^ "]*(?: \([^)]+\))?"#);

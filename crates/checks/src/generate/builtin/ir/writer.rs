@@ -7,7 +7,7 @@ use recheck_base::pattern;
 use recheck_base::scan::without_comment;
 use rustc_hash::FxHashMap;
 
-use super::globals::{GlobalKind, GlobalLines, Phase, as_hidden_before, hide_environment};
+use super::globals::{GlobalKind, GlobalLines, Phase, hide_environment, keep_directory_wildcard};
 use super::queues::Queues;
 use super::stable::{self, OldChecks};
 use super::tbaa::{TypeNames, type_names};
@@ -79,7 +79,7 @@ pub(crate) fn with_writer<'a>(
         leader: if producer == Producer::Clang {
             "//"
         } else {
-            ";"
+            job.task.leader(";")
         },
         merged: Merged::new(job, job.task.row.merging, readings),
         globals: GlobalLines::new(job, readings)?,
@@ -109,7 +109,7 @@ pub(crate) fn with_writer<'a>(
         (written, writer.is_out_of_scope)
     };
     Ok(match write(false) {
-        (_, true) if job.rules.mends_variables => write(true).0,
+        (_, true) if job.rules.fixes_variable_clashes_and_scope => write(true).0,
         (written, _) => written,
     })
 }
@@ -225,7 +225,7 @@ impl<'a> Writer<'a> {
         let body: Vec<_> = lines
             .map(|line| variables.scan(line, tokens(line)))
             .collect();
-        if job.rules.mends_variables {
+        if job.rules.fixes_variable_clashes_and_scope {
             variables.part_namesakes(&signature.iter().chain(&body).collect::<Vec<_>>());
         }
         let old = old_checks.of(&chosen.unit.name, chosen.prefix());
@@ -266,26 +266,22 @@ impl<'a> Writer<'a> {
         // Parity: if the script would skip every RUN line, global checks get no `;.` lines around them.
         let mut queues = Queues::new(out, leader, !job.task.is_all_adopted());
 
-        for class in phase
-            .classes()
-            .into_iter()
-            .filter(|_| mode != Globals::None)
-        {
-            let mut turns = Turns::new(job.rules.mends_globals);
+        for kind in phase.kinds().into_iter().filter(|_| mode != Globals::None) {
+            let mut turns = Turns::new(job.rules.fixes_global_checks);
             for reading in *readings {
                 let prefixes: Vec<&'a str> = reading.prefixes.iter().map(String::as_str).collect();
                 let lines_under = |scope: &[&'a str]| {
                     let tables = scope.iter().filter_map(|prefix| self.tables.get(prefix));
                     let visible = || tables.flat_map(GlobalVariables::metadata).collect();
                     let roots = (mode == Globals::Smart).then(visible);
-                    Some(globals.select(scope.last()?, class, roots))
+                    Some(globals.select(scope.last()?, kind, roots))
                         .filter(|lines| !lines.is_empty())
                 };
                 let Some((scope, lines)) = turns.take(&prefixes, lines_under) else {
                     continue;
                 };
                 let prefix = scope[scope.len() - 1];
-                if class == GlobalKind::Metadata {
+                if kind == GlobalKind::Metadata {
                     queues.flush(prefix);
                 }
                 let rendered = self.render(lines.iter().map(|line| line.text), scope, options);
@@ -295,7 +291,7 @@ impl<'a> Writer<'a> {
 
         // Parity: a run's global checks are written under only the first of its prefixes that has any.
         for reading in *readings {
-            let most = if job.rules.mends_globals {
+            let most = if job.rules.fixes_global_checks {
                 usize::MAX
             } else {
                 1
@@ -327,7 +323,7 @@ impl<'a> Writer<'a> {
                 && !(is_own_checksum && <[u8]>::contains_str(line, "checksum: "));
             let scanned = variables.scan(line, tokens::in_global(line).filter(|_| has_variables));
             let line = hide_environment(variables.spell(&scanned), keeps_later_fields);
-            as_hidden_before(&line, job.test.text).unwrap_or(line)
+            keep_directory_wildcard(&line, job.test.text).unwrap_or(line)
         };
         let rendered = prepared.iter().map(Vec::as_slice).map(spell).collect();
 
@@ -402,7 +398,7 @@ fn write_body(
     let (mut is_after_gap, is_filtered) = (false, job.filters.leave_gaps());
     let checks_empty_lines = job.options.format_version() >= 7;
     for (line, raw) in body.iter().zip(raw.lines()) {
-        let would_fail = job.rules.mends_blank_lines && (is_after_gap || is_filtered);
+        let would_fail = job.rules.fixes_blank_lines && (is_after_gap || is_filtered);
         if raw.is_empty() && checks_empty_lines && !would_fail {
             block.check(BlockWriter::EMPTY, b"");
         } else if line.text.is_empty() {

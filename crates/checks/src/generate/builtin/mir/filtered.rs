@@ -19,7 +19,7 @@ pub(super) fn body(reader: &Reader<'_>, lines: &[&[u8]]) -> Result<(Vec<u8>, Vec
     }
     let named = registers::name(reader, lines);
     let lines: Vec<&[u8]> = named.lines().collect();
-    let mends = reader.rule(|rules| rules.mends_filtered_mir);
+    let mends = reader.rule(|rules| rules.fixes_filtered_mir);
     if !mends && !reader.release.marks_mir_gaps {
         let kept = Text::from_iter(reader.filters.apply(lines)?);
         return Ok((kept.into_bytes(), Vec::new()));

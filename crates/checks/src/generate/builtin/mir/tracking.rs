@@ -98,7 +98,8 @@ impl Generate for KnownBits {
     }
 
     fn write<'a>(&self, job: &Job<'a>, readings: &[Reading<'a>]) -> Result<Written, Error> {
-        let directives = if job.filters.leave_gaps() {
+        // Parity: `-NEXT` stays under a filter, which passes if that drops only a function's last lines.
+        let directives = if job.filters.leave_gaps() && job.rules.fixes_filtered_mir {
             BodyStyle::FILTERED
         } else {
             ["-NEXT: "; 2]

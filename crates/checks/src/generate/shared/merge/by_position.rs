@@ -52,7 +52,7 @@ impl<'r> ByLine<'r> {
             .map(|(prefix, _)| &self.runs_of[prefix][..])
             .collect_vec();
         let mut chosen = Vec::new();
-        if rules.searches_for_cover {
+        if rules.searches_prefix_combinations {
             let holding = |run| {
                 sets.iter()
                     .map(|&set| if set.contains(&run) { set } else { &[] })
@@ -92,7 +92,7 @@ pub(crate) fn for_report<'r>(
         let text = reading.units.get(position).map(|part| &part.body[..]);
         // Parity: a run whose report has already ended is not asked, so a prefix that it shares may
         // check a part that it lacks.
-        if let Some(text) = text.or(rules.searches_for_cover.then_some(b"")) {
+        if let Some(text) = text.or(rules.searches_prefix_combinations.then_some(b"")) {
             groups.entry(text).or_default().push(reading);
         }
     }
@@ -120,7 +120,7 @@ pub(crate) fn for_report<'r>(
             .find(|candidate| lists.iter().all(|list| list.contains(*candidate)))
         {
             Some(&shared) => vec![shared],
-            None if rules.searches_for_cover => without_overlap(&lists),
+            None if rules.searches_prefix_combinations => without_overlap(&lists),
             None => lists
                 .iter()
                 .filter_map(|list| list.first().copied())
