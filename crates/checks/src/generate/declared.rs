@@ -110,6 +110,7 @@ impl Generate for Declaration {
         };
         let mut anchors = find_anchors(job, functions);
         follow_old_places(job, &mut anchors);
+        rise_above_other_blocks(job, &mut anchors);
         anchors::follow_emission_order(&mut anchors, readings);
         let mut anchors = anchors::in_order(anchors).into_iter().peekable();
 
@@ -234,6 +235,23 @@ fn find_anchors(job: &Job<'_>, functions: &Functions) -> Vec<Anchor> {
         }
     }
     anchors
+}
+
+/// Moves the `anchors` above the blocks of a built-in generator. That one writes its blocks
+/// right above the function, and would leave its separator behind if ours stood between.
+fn rise_above_other_blocks(job: &Job<'_>, anchors: &mut [Anchor]) {
+    let prefixes = job.test.all_prefixes();
+    let ends_block = |line: &Line<'_>| is_separator(line.text, &job.task.marker);
+    for anchor in anchors {
+        let above = &job.lines[..job.lines.partition_point(|line| line.number < anchor.line)];
+        if above.last().is_some_and(ends_block) {
+            let is_in_block =
+                |line: &&Line<'_>| ends_block(line) || prefixes.check(line.text).is_some();
+            let blocks = above.iter().rev().take_while(is_in_block);
+            let first = blocks.filter(|line| !ends_block(line)).last();
+            anchor.line = first.map_or(anchor.line, |line| line.number);
+        }
+    }
 }
 
 /// Moves the `anchors` into their functions, if that is where the test has its first block.

@@ -35,8 +35,8 @@ impl Planner<'_> {
         }
         kinds::add_missing(self, &mut tasks)?;
         kinds::add_fallbacks(self, &mut tasks)?;
-// Clang's generator goes by line numbers, so it must be given the test before others add to that.
-tasks.sort_by_key(Task::is_from_patterns);
+        // Clang's generator goes by line numbers, so it must be given the test before others add to that.
+        tasks.sort_by_key(Task::is_from_patterns);
         // Even a test with a header needs a RUN line.
         let Some(first) = tasks.first().filter(|_| unusable::has_run_line(test)) else {
             return Err(unusable::explain(test, request, None));

@@ -1,143 +1,15 @@
-//! Checkouts, builds and lit's configuration.
+//! lit's configuration.
 
 use std::fs;
 use std::os::unix::fs::{chown, symlink};
 
-use crate::sandbox::{RECHECK, REPOSITORY, Ran, Sandbox, llvm_bin};
+use crate::sandbox::{RECHECK, REPOSITORY, Ran, Sandbox};
 use crate::{HAND_WRITTEN, STALE};
 
-const SUITE: &str = "import lit.formats, os\nconfig.name = 'Toy'\nconfig.suffixes = ['.ll']\nconfig.test_format = lit.formats.ShTest()\n";
-
-/// A configuration that needs the settings of a build, as LLVM's does.
-const NEEDS_SITE: &str = "config.test_source_root = os.path.dirname(__file__)\n\
-                          config.substitutions.append((r'(?<![/-])\\bllc\\b', config.tools + '/llc'))\n";
-
-fn needs_target(name: &str) -> String {
-    format!("config.unsupported = {name:?} not in config.root.targets\n")
-}
+pub(crate) const SUITE: &str = "import lit.formats, os\nconfig.name = 'Toy'\nconfig.suffixes = ['.ll']\nconfig.test_format = lit.formats.ShTest()\n";
 
 fn with_directive(directive: &str) -> String {
     STALE.replacen("; RUN:", &format!("; {directive}\n; RUN:"), 1)
-}
-
-impl Sandbox {
-    /// A checkout with a stale test in each of two folders for targets.
-    fn checkout() -> Self {
-        let sandbox = Self::with_stale(&["test/RISCV/a.ll", "test/CSKY/a.ll"]);
-        sandbox.write("CMakeLists.txt", "");
-        sandbox.write("test/lit.cfg.py", [SUITE, NEEDS_SITE].concat());
-        for target in ["RISCV", "CSKY"] {
-            sandbox.write(
-                &format!("test/{target}/lit.local.cfg"),
-                needs_target(target),
-            );
-        }
-        sandbox
-    }
-
-    /// Lays out a build of that checkout, whose site configuration only its `llvm-lit` knows.
-    fn build(&self, folder: &str, target: &str) {
-        let (config, site) = (
-            self.path("test/lit.cfg.py"),
-            self.path(&format!("{folder}/site.py")),
-        );
-        let bin = self.path(&format!("{folder}/bin"));
-        let home = format!(
-            "CMAKE_HOME_DIRECTORY:INTERNAL={}\n",
-            self.path("").display()
-        );
-        self.write(&format!("{folder}/CMakeCache.txt"), home);
-        let settings = format!(
-            "config.targets = [{target:?}]\nconfig.tools = {bin:?}\nlit_config.load_config(config, {config:?})\n"
-        );
-        self.write(&format!("{folder}/site.py"), settings);
-        let launcher = format!(
-            "#!/usr/bin/env python3\nimport runpy\nrunpy.run_path({:?})\nbuiltin_parameters = {{'config_map': {{{config:?}: {site:?}}}}}\n",
-            llvm_bin().join("lit")
-        );
-        self.write(&format!("{folder}/bin/llvm-lit"), launcher);
-        symlink(llvm_bin().join("llc"), bin.join("llc")).unwrap();
-    }
-}
-
-#[test]
-fn the_build_says_which_folders_are_supported() {
-    let sandbox = Sandbox::checkout();
-    sandbox.build("build", "CSKY");
-    sandbox
-        .recheck(&["test"])
-        .exits(0)
-        .says("1 updated, 0 unchanged, 1 skipped")
-        .says("build/bin/llc");
-    assert!(sandbox.is_fresh("test/CSKY/a.ll") && !sandbox.is_fresh("test/RISCV/a.ll"));
-    sandbox
-        .recheck(&["test/RISCV/a.ll"])
-        .says("marks its folder as unsupported")
-        .says("LLVM_TARGETS_TO_BUILD");
-}
-
-#[test]
-fn without_a_build_the_tool_says_which_folders_are_supported() {
-    let sandbox = Sandbox::checkout();
-    let needs_more = "import absent\nconfig.substitutions.append(('%x', config.llvm_src_root))\n";
-    sandbox.write(
-        "test/CSKY/lit.local.cfg",
-        needs_more.to_owned() + &needs_target("CSKY"),
-    );
-    sandbox
-        .recheck(&["-v", "test"])
-        .exits(0)
-        .says("lacks the site configuration");
-    assert!(sandbox.is_fresh("test/RISCV/a.ll") && !sandbox.is_fresh("test/CSKY/a.ll"));
-}
-
-#[test]
-fn one_build_is_found_and_several_are_listed() {
-    let sandbox = Sandbox::checkout();
-    sandbox.build("out/release", "RISCV");
-    sandbox
-        .recheck(&["--check", "test"])
-        .exits(1)
-        .says("out/release/bin/llc");
-
-    sandbox.build("../beside", "CSKY");
-    sandbox
-        .recheck(&["--check", "test"])
-        .exits(2)
-        .says("several builds")
-        .says("beside, ")
-        .says("out/release");
-    let mut within = sandbox.command(RECHECK);
-    within
-        .current_dir(sandbox.outside("beside/bin"))
-        .arg("--check")
-        .arg(sandbox.path("test"));
-    Ran::of(&mut within).exits(1).says("CSKY/a.ll");
-    sandbox
-        .recheck(&["--check", "--llvm-bin=out/release/bin", "test"])
-        .exits(1)
-        .says("RISCV/a.ll");
-}
-
-#[test]
-fn a_plug_in_has_its_site_configuration_where_cmake_puts_it() {
-    let sandbox = Sandbox::checkout();
-    sandbox.build("debug", "CSKY");
-    fs::remove_file(sandbox.path("debug/bin/llvm-lit")).unwrap();
-    sandbox.write("debug/test/lit.site.cfg.py", sandbox.read("debug/site.py"));
-    sandbox.recheck(&["test"]).exits(0);
-    assert!(sandbox.is_fresh("test/CSKY/a.ll") && !sandbox.is_fresh("test/RISCV/a.ll"));
-}
-
-#[test]
-fn the_users_choice_of_tool_wins_over_lits() {
-    let sandbox = Sandbox::checkout();
-    sandbox.build("build", "RISCV");
-    sandbox.script("mine", r#"exec "$LLVM/llc" "$@""#);
-    sandbox
-        .recheck(&["-v", "--check", "--llc-binary=./mine", "test"])
-        .exits(1)
-        .says("mine -mtriple=riscv64");
 }
 
 #[test]
@@ -175,30 +47,91 @@ fn substitutions_features_and_excludes_are_the_suites() {
 }
 
 #[test]
-fn lit_is_asked_once_until_something_that_it_looked_at_changes() {
-    let sandbox = Sandbox::with_stale(&["a.ll", "sub/a.ll"]);
-    let config = format!(
-        "open({:?}, 'a').write('x')\nhere = os.path.dirname(__file__)\nsys.path.append(here)\nimport helper\n\
-         open(here + '/settings').read(), os.path.exists(here + '/marker'), os.environ.get('FLAVOUR')\n",
-        sandbox.outside("loads")
+fn the_configuration_is_read_anew_on_each_call() {
+    let sandbox = Sandbox::new();
+    let asks_shell = format!(
+        "config.substitutions.append(('%bits', os.popen('cat {}').read()))",
+        sandbox.path("bits").display()
     );
-    sandbox.write("lit.cfg", SUITE.to_owned() + &config);
-    for file in ["helper.py", "settings", "sub/lit.local.cfg"] {
-        sandbox.write(file, "");
+    sandbox.write("lit.cfg", SUITE.to_owned() + &asks_shell);
+    sandbox.write("a.ll", STALE.replace("riscv64", "riscv%bits"));
+    sandbox.write("bits", "64");
+    sandbox.recheck(&["a.ll"]).exits(0);
+    sandbox.write("bits", "32");
+    sandbox
+        .recheck(&["-v", "--check", "a.ll"])
+        .says("-mtriple=riscv32");
+}
+
+#[test]
+fn parameters_in_lit_opts_reach_the_configuration() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "lit.cfg",
+        [
+            SUITE,
+            "config.substitutions.append(('%cpu', lit_config.params['cpu']))",
+        ]
+        .concat(),
+    );
+    sandbox.write("a.ll", STALE.replace("riscv64", "%cpu"));
+    for options in [
+        "--param cpu=riscv64",
+        "-v -Dcpu=riscv64",
+        "--param='cpu=riscv64' -j2",
+    ] {
+        Ran::of(
+            sandbox
+                .command(RECHECK)
+                .env("LIT_OPTS", options)
+                .args(["--check", "a.ll"]),
+        )
+        .exits(1);
     }
-    let loads_with = |variable: &str| {
-        Ran::of(sandbox.command(RECHECK).env(variable, "x").arg(".")).exits(0);
-        sandbox.read("../loads").len()
+}
+
+#[test]
+fn a_substitution_may_use_its_captures() {
+    let sandbox = Sandbox::new();
+    let config = "from lit.TestingConfig import SubstituteCaptures\n\
+                  config.substitutions.append((r'%rv\\((\\d+)\\)', SubstituteCaptures(r'riscv\\1')))";
+    sandbox.write("lit.cfg", [SUITE, config].concat());
+    sandbox.write("a.ll", STALE.replace("riscv64", "%rv(64)"));
+    sandbox.recheck(&["a.ll"]).exits(0);
+    assert!(sandbox.is_fresh("a.ll"));
+}
+
+#[test]
+fn a_stage_may_fail_where_pipefail_is_off() {
+    let sandbox = Sandbox::new();
+    let test =
+        with_directive("RUN: opt -bogus 2>&1 | FileCheck %s --check-prefix=ERR\n; ERR: Unknown");
+    for (config, warns) in [("", true), ("config.pipefail = False", false)] {
+        sandbox.write("lit.cfg", [SUITE, config].concat());
+        sandbox.write("a.ll", &test);
+        let ran = sandbox.recheck(&["a.ll"]);
+        assert_eq!(
+            ran.stderr.contains("lit will fail"),
+            warns,
+            "{}",
+            ran.stderr
+        );
+    }
+}
+
+#[test]
+fn a_run_line_in_a_shells_if_runs_when_its_condition_holds() {
+    let sandbox = Sandbox::new();
+    let is_said_to_fail = |condition: &str| {
+        let run = format!(
+            "RUN: if [ {condition} ]; then opt -S < %s | FileCheck %s --check-prefix=IR; fi"
+        );
+        sandbox.write("a.ll", with_directive(&run) + "; IR: unheard-of\n");
+        let ran = sandbox.recheck(&["a.ll"]);
+        assert!(sandbox.is_fresh("a.ll"), "{}", ran.stderr);
+        ran.stderr.contains("lit will fail")
     };
-    assert_eq!(["A", "B", "TERM", "SSH_AUTH_SOCK"].map(loads_with), [1; 4]);
-    for (file, count) in ["helper.py", "settings", "marker", "sub/lit.local.cfg"]
-        .into_iter()
-        .zip(2..)
-    {
-        sandbox.write(file, "# changed");
-        assert_eq!(["A", "B"].map(loads_with), [count; 2], "{file}");
-    }
-    assert_eq!(loads_with("FLAVOUR"), 6);
+    assert_eq!(["1 -lt 2", "2 -lt 1"].map(is_said_to_fail), [true, false]);
 }
 
 #[test]

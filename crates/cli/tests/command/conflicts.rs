@@ -316,3 +316,45 @@ fn a_declared_generator_has_its_own_comment_marker() {
     sandbox.recheck(&["--unmerged"]).exits(0);
     assert_eq!(sandbox.read("t.sql"), base.replace("old", "select"));
 }
+
+#[test]
+fn functions_that_both_sides_add_at_one_place_are_kept_unless_they_share_a_name() {
+    let with = |added: &[(&str, u32)]| test_of(&[&[("f", 1)], added].concat(), "old");
+    let sandbox = Sandbox::rebasing(
+        "t.ll",
+        [
+            &with(&[]),
+            &with(&[("upstream", 2)]),
+            &with(&[("topic", 3)]),
+        ],
+    );
+    sandbox.recheck(&["--unmerged"]).exits(0);
+    sandbox.assert_regenerated_from("t.ll", &with(&[("upstream", 2), ("topic", 3)]));
+
+    Sandbox::rebasing("t.ll", [&with(&[]), &with(&[("g", 2)]), &with(&[("g", 3)])]).refuses();
+}
+
+#[test]
+fn a_conflict_without_markers_is_left_to_a_person() {
+    let [base, ours, theirs] = ["old", "mine", "other"].map(|it| test_of(&[("f", 1)], it));
+    let sandbox = Sandbox::rebasing("t.ll", [&base, &ours, &(theirs + "; A remark.\n")]);
+    let is_left = || {
+        let before = sandbox.read("t.ll");
+        let ran = sandbox
+            .recheck(&["--unmerged"])
+            .says("t.ll")
+            .says("0 updated");
+        assert_eq!(sandbox.read("t.ll"), before, "{}", ran.stderr);
+    };
+    sandbox.git(&["rebase", "--abort"]).exits(0);
+    sandbox.write(".git/info/attributes", "*.ll -merge\n");
+    sandbox.git(&["rebase", "main"]).exits(1);
+    is_left();
+
+    sandbox.git(&["rebase", "--abort"]).exits(0);
+    sandbox.git(&["checkout", "--quiet", "main"]).exits(0);
+    sandbox.git(&["rm", "--quiet", "t.ll"]).exits(0);
+    sandbox.commit_all();
+    sandbox.git(&["merge", "topic"]).exits(1);
+    is_left();
+}

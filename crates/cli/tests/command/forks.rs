@@ -15,7 +15,7 @@ fn stand_in(sandbox: &Sandbox, tool: &str, release: u32, output: &str) {
 }
 
 /// Regenerates a test, which must then pass and be up to date.
-fn regenerate(sandbox: &Sandbox, flags: &[&str], name: &str) -> String {
+pub(crate) fn regenerate(sandbox: &Sandbox, flags: &[&str], name: &str) -> String {
     sandbox.recheck(&[flags, &[name]].concat()).exits(0);
     sandbox.recheck(&["--diff", name]).exits(0);
     sandbox.lit("", &[name]).exits(0);
@@ -23,7 +23,7 @@ fn regenerate(sandbox: &Sandbox, flags: &[&str], name: &str) -> String {
 }
 
 #[track_caller]
-fn assert_has(text: &str, part: &str) {
+pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
 }
 

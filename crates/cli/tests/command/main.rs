@@ -1,13 +1,16 @@
 //! End-to-end tests of the command, with the real llc and FileCheck.
 
+mod builds;
 mod checkout;
 mod conflicts;
 mod faults;
 mod flags;
 mod forks;
+mod hooks;
 mod integrations;
 mod parity;
 mod prefixes;
+mod projects;
 mod promises;
 mod property;
 mod review;

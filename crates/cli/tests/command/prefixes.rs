@@ -64,3 +64,58 @@ fn prefixes_from_a_substitution_are_refused() {
     ran.says("a substitution gives the RUN line its prefixes");
     assert_eq!(sandbox.read("t.ll"), test);
 }
+
+/// Two RUN lines for x86-64 and one for i686, which all have the prefix `SLOW` and nothing else.
+fn one_differs() -> String {
+    ["x86_64-linux", "x86_64-freebsd", "i686-linux"]
+        .map(|triple| run_line(triple, "SLOW"))
+        .concat()
+}
+
+#[test]
+fn the_run_lines_that_still_agree_keep_their_prefix() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.ll", one_differs() + FUNCTION);
+    sandbox.recheck(&["--fix-prefixes", "t.ll"]).exits(0);
+    let text = sandbox.read("t.ll");
+    assert!(text.matches("=SLOW\n").count() == 2, "{text}");
+    assert!(
+        text.contains("; SLOW-NEXT:    xorl $21, %eax") && !text.contains("GROUP"),
+        "{text}"
+    );
+}
+
+#[test]
+fn fixing_leaves_an_unrelated_run_line_alone() {
+    let sandbox = Sandbox::new();
+    let unrelated = run_line("riscv64", "RV,RV64");
+    sandbox.write("t.ll", unrelated.clone() + FUNCTION);
+    sandbox.recheck(&["t.ll"]).exits(0);
+    sandbox.write(
+        "t.ll",
+        sandbox
+            .read("t.ll")
+            .replace(&unrelated, &(one_differs() + &unrelated)),
+    );
+    sandbox.recheck(&["--fix-prefixes", "t.ll"]).exits(0);
+    assert!(sandbox.read("t.ll").contains(&unrelated));
+}
+
+#[test]
+fn optimizing_adds_no_prefix_that_has_only_a_number_for_a_name() {
+    let sandbox = Sandbox::new();
+    let runs = [
+        ("x86_64-linux", "A"),
+        ("x86_64-windows", "B"),
+        ("x86_64-freebsd", "C"),
+        ("x86_64-uefi", "D"),
+    ];
+    sandbox.write(
+        "t.ll",
+        runs.map(|(triple, prefix)| run_line(triple, prefix))
+            .concat()
+            + FUNCTION,
+    );
+    sandbox.recheck(&["--optimize-prefixes", "t.ll"]).exits(0);
+    assert!(!sandbox.read("t.ll").contains("GROUP"));
+}

@@ -9,7 +9,7 @@ use crate::{HAND_WRITTEN, STALE};
 const TESTS: [&str; 3] = ["one/a.ll", "one/b c.ll", "two/d.ll"];
 
 impl Sandbox {
-    fn piping(&self, input: &str, args: &[&str]) -> Ran {
+    pub(crate) fn piping(&self, input: &str, args: &[&str]) -> Ran {
         let input = File::open(self.write("../input", input)).unwrap();
         Ran::of(self.command(RECHECK).args(args).stdin(input))
     }
@@ -210,4 +210,38 @@ fn a_test_that_is_named_twice_is_one_test() {
     sandbox
         .recheck(&[&["--check"], &spellings[..]].concat())
         .finds_stale(&["one/a.ll"]);
+}
+
+#[test]
+fn the_comment_of_the_pre_merge_checks_gives_its_failures() {
+    let sandbox = Sandbox::with_stale(&["llvm/test/CodeGen/a.ll", "llvm/test/CodeGen/b.ll"]);
+    let comment = "# Linux x64 Test Results\n\n* 70 tests passed\n* 1 test failed\n\n## Failed Tests\n\n### LLVM\n\
+                   <details>\n<summary>LLVM.CodeGen/a.ll</summary>\n\n```\nExit Code: 1\n```\n</details>\n";
+    sandbox
+        .piping(comment, &["--check", "-"])
+        .finds_stale(&["llvm/test/CodeGen/a.ll"]);
+}
+
+#[test]
+fn a_failure_that_regenerating_does_not_fix_is_named() {
+    let sandbox = Sandbox::new();
+    let by_hand = "; RUN: opt -S < %s | FileCheck %s --check-prefix=IR\n; IR: unheard-of\n";
+    sandbox.write("llvm/test/a.ll", STALE);
+    sandbox.recheck(&["llvm/test/a.ll"]).exits(0);
+    sandbox.write("llvm/test/a.ll", sandbox.read("llvm/test/a.ll") + by_hand);
+    sandbox
+        .piping("FAIL: LLVM :: a.ll (1 of 1)\n", &["-"])
+        .says("llvm/test/a.ll")
+        .says("unheard-of");
+}
+
+#[test]
+fn a_list_has_a_limit_and_no_message_repeats_a_huge_line() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .piping(&"a\n".repeat(1_000_001), &["-"])
+        .exits(2)
+        .says("more than 1,000,000 lines");
+    let ran = sandbox.piping(&"a".repeat(5 << 20), &["-"]).exits(2);
+    assert!(ran.stdout.len() + ran.stderr.len() < 20_000);
 }
