@@ -73,7 +73,7 @@ pub use settings::release::Release;
 pub use settings::rules::Strategy;
 pub use settings::targets::Target;
 #[doc(hidden)]
-pub use settings::targets::idiom::Idiom;
+pub use settings::targets::{idiom::Idiom, operands};
 pub use syntax::command::{Run, ToolCall};
 pub use syntax::header::is_generated;
 pub use warning::Warning;

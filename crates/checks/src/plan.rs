@@ -66,6 +66,21 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// A test as a plan would read it. If no built-in generator takes it, all its checks count as generated.
+    #[doc(hidden)]
+    pub fn read_test(extension: &'a str, text: &'a [u8], runs: &'a [Run]) -> Test<'a> {
+        let mut test = Test::new(extension, text, runs);
+        match tasks::assign(&test, &Request::default()) {
+            Ok(tasks) => mark_generated(&mut test, &tasks),
+            Err(_) => test
+                .checks
+                .all
+                .iter_mut()
+                .for_each(|check| check.is_generated = true),
+        }
+        test
+    }
+
     /// What it was made for.
     pub fn request(&self) -> &'a Request {
         self.request

@@ -49,6 +49,7 @@ enum ReviewFormat {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Gate {
     LostCoverage,
+    Flow,
     Instructions,
     Spills,
     Cost,
@@ -66,19 +67,34 @@ impl Gate {
                 .filter(|entry| has_grown(entry.change))
                 .count()
         };
-        let (what, offending) = match self {
+        let (what, offending, unit) = match self {
             Self::LostCoverage => (
                 "lost coverage",
-                report.tests.iter().flat_map(|test| test.losses()).count(),
+                report
+                    .tests
+                    .iter()
+                    .filter(|test| test.has_lost_coverage())
+                    .count(),
+                "test",
             ),
-            Self::Instructions => ("more instructions", grown(&[Figure::Instructions])),
-            Self::Spills => ("more spills", grown(&[Figure::Spills])),
+            Self::Flow => (
+                "another data flow",
+                report.flow_differences().len(),
+                "change",
+            ),
+            Self::Instructions => (
+                "more instructions",
+                grown(&[Figure::Instructions]),
+                "change",
+            ),
+            Self::Spills => ("more spills", grown(&[Figure::Spills]), "change"),
             Self::Cost => (
                 "a higher cost",
                 grown(&[Figure::Cost, Figure::InvalidCosts]),
+                "change",
             ),
         };
-        (offending > 0).then(|| format!("{what} in {}", count(offending, "change")))
+        (offending > 0).then(|| format!("{what} in {}", count(offending, unit)))
     }
 }
 

@@ -25,8 +25,8 @@ use recheck_run::{Script, Substitutions};
 
 #[doc(no_inline)]
 pub use recheck_review::{
-    Change, Comparison, Difference, Entry, Figure, Figures, Group, Kind, LinePair, Piece, Report,
-    Unreadable, render,
+    Change, Comparison, Difference, Entry, Failure, Figure, Figures, Flow, Group, Kind, LinePair,
+    Piece, Report, Unreadable, Weakening, render,
 };
 
 use crate::git::{Git, GitError};

@@ -2,10 +2,13 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::{squeezed, to_string};
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 
 use crate::edit::{self, Edit, OpcodeGrowth};
 use crate::figures::{Figure, Figures};
+use crate::flow::Flow;
 use crate::kind::Kind;
 use crate::line::{Lexicon, Line};
 use crate::multiset::surplus;
@@ -24,6 +27,10 @@ pub struct Change {
     pub line: usize,
     /// What differs.
     pub kind: Kind,
+    /// Whether its instructions still read the same values.
+    pub flow: Flow,
+    /// The comment that stands above the function in the test, without its markers.
+    pub comment: Option<String>,
     /// The figures of the old lines.
     pub before: Figures,
     /// The figures of the new lines.
@@ -36,17 +43,70 @@ pub struct Change {
     pub(crate) opcode_growth: OpcodeGrowth,
     /// The old and the new lines, joined.
     pub(crate) texts: [Vec<u8>; 2],
+    /// The number of each of those lines.
+    numbers: [Vec<u32>; 2],
     pub(crate) language: Language,
 }
 
+/// A check of a test, or a line of a tool's output.
+#[derive(Clone, Copy)]
+pub(crate) struct Numbered<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) number: u32,
+    /// Whether it must be on the line after the one before it.
+    pub(crate) is_adjacent: bool,
+}
+
+/// Where a line stands is no part of what it says.
+impl PartialEq for Numbered<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+/// The old and the new lines of a function, each if there are any.
+pub(crate) type Sides<'a> = [Option<Cow<'a, [Numbered<'a>]>>; 2];
+
+/// Makes one change of all the runs that have the same old and new lines.
+#[derive(Default)]
+pub(crate) struct Collector<'a> {
+    lexicons: Vec<Lexicon<'a>>,
+    seen: Vec<(Sides<'a>, Option<Change>)>,
+}
+
+impl<'a> Collector<'a> {
+    /// The change that one more run has in the current function. The caller fills in where it stands.
+    pub(crate) fn add(&mut self, sides: Sides<'a>, language: Language) -> Option<&mut Change> {
+        if sides[0] == sides[1] {
+            return None;
+        }
+        let known = self.seen.iter().position(|(known, _)| *known == sides);
+        let at = known.unwrap_or_else(|| {
+            let lexicon = match self
+                .lexicons
+                .iter()
+                .position(|lexicon| lexicon.language == language)
+            {
+                Some(at) => &mut self.lexicons[at],
+                None => self.lexicons.push_mut(Lexicon::new(language)),
+            };
+            let change = Change::between(sides.each_ref().map(Option::as_deref), lexicon);
+            self.seen.push((sides, change));
+            self.seen.len() - 1
+        });
+        self.seen[at].1.as_mut()
+    }
+
+    /// Ends the current function.
+    pub(crate) fn take(&mut self) -> impl Iterator<Item = Change> {
+        self.seen.drain(..).filter_map(|(_, change)| change)
+    }
+}
+
 impl Change {
-    /// Compares the old and the new lines, if any. The caller fills in where they stand.
-    pub(crate) fn between<'a>(
-        texts: [Option<&[&'a [u8]]>; 2],
-        lexicon: &mut Lexicon<'a>,
-    ) -> Option<Self> {
-        let language = lexicon.language;
-        let [old, new] = lexicon.read(texts.map(Option::unwrap_or_default));
+    fn between<'a>(texts: [Option<&[Numbered<'a>]>; 2], lexicon: &mut Lexicon<'a>) -> Option<Self> {
+        let (language, lines) = (lexicon.language, texts.map(Option::unwrap_or_default));
+        let [old, new] = lexicon.read(lines.map(|lines| lines.iter().map(|line| line.text)));
         let [gone, come] = surplus([&old, &new], |line| line.shape);
         let kind = match texts {
             [None, _] => Kind::Added,
@@ -57,7 +117,13 @@ impl Change {
             Kind::Instructions => edit::opcode_growth([&gone, &come]),
             _ => Vec::new(),
         };
+        let flow = match kind {
+            Kind::Registers | Kind::Order => Flow::between([&old, &new], &language),
+            _ => Flow::NotCompared,
+        };
         Some(Self {
+            flow,
+            comment: None,
             function: String::new(),
             prefixes: Vec::new(),
             line: 0,
@@ -66,9 +132,10 @@ impl Change {
             after: new.iter().map(|line| line.figures).sum(),
             size: gone.len() + come.len(),
             flipped: flipped([&gone, &come]),
-            edit: Edit::new(kind, [&gone, &come], &opcode_growth),
+            edit: Edit::new(kind, flow, [&gone, &come], &opcode_growth),
             opcode_growth,
-            texts: texts.map(|lines| lines.unwrap_or_default().join(&b'\n')),
+            texts: lines.map(|lines| bstr::join("\n", lines.iter().map(|line| line.text))),
+            numbers: lines.map(|lines| lines.iter().map(|line| line.number).collect()),
             language,
         })
     }
@@ -96,10 +163,25 @@ impl Change {
 
     /// The old and the new lines, side by side. They are aligned anew on each call.
     pub fn rows(&self) -> Vec<LinePair> {
-        let [old, new] = self.texts.each_ref().map(|text| text.lines().collect_vec());
         let mut lexicon = Lexicon::new(self.language);
-        let [old, new] = lexicon.read([&old, &new]);
-        rows::rows([&old, &new])
+        let [old, new] = lexicon.read(self.texts.each_ref().map(|text| text.lines()));
+        let suspects = match self.flow {
+            Flow::Differs { at, .. } => at,
+            _ => [None; 2],
+        };
+        rows::rows([&old, &new], &self.numbers, suspects)
+    }
+
+    /// The old and the new instruction at which the data flow first differs, each if there is one.
+    pub fn suspects(&self) -> [Option<String>; 2] {
+        let Flow::Differs { at, .. } = self.flow else {
+            return [None, None];
+        };
+        [0, 1].map(|side| {
+            Some(to_string(&squeezed(
+                self.texts[side].lines().nth(at[side]?)?,
+            )))
+        })
     }
 }
 

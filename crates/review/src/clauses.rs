@@ -172,6 +172,8 @@ impl Event {
         let (event, joint, most) = match self {
             Self::Plain(event) => return (*event).into(),
             Self::Joined(event, joint) => (phrase![*event], *joint, 1),
+            // `undef` becoming `poison` is one edit, in whichever instruction.
+            Self::Exchange(event, "in") => return event.clone(),
             Self::Exchange(event, joint) => (event.clone(), *joint, 2),
             Self::Invalid(is_now) => {
                 let event = if *is_now {

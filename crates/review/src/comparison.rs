@@ -1,18 +1,18 @@
 //! Compares two versions of one test.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 use recheck_base::scan::to_string;
 use recheck_checks::syntax::test::Test;
-use recheck_checks::{Idiom, Run, Target};
+use recheck_checks::{Idiom, Plan, Run, Target};
 
-use crate::change::Change;
+use crate::change::{Change, Collector, Sides};
+use crate::comment;
+use crate::failure::Failure;
 use crate::kind::Kind;
-use crate::line::Lexicon;
 use crate::listing::{BySubject, CheckedLines, Subject};
 use crate::multiset::surplus;
-use crate::pairing::{RunPair, pair_runs};
+use crate::pairing::{RunPair, is_same_command, pair_runs};
+use crate::weakening::{self, Weakening};
 use crate::words::Language;
 
 /// The text of a test, and its calls of FileCheck. The default stands for a test that does not exist.
@@ -37,6 +37,10 @@ pub struct Comparison {
     pub path: String,
     /// The changes, in the order of the new text. Functions that have no checks left come last.
     pub changes: Vec<Change>,
+    /// The ways in which it catches less, besides [`Self::losses`].
+    pub weakenings: Vec<Weakening>,
+    /// What passes with the old tools and fails with the new, if two compilers were compared.
+    pub failures: Vec<Failure>,
     /// The numbers of the RUN lines that had checks, and are still there without any.
     pub unchecked_runs: Vec<usize>,
     /// The numbers, in the old text, of the RUN lines that had checks and have gone.
@@ -54,7 +58,16 @@ pub struct Comparison {
 impl Comparison {
     /// Whether a report has nothing to say about the test.
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && !self.code_changed && !self.runs_changed
+        self.changes.is_empty()
+            && self.weakenings.is_empty()
+            && self.failures.is_empty()
+            && !self.code_changed
+            && !self.runs_changed
+    }
+
+    /// Whether the test catches less than it did.
+    pub fn has_lost_coverage(&self) -> bool {
+        !self.weakenings.is_empty() || self.losses().next().is_some()
     }
 
     /// The removed checks that are lost coverage. Those of globals go whenever the output has none, and so
@@ -76,8 +89,14 @@ pub fn compare(
     new: Version<'_>,
     targets: &[Target],
 ) -> Comparison {
-    let tests = [old, new].map(|version| Test::new("", version.text, version.runs));
-    let listings = tests.each_ref().map(BySubject::new);
+    let path = path.into();
+    let extension = path
+        .rsplit_once('.')
+        .map_or_default(|(_, extension)| extension);
+    let tests = [old, new].map(|version| Plan::read_test(extension, version.text, version.runs));
+    // A hand-written test does not say how its comments start.
+    let marker = tests[usize::from(tests[0].is_conversion())].marker();
+    let listings = tests.each_ref().map(|test| BySubject::new(test, marker));
     let pairs = pair_runs(&tests[0], &tests[1]);
     let mut comparer = Comparer {
         tests: &tests,
@@ -88,7 +107,8 @@ pub fn compare(
             .collect(),
         has_checks: vec![[false; 2]; pairs.len()],
         pairs: &pairs,
-        lexicons: Vec::new(),
+        collector: Collector::default(),
+        weakenings: Vec::new(),
     };
     let [old_subjects, new_subjects] = listings.each_ref().map(|listing| &listing.subjects);
     let gone = old_subjects
@@ -100,9 +120,9 @@ pub fn compare(
         .flat_map(|subject| comparer.changes(subject));
 
     let do_both_exist = !old.text.is_empty() && !new.text.is_empty();
-    let is_same_run = |pair: &RunPair| matches!(*pair, [Some(from), Some(to)] if old.runs[from].stages == new.runs[to].stages);
+    let is_same_run = |pair: &RunPair| matches!(*pair, [Some(from), Some(to)] if is_same_command(&old.runs[from], &new.runs[to]));
     let mut comparison = Comparison {
-        path: path.into(),
+        path: path.clone(),
         changes: changes.collect(),
         removed_functions: removed_functions(&tests),
         is_deleted: new.text.is_empty(),
@@ -116,6 +136,27 @@ pub fn compare(
             ([Some(from), None], [true, _]) => comparison.removed_runs.push(old.runs[from].line),
             _ => {}
         }
+    }
+    if do_both_exist {
+        let mut found = weakening::turned_off(old.text, new.text);
+        for pair in &pairs {
+            if let [Some(from), Some(to)] = *pair {
+                found.extend(weakening::of_options(&old.runs[from], &new.runs[to]));
+            }
+        }
+        found.extend(comparer.weakenings);
+        if !tests[0].is_conversion()
+            && !tests[1].is_conversion()
+            && comparison.removed_runs.is_empty()
+        {
+            let is_told = |name: &[u8]| {
+                comparison
+                    .losses()
+                    .any(|change| change.function.as_bytes() == name)
+            };
+            found.extend(weakening::lost_checks(&tests, is_told));
+        }
+        comparison.weakenings = found.into_iter().unique().collect();
     }
     comparison
 }
@@ -142,85 +183,92 @@ struct Comparer<'a> {
     idioms: Vec<Idiom>,
     /// For each pair, whether its old and its new run have been seen to check anything.
     has_checks: Vec<[bool; 2]>,
-    lexicons: Vec<Lexicon<'a>>,
+    collector: Collector<'a>,
+    weakenings: Vec<Weakening>,
 }
 
-/// What a run checked for a subject, and what it checks now.
-type Checked<'a> = [Option<Cow<'a, [&'a [u8]]>>; 2];
+/// The old and the new blocks of one run on one subject.
+type Blocks<'a> = [Vec<&'a CheckedLines<'a>>; 2];
 
 impl<'a> Comparer<'a> {
     fn changes(&mut self, subject: &Subject<'a>) -> Vec<Change> {
-        let all_blocks = self
-            .listings
-            .each_ref()
-            .map(|listing| listing.subjects.get(subject).map_or_default(Vec::as_slice));
-        let is_conversion = self.tests[0].is_conversion() && !self.tests[1].is_conversion();
-        let mut seen: Vec<(Checked<'a>, Option<Change>)> = Vec::new();
-        for (index, pair) in self.pairs.iter().enumerate() {
-            let blocks = [0, 1].map(|side| {
-                let prefixes = pair[side].map_or_default(|run| &self.tests[side].prefixes[run][..]);
-                let is_listed = |block: &&CheckedLines<'_>| {
-                    prefixes
-                        .iter()
-                        .any(|prefix| prefix.as_bytes() == block.prefix)
-                };
-                all_blocks[side].iter().filter(is_listed).collect_vec()
-            });
-            let mut checked: Checked<'a> = [None, None];
-            for side in [0, 1].into_iter().filter(|&side| !blocks[side].is_empty()) {
-                checked[side] = Some(self.listings[side].patterns(&blocks[side]));
-                self.has_checks[index][side] = true;
+        for index in 0..self.pairs.len() {
+            let blocks = self.blocks(subject, self.pairs[index]);
+            let sides = self.sides(index, subject, &blocks);
+            let labels = blocks
+                .each_ref()
+                .map(|blocks| blocks.iter().find_map(|block| block.label));
+            if let [Some(old), Some(new)] = &sides {
+                let name = || to_string(subject.name());
+                if labels[0].is_some() && labels[1].is_none() {
+                    self.weakenings.push(Weakening::LostLabel(name()));
+                } else if weakening::is_loosened(old, new) {
+                    self.weakenings.push(Weakening::Loosened(name()));
+                }
             }
-            // Hand-written checks outside functions have no subject that generated ones could be held to.
-            if is_conversion && (checked[1].is_some() || !matches!(subject, Subject::Function(_))) {
-                checked[0] = None;
-            }
-            if checked[0] == checked[1] {
+
+            let shown = usize::from(sides[1].is_some());
+            let language = subject.language(labels[1].or(labels[0]), self.idioms[index]);
+            let Some(change) = self.collector.add(sides, language) else {
                 continue;
-            }
-            let shown = &blocks[usize::from(checked[1].is_some())];
-            let at = seen
-                .iter()
-                .position(|(known, _)| *known == checked)
-                .unwrap_or_else(|| {
-                    let label = blocks.iter().rev().flatten().find_map(|block| block.label);
-                    let lexicon = self.lexicon(subject.language(label, self.idioms[index]));
-                    let change = Change::between(checked.each_ref().map(Option::as_deref), lexicon);
-                    seen.push((checked, change));
-                    seen.len() - 1
-                });
-            if let Some(change) = &mut seen[at].1 {
-                place(change, subject, shown);
+            };
+            for block in &blocks[shown] {
+                if change.prefixes.is_empty() {
+                    (change.function, change.line) = (to_string(subject.name()), block.line);
+                    if matches!(subject, Subject::Function(_)) {
+                        change.comment = comment::above_function(&self.tests[shown], block.line);
+                    }
+                }
+                if !change
+                    .prefixes
+                    .iter()
+                    .any(|known| known.as_bytes() == block.prefix)
+                {
+                    change.prefixes.push(to_string(block.prefix));
+                }
             }
         }
-        seen.into_iter().filter_map(|(_, change)| change).collect()
+        self.collector.take().collect()
     }
 
-    fn lexicon(&mut self, language: Language) -> &mut Lexicon<'a> {
-        let known = self
-            .lexicons
-            .iter()
-            .position(|lexicon| lexicon.language == language);
-        let at = known.unwrap_or_else(|| {
-            self.lexicons.push(Lexicon::new(language));
-            self.lexicons.len() - 1
+    fn blocks(&self, subject: &Subject<'a>, pair: RunPair) -> Blocks<'a> {
+        [0, 1].map(|side| {
+            let prefixes = pair[side].map_or_default(|run| &self.tests[side].prefixes[run][..]);
+            let is_listed = |block: &&CheckedLines<'_>| {
+                prefixes
+                    .iter()
+                    .any(|prefix| prefix.as_bytes() == block.prefix)
+            };
+            let all = self.listings[side]
+                .subjects
+                .get(subject)
+                .into_iter()
+                .flatten();
+            all.filter(is_listed).collect()
+        })
+    }
+
+    /// What the pair of runs with this `index` checked, and what it checks now.
+    fn sides(&mut self, index: usize, subject: &Subject<'a>, blocks: &Blocks<'a>) -> Sides<'a> {
+        let has_body = blocks
+            .each_ref()
+            .map(|blocks| blocks.iter().any(|block| block.has_body));
+        // Beside a whole listing, a label alone is as good as no check.
+        let mut sides = [0, 1].map(|side| {
+            let counts = has_body[side] || !has_body[1 - side] && !blocks[side].is_empty();
+            self.has_checks[index][side] |= counts;
+            counts.then(|| self.listings[side].patterns(&blocks[side]))
         });
-        &mut self.lexicons[at]
-    }
-}
-
-/// Notes that the change is that of these blocks too.
-fn place(change: &mut Change, subject: &Subject<'_>, blocks: &[&CheckedLines<'_>]) {
-    for block in blocks {
-        if change.prefixes.is_empty() {
-            (change.function, change.line) = (to_string(subject.name()), block.line);
+        // Hand-written checks are held to generated ones only by the function that they are about.
+        let [old, new] = self.tests;
+        let is_defined = || {
+            old.functions
+                .iter()
+                .any(|span| *span.name == *subject.name())
+        };
+        if old.is_conversion() && !new.is_conversion() && (sides[1].is_some() || !is_defined()) {
+            sides[0] = None;
         }
-        if !change
-            .prefixes
-            .iter()
-            .any(|known| known.as_bytes() == block.prefix)
-        {
-            change.prefixes.push(to_string(block.prefix));
-        }
+        sides
     }
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use recheck_base::scan::to_string;
 
 use crate::clauses::clauses;
+use crate::flow::Flow;
 use crate::kind::Kind;
 use crate::line::Line;
 use crate::wording::{Phrase, exchange, first_of, phrase, repeated};
@@ -23,11 +24,18 @@ pub(crate) type OpcodeGrowth = Vec<(String, i64)>;
 
 impl Edit {
     /// `unmatched` are the lines of each side whose shape the other lacks.
-    pub(crate) fn new(kind: Kind, unmatched: [&[&Line<'_>]; 2], growth: &OpcodeGrowth) -> Self {
+    pub(crate) fn new(
+        kind: Kind,
+        flow: Flow,
+        unmatched: [&[&Line<'_>]; 2],
+        growth: &OpcodeGrowth,
+    ) -> Self {
         let title = match kind {
             Kind::Added => "checks are added",
             Kind::Removed => "checks are removed",
             Kind::Names => "only names differ",
+            Kind::Registers if flow.differs() => "registers differ, and so does the data flow",
+            Kind::Order if flow.differs() => "the order differs, and so does the data flow",
             Kind::Registers => "only registers differ",
             Kind::Order => "the order differs",
             Kind::Operands if unmatched.iter().all(|lines| lines.is_empty()) => {

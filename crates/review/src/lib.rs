@@ -22,9 +22,12 @@
 
 mod change;
 mod clauses;
+mod comment;
 mod comparison;
 mod edit;
+mod failure;
 mod figures;
+mod flow;
 mod kind;
 mod line;
 mod listing;
@@ -36,12 +39,16 @@ mod report;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod weakening;
 mod wording;
 mod words;
 
 pub use change::Change;
 pub use comparison::{Comparison, Version, compare};
+pub use failure::Failure;
 pub use figures::{Figure, Figures};
+pub use flow::Flow;
 pub use kind::Kind;
 pub use report::{Entry, Group, Report, Unreadable};
 pub use rows::{Difference, LinePair, Piece};
+pub use weakening::Weakening;

@@ -1,6 +1,7 @@
 //! What one checked line says: its opcode and its figures.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 
 use bstr::ByteSlice;
@@ -9,6 +10,7 @@ use recheck_checks::Idiom;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::figures::Figures;
+use crate::flow::Effect;
 use crate::words::{self, Class, Language, Word};
 
 /// The instructions of IR that can stand without a result.
@@ -38,6 +40,7 @@ pub(crate) struct Line<'a> {
     pub(crate) shape: u64,
     pub(crate) opcode: Option<Cow<'a, [u8]>>,
     pub(crate) figures: Figures,
+    effect: OnceCell<Effect>,
 }
 
 impl<'a> Line<'a> {
@@ -53,7 +56,7 @@ impl<'a> Line<'a> {
                 figures = spills(&words, idiom);
                 assembly_opcode(text, &words, idiom)
             }
-            Language::Mir => mir_opcode(&words).map(Cow::from),
+            Language::Mir(_) => mir_opcode(&words).map(Cow::from),
             Language::Ir => ir_opcode(&words).map(Cow::from),
             Language::Globals => None,
             Language::Prose => {
@@ -67,7 +70,12 @@ impl<'a> Line<'a> {
             shape: shape.finish(),
             opcode,
             figures,
+            effect: OnceCell::new(),
         }
+    }
+
+    pub(crate) fn effect(&self, language: &Language) -> &Effect {
+        self.effect.get_or_init(|| Effect::of(self, language))
     }
 
     /// The opcode or, since `call` says little, the intrinsic that it calls, less its types.
@@ -108,14 +116,17 @@ impl<'a> Lexicon<'a> {
     }
 
     /// The old and the new lines.
-    pub(crate) fn read(&mut self, sides: [&[&'a [u8]]; 2]) -> [Vec<&Line<'a>>; 2] {
-        let mut index = |&text: &&'a [u8]| {
+    pub(crate) fn read(
+        &mut self,
+        sides: [impl Iterator<Item = &'a [u8]>; 2],
+    ) -> [Vec<&Line<'a>>; 2] {
+        let mut index = |text: &'a [u8]| {
             *self.indices.entry(text).or_insert_with(|| {
                 self.lines.push(Line::new(text, &self.language));
                 self.lines.len() - 1
             })
         };
-        let sides: [Vec<usize>; 2] = sides.map(|texts| texts.iter().map(&mut index).collect());
+        let sides: [Vec<usize>; 2] = sides.map(|texts| texts.map(&mut index).collect());
         sides.map(|indices| indices.into_iter().map(|at| &self.lines[at]).collect())
     }
 }
@@ -198,7 +209,8 @@ fn ir_opcode<'a>(words: &[Word<'a>]) -> Option<&'a [u8]> {
         _ => (false, words),
     };
     let opcode = rest.iter().find(|word| !word.is_any(IR_CALL_LEADS))?;
-    (has_result || opcode.is_any(IR_STATEMENTS)).then_some(opcode.text)
+    let is_label = rest.get(1).is_some_and(|next| next.is(":"));
+    (has_result || opcode.is_any(IR_STATEMENTS) && !is_label).then_some(opcode.text)
 }
 
 /// The opcode of any instruction that the line quotes, or else the word that it starts with.

@@ -10,10 +10,12 @@ use recheck_checks::syntax::check_line::{CheckLine, Directive};
 use recheck_checks::syntax::checks::Check;
 use recheck_checks::syntax::label::{self, Names};
 use recheck_checks::syntax::layout::Placement;
+use recheck_checks::syntax::source::Line;
 use recheck_checks::syntax::test::Test;
 use recheck_checks::{Generator, Idiom};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::change::Numbered;
 use crate::words::Language;
 
 /// What a change is about.
@@ -43,7 +45,7 @@ impl Subject<'_> {
             (Self::Globals, _) => Language::Globals,
             (Self::Line(..), _) => Language::Assembly(idiom),
             (_, None | Some(label::Language::Analysis)) => Language::Prose,
-            (_, Some(label::Language::Mir)) => Language::Mir,
+            (_, Some(label::Language::Mir)) => Language::Mir(idiom),
             (_, Some(label::Language::Ir)) => Language::Ir,
             _ => Language::Assembly(idiom),
         }
@@ -56,6 +58,8 @@ pub(crate) struct CheckedLines<'a> {
     /// The number of its first line.
     pub(crate) line: usize,
     pub(crate) label: Option<&'a [u8]>,
+    /// Whether it checks more than a label and a signature.
+    pub(crate) has_body: bool,
     patterns: Range<usize>,
 }
 
@@ -64,11 +68,12 @@ pub(crate) struct BySubject<'a> {
     pub(crate) subjects: IndexMap<Subject<'a>, Vec<CheckedLines<'a>>, FxBuildHasher>,
     /// The lines that are neither checks nor comments.
     pub(crate) code: Vec<&'a [u8]>,
-    patterns: Vec<&'a [u8]>,
+    patterns: Vec<Numbered<'a>>,
 }
 
 impl<'a> BySubject<'a> {
-    pub(crate) fn new(test: &'a Test<'a>) -> Self {
+    /// The comments of the test start with `marker`.
+    pub(crate) fn new(test: &'a Test<'a>, marker: &[u8]) -> Self {
         let mut checks = test.checks.all.iter().peekable();
         let (mut subjects, mut listing) = (Subjects::new(test), Self::default());
         // The subject and the prefix of the line above, if that is a check.
@@ -76,7 +81,7 @@ impl<'a> BySubject<'a> {
         for (index, line) in test.lines.iter().enumerate() {
             let Some(check) = checks.next_if(|check| check.index == index) else {
                 let text = line.text.trim_ascii_start();
-                if is_code(text, test.marker()) {
+                if is_code(text, marker) {
                     listing.code.push(text);
                     subjects.pass(text);
                 }
@@ -92,7 +97,7 @@ impl<'a> BySubject<'a> {
                 listing.open(subject, check, line.number);
             }
             above = Some((subject, check.prefix));
-            listing.push(subject, checked_text(line.text, check));
+            listing.push(subject, line, check);
         }
         listing
     }
@@ -109,22 +114,29 @@ impl<'a> BySubject<'a> {
             prefix: check.prefix,
             line,
             label: (check.directive == Directive::Label).then(|| check.pattern()),
+            has_body: false,
             patterns: self.patterns.len()..self.patterns.len(),
         });
     }
 
-    fn push(&mut self, subject: usize, pattern: &'a [u8]) {
+    fn push(&mut self, subject: usize, line: &Line<'a>, check: &CheckLine<'a>) {
+        let text = checked_text(line.text, check);
         if let Some(block) = self.subjects[subject]
             .last_mut()
-            .filter(|_| !pattern.is_empty())
+            .filter(|_| !text.is_empty())
         {
-            self.patterns.push(pattern);
+            self.patterns.push(Numbered {
+                text,
+                number: line.number as u32,
+                is_adjacent: check.directive.follows_on(),
+            });
             block.patterns.end = self.patterns.len();
+            block.has_body |= !check.is_heading();
         }
     }
 
     /// What these blocks check, in order.
-    pub(crate) fn patterns(&self, blocks: &[&CheckedLines<'a>]) -> Cow<'_, [&'a [u8]]> {
+    pub(crate) fn patterns(&self, blocks: &[&CheckedLines<'a>]) -> Cow<'_, [Numbered<'a>]> {
         let of = |block: &&CheckedLines<'a>| &self.patterns[block.patterns.clone()];
         match blocks {
             [block] => of(block).into(),

@@ -1,6 +1,7 @@
 //! Which new RUN line each old one has become.
 
 use itertools::Itertools;
+use recheck_base::shell::option;
 use recheck_checks::Run;
 use recheck_checks::syntax::test::Test;
 
@@ -48,7 +49,7 @@ fn distance(
 ) -> Option<(bool, bool, usize)> {
     let runs = [&old.runs[from], &new.runs[to]];
     let (before, after) = (&old.prefixes[from], &new.prefixes[to]);
-    let is_same_command = runs[0].stages == runs[1].stages;
+    let is_same_command = is_same_command(runs[0], runs[1]);
     // The last prefix of a list is usually the most specific.
     let has_last_of =
         |list: &[String], other: &[String]| other.last().is_some_and(|last| list.contains(last));
@@ -59,12 +60,7 @@ fn distance(
             && machine(runs[0]) == machine(runs[1])
         || old.runs.len() == 1 && new.runs.len() == 1;
     is_related.then(|| {
-        let [old_args, new_args] = runs.map(|run| {
-            run.stages
-                .iter()
-                .flat_map(|stage| &stage.args)
-                .collect_vec()
-        });
+        let [old_args, new_args] = runs.map(words);
         let others = surplus([&old_args, &new_args], |arg| arg);
         (
             !is_same_command,
@@ -72,6 +68,23 @@ fn distance(
             others[0].len() + others[1].len(),
         )
     })
+}
+
+/// Whether two runs differ at most in the order and the spelling of their options.
+pub(crate) fn is_same_command(one: &Run, other: &Run) -> bool {
+    one.stages == other.stages || words(one) == words(other)
+}
+
+/// The programs, options and values of a run, sorted. `--mattr +m` and `-mattr=+m` give the same.
+fn words(run: &Run) -> Vec<&str> {
+    let args = run
+        .stages
+        .iter()
+        .flat_map(|stage| stage.args.iter().chain([&stage.program]));
+    let parts = args.flat_map(|arg| {
+        option(arg).map_or([Some(&**arg), None], |(name, value)| [Some(name), value])
+    });
+    parts.flatten().sorted_unstable().collect()
 }
 
 fn machine(run: &Run) -> [Option<&str>; 3] {

@@ -107,6 +107,6 @@ fn fingerprint(line: &Line<'_>, of_name: impl Fn(&[u8]) -> u64) -> u64 {
 }
 
 /// Hashed as bytes: Fx's hash of integers is nearly linear, so sums of it would cancel out.
-fn mix(one: u64, other: u64) -> u64 {
+pub(crate) fn mix(one: u64, other: u64) -> u64 {
     FxBuildHasher.hash_one([one, other].map(u64::to_le_bytes).as_flattened())
 }

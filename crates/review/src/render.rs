@@ -4,6 +4,7 @@
 
 mod digest;
 mod excerpt;
+mod findings;
 mod html;
 mod json;
 mod markdown;

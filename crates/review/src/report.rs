@@ -10,6 +10,7 @@ use crate::change::Change;
 use crate::comparison::Comparison;
 use crate::edit::Edit;
 use crate::figures::{Figure, Figures};
+use crate::flow::Flow;
 use crate::kind::Kind;
 use crate::wording::Phrase;
 
@@ -44,6 +45,11 @@ pub struct Group<'a> {
 impl Group<'_> {
     pub(crate) fn phrase(&self) -> &Phrase {
         &self.members[0].change.edit.title
+    }
+
+    /// Whether any figure has grown, over all members.
+    pub fn is_worse(&self) -> bool {
+        Figure::ALL.iter().any(|&figure| self.growth(figure) > 0)
     }
 
     /// The growth of all members together.
@@ -126,6 +132,23 @@ impl<'a> Report<'a> {
         scoring
             .sorted_by_key(|entry| Reverse(score(entry.change)))
             .collect()
+    }
+
+    /// The changes whose data flow differs. Those with a single cause come first, and the short before the
+    /// long, as a false suspicion tends to recur within a function.
+    pub fn flow_differences(&self) -> Vec<Entry<'a>> {
+        let rank = |entry: &Entry<'a>| match entry.change.flow {
+            Flow::Differs { causes, .. } => {
+                Some(((causes, entry.change.after.instructions), *entry))
+            }
+            _ => None,
+        };
+        let ranked = self
+            .entries
+            .iter()
+            .filter_map(rank)
+            .sorted_by_key(|(rank, _)| *rank);
+        ranked.map(|(_, entry)| entry).collect()
     }
 
     /// The changes that are like no other, the largest first.

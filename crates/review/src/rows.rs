@@ -47,6 +47,10 @@ pub struct LinePair {
     pub old: Vec<Piece>,
     /// The new line.
     pub new: Vec<Piece>,
+    /// The numbers of the two lines, each if there is one.
+    pub numbers: [Option<u32>; 2],
+    /// Whether the data flow first differs in the old line, and whether in the new.
+    pub is_suspect: [bool; 2],
 }
 
 impl LinePair {
@@ -63,7 +67,11 @@ impl LinePair {
 /// The places of an old and a new item that stand side by side.
 type Pair = [Option<usize>; 2];
 
-pub(crate) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<LinePair> {
+pub(crate) fn rows(
+    lines: [&[&Line<'_>]; 2],
+    numbers: &[Vec<u32>; 2],
+    suspects: Pair,
+) -> Vec<LinePair> {
     let (pairs, moved) = align(lines);
     let mut renaming = Renaming::default();
     let mut rows = Vec::with_capacity(pairs.len());
@@ -78,14 +86,17 @@ pub(crate) fn rows(lines: [&[&Line<'_>]; 2]) -> Vec<LinePair> {
                 pieces(&lines[side][at].words, std::iter::repeat(difference))
             })
         };
-        rows.push(match pair {
+        let [old, new] = match pair {
             [Some(old), Some(new)] => {
                 side_by_side(&lines[0][old].words, &lines[1][new].words, &mut renaming)
             }
-            _ => LinePair {
-                old: whole(0),
-                new: whole(1),
-            },
+            _ => [0, 1].map(whole),
+        };
+        rows.push(LinePair {
+            old,
+            new,
+            numbers: [0, 1].map(|side| Some(numbers[side][pair[side]?])),
+            is_suspect: [0, 1].map(|side| pair[side].is_some() && pair[side] == suspects[side]),
         });
     }
     rows
@@ -164,7 +175,11 @@ fn moved(lines: [&[&Line<'_>]; 2], stretches: &[(bool, [Range<usize>; 2])]) -> [
     moved
 }
 
-fn side_by_side<'a>(old: &[Word<'a>], new: &[Word<'a>], renaming: &mut Renaming<'a>) -> LinePair {
+fn side_by_side<'a>(
+    old: &[Word<'a>],
+    new: &[Word<'a>],
+    renaming: &mut Renaming<'a>,
+) -> [Vec<Piece>; 2] {
     let mut differences = [old, new].map(|words| vec![Difference::Changed; words.len()]);
     let shapes = [old, new].map(|words| words.iter().map(Word::shape).collect_vec());
     let is_alike = shapes[0] == shapes[1];
@@ -187,10 +202,7 @@ fn side_by_side<'a>(old: &[Word<'a>], new: &[Word<'a>], renaming: &mut Renaming<
         }
     }
     let [old_differences, new_differences] = differences;
-    LinePair {
-        old: pieces(old, old_differences),
-        new: pieces(new, new_differences),
-    }
+    [pieces(old, old_differences), pieces(new, new_differences)]
 }
 
 fn pieces(words: &[Word<'_>], differences: impl IntoIterator<Item = Difference>) -> Vec<Piece> {

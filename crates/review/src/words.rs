@@ -9,7 +9,7 @@ use recheck_checks::syntax::pattern::variable_len;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Language {
     Assembly(Idiom),
-    Mir,
+    Mir(Idiom),
     Ir,
     /// The variables, attributes and metadata of IR.
     Globals,
@@ -120,7 +120,7 @@ pub(crate) fn split<'a>(line: &'a [u8], language: &Language) -> Vec<Word<'a>> {
                     word => word,
                 }
             }
-            Language::Mir => mir_word(text),
+            Language::Mir(_) => mir_word(text),
             Language::Ir if words.is_empty() && is_ir_label(text) => (text.len() - 1, Class::Name),
             Language::Ir | Language::Globals | Language::Prose => ir_word(text),
         };
@@ -227,7 +227,7 @@ fn is_local_label(word: &[u8]) -> bool {
 }
 
 /// The length of the word at the start of `text` that one of the patterns matches. `#` stands for a number.
-fn first_match(patterns: &[&str], text: &[u8]) -> Option<usize> {
+pub(crate) fn first_match(patterns: &[&str], text: &[u8]) -> Option<usize> {
     patterns.iter().find_map(|pattern| {
         let mut rest = text;
         for wanted in pattern.bytes() {

@@ -1,6 +1,7 @@
 //! How each back end's assembly marks a function, as one table.
 
 pub(crate) mod idiom;
+pub mod operands;
 
 use End::*;
 use Preamble::*;

@@ -40,7 +40,7 @@ impl Directive {
     }
 
     /// Whether it means nothing without the check before it.
-    pub(crate) fn follows_on(self) -> bool {
+    pub fn follows_on(self) -> bool {
         matches!(self, Self::Next | Self::Same | Self::Empty)
     }
 }
@@ -85,7 +85,7 @@ impl<'a> CheckLine<'a> {
     }
 
     /// Whether it is of a kind that stands above the body of a function.
-    pub(crate) fn is_heading(&self) -> bool {
+    pub fn is_heading(&self) -> bool {
         matches!(self.directive, Directive::Label | Directive::Same) || self.is_on_attributes()
     }
 
@@ -107,7 +107,7 @@ impl<'a> CheckLine<'a> {
 }
 
 /// What follows the marker of a line that is a comment.
-pub(crate) fn comment_text(line: &[u8]) -> Option<&[u8]> {
+pub fn comment_text(line: &[u8]) -> Option<&[u8]> {
     match line.trim_ascii_start() {
         [b';' | b'#', text @ ..] | [b'/', b'/', text @ ..] => Some(text),
         _ => None,
@@ -120,7 +120,7 @@ pub(crate) fn is_separator(line: &[u8], marker: &str) -> bool {
 }
 
 /// Whether the line holds only a comment marker, or a marker and a dot.
-pub(crate) fn is_any_separator(line: &[u8]) -> bool {
+pub fn is_any_separator(line: &[u8]) -> bool {
     matches!(comment_text(line.trim_ascii_end()), Some(b"" | b"."))
 }
 

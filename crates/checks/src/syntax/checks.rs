@@ -36,7 +36,7 @@ pub struct Check<'a> {
     pub block: usize,
     /// Whether the test's generator could have written it: this directive, in this layout, at this
     /// place. [`Layout::mark`](super::layout::Layout::mark) sets it.
-    pub(crate) is_generated: bool,
+    pub is_generated: bool,
 }
 
 impl<'a> Deref for Check<'a> {
@@ -147,7 +147,7 @@ impl<'a> Checks<'a> {
     }
 
     /// The check in the line with this index.
-    pub(crate) fn at(&self, index: usize) -> Option<&Check<'a>> {
+    pub fn at(&self, index: usize) -> Option<&Check<'a>> {
         let found = self.all.binary_search_by_key(&index, |check| check.index);
         found.ok().map(|check| &self.all[check])
     }
@@ -250,7 +250,7 @@ impl<'a> Parser<'a> {
 }
 
 /// The indices of the `checks` whose literal text all occurs in one of `lines`.
-pub(crate) fn may_match<'l>(
+pub fn may_match<'l>(
     checks: &[&Check<'_>],
     lines: impl Iterator<Item = &'l [u8]>,
 ) -> FxHashSet<usize> {

@@ -17,7 +17,7 @@ const MAX_HEAD_LINES: usize = 20;
 pub struct Span<'a> {
     pub name: Cow<'a, [u8]>,
     /// Indices into the lines.
-    pub(crate) lines: Range<usize>,
+    pub lines: Range<usize>,
 }
 
 impl Span<'_> {

@@ -17,7 +17,7 @@ use super::source::{self, Line};
 pub struct Test<'a> {
     /// That of its file name, such as `ll`.
     pub(crate) extension: &'a str,
-    pub(crate) text: &'a [u8],
+    pub text: &'a [u8],
     pub lines: Vec<Line<'a>>,
     pub headers: Vec<Header<'a>>,
     pub runs: &'a [Run],

@@ -1,12 +1,12 @@
 //! What every format says about a report, in words. Nothing here is escaped yet.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use itertools::Itertools;
-use recheck_base::wording::{count, noun, number};
+use recheck_base::wording::{count, number};
 
-use crate::{Change, Comparison, Entry, Figure, Group, Kind, Report, Unreadable};
+use super::findings::{self, FailingCheck, FailingCommand, LostCoverage};
+use crate::{Comparison, Entry, Figure, Flow, Group, Kind, Report, Unreadable};
 
 pub(super) const CAVEAT: &str =
     "The kinds describe text: other registers or another order can be a miscompile.";
@@ -19,15 +19,22 @@ pub struct Digest<'a> {
     pub(super) report: &'a Report<'a>,
     pub(super) unreadable: &'a [Unreadable],
     /// The folder that holds every test, with its slash. Paths are shown without it.
-    folder: &'a str,
+    pub(super) folder: &'a str,
+    /// Whether the changes are between the outputs of two compilers, and not between two sets of checks.
+    pub(super) is_of_compilers: bool,
 }
 
 /// A part of the report. Every format shows these, in the order of [`Digest::sections`].
 pub(super) enum Section<'a> {
+    /// The hand-written checks that start to fail.
+    FailingChecks(Vec<FailingCheck<'a>>),
+    FailingCommands(Vec<FailingCommand<'a>>),
     Totals,
     Losses(Vec<LostCoverage<'a>>),
+    /// The changes whose data flow differs, and a note on those that were not looked at.
+    Flow(Vec<Entry<'a>>, String),
     Outliers,
-    Groups(&'a [Group<'a>]),
+    Groups(Vec<&'a Group<'a>>),
     Ungrouped(Vec<Entry<'a>>),
     /// The tests whose checks may differ for a reason of their own, each with that reason.
     EditedTests(Vec<(&'a str, &'static str)>),
@@ -38,13 +45,26 @@ impl Section<'_> {
         match self {
             Self::Totals | Self::Outliers => String::new(),
             Self::Losses(losses) if losses.is_empty() => "Lost coverage: none".into(),
-            Self::Losses(losses) => {
-                let functions = losses.iter().map(|loss| loss.functions.len()).sum();
-                format!(
-                    "Lost coverage: {} in {}",
-                    count(functions, "function"),
-                    count(losses.len(), "test")
+            Self::Losses(losses) => format!(
+                "Lost coverage: {}",
+                count(
+                    losses.iter().map(|loss| &loss.test.path).unique().count(),
+                    "test"
                 )
+            ),
+            Self::FailingChecks(checks) => format!(
+                "Hand-written checks that start to fail: {}",
+                number(checks.len())
+            ),
+            Self::FailingCommands(commands) => {
+                format!("Commands that start to fail: {}", number(commands.len()))
+            }
+            Self::Flow(entries, _) if entries.is_empty() => "Data flow: no difference found".into(),
+            Self::Flow(entries, _) => {
+                format!("Data flow differs: {}", count(entries.len(), "change"))
+            }
+            Self::Groups(groups) if groups.iter().any(|group| group.is_worse()) => {
+                "Largest groups, and those that make code worse".into()
             }
             Self::Groups(_) => "Largest groups".into(),
             Self::Ungrouped(entries) => format!("In no group: {}", count(entries.len(), "change")),
@@ -57,7 +77,10 @@ impl Section<'_> {
 
     /// Whether `--stat` shows it too.
     pub(super) fn is_in_summary(&self) -> bool {
-        matches!(self, Self::Totals | Self::Losses(_) | Self::Outliers)
+        matches!(
+            self,
+            Self::Totals | Self::Losses(_) | Self::Flow(..) | Self::Outliers
+        )
     }
 }
 
@@ -102,60 +125,6 @@ impl Outlier<'_> {
     }
 }
 
-/// What one test no longer checks.
-pub(super) struct LostCoverage<'a> {
-    pub(super) test: &'a Comparison,
-    pub(super) functions: Vec<&'a str>,
-    pub(super) cause: String,
-    /// Whether functions are still in the test, and only their checks have gone.
-    is_silent: bool,
-}
-
-impl<'a> LostCoverage<'a> {
-    fn of(test: &'a Comparison) -> Option<Self> {
-        let gone: HashSet<&String> = test.removed_functions.iter().collect();
-        let (unchecked, removed): (Vec<&Change>, Vec<&Change>) = test
-            .losses()
-            .partition(|change| !gone.contains(&change.function));
-        let functions = unchecked
-            .iter()
-            .chain(&removed)
-            .map(|change| &*change.function)
-            .dedup()
-            .collect_vec();
-        let lines = |numbers: &[usize]| {
-            format!(
-                "RUN {} {}",
-                noun(numbers.len(), "line"),
-                numbers.iter().dedup().join(", ")
-            )
-        };
-        let cause = match (&test.unchecked_runs[..], &test.removed_runs[..]) {
-            _ if functions.is_empty() => return None,
-            _ if test.is_deleted => "deleted with the test".into(),
-            _ if unchecked.is_empty() => "deleted from the test".into(),
-            ([], []) => format!(
-                "no checks for {}",
-                unchecked
-                    .iter()
-                    .flat_map(|change| &change.prefixes)
-                    .unique()
-                    .join(", ")
-            ),
-            ([], removed) => format!("without the old {}", lines(removed)),
-            (idle, _) => format!("no checks at all for {}", lines(idle)),
-        };
-        let is_silent = !unchecked.is_empty()
-            && (test.removed_runs.is_empty() || !test.unchecked_runs.is_empty());
-        Some(Self {
-            test,
-            functions,
-            cause,
-            is_silent,
-        })
-    }
-}
-
 impl<'a> Digest<'a> {
     /// Words a `report`, which leaves out the `unreadable` tests.
     pub fn new(report: &'a Report<'a>, unreadable: &'a [Unreadable]) -> Self {
@@ -172,12 +141,22 @@ impl<'a> Digest<'a> {
             report,
             unreadable,
             folder,
+            is_of_compilers: false,
+        }
+    }
+
+    /// Words a `report` on the outputs of two compilers, in which no checks have changed.
+    pub fn of_compilers(report: &'a Report<'a>) -> Self {
+        Self {
+            is_of_compilers: true,
+            ..Self::new(report, &[])
         }
     }
 
     pub(super) fn headline(&self) -> String {
         let (changes, tests) = (self.report.entries.len(), self.report.tests.len());
         let headline = match (tests, self.folder) {
+            (0, _) if self.is_of_compilers => "No output differs".into(),
             (0, _) => "No checks have changed".into(),
             (_, "") => format!("{} in {}", count(changes, "change"), count(tests, "test")),
             (_, folder) => format!(
@@ -200,7 +179,13 @@ impl<'a> Digest<'a> {
     }
 
     pub(super) fn place(&self, entry: Entry<'a>) -> String {
-        format!("{}:{}", self.path(entry.test), entry.change.line)
+        let is_old = entry.change.kind == Kind::Removed && !self.is_of_compilers;
+        format!(
+            "{}:{}{}",
+            self.path(entry.test),
+            entry.change.line,
+            if is_old { " of the old file" } else { "" }
+        )
     }
 
     /// The kinds that occur, the most serious first.
@@ -288,15 +273,11 @@ impl<'a> Digest<'a> {
         ]
     }
 
-    /// Tests that have only lost checks come first, since that is the least likely to be meant.
-    fn losses(&self) -> Vec<LostCoverage<'a>> {
-        let losses = self
-            .report
-            .tests
-            .iter()
-            .filter_map(|test| LostCoverage::of(test));
-        losses
-            .sorted_by_key(|loss| Reverse((loss.is_silent, loss.functions.len())))
+    /// The two largest groups, then those that make code worse, and then the others.
+    fn groups(&self) -> Vec<&'a Group<'a>> {
+        let groups = self.report.groups.iter();
+        groups
+            .sorted_by_key(|group| (group.number > 2, group.number > 2 && !group.is_worse()))
             .collect()
     }
 
@@ -307,19 +288,41 @@ impl<'a> Digest<'a> {
             .tests
             .iter()
             .filter_map(|test| Some((self.path(test), other_edits(test)?)));
+        let unseen = report
+            .entries
+            .iter()
+            .filter(|entry| entry.change.flow == Flow::UnknownTarget)
+            .count();
+        let unseen = (unseen > 0).then(|| {
+            format!(
+                "did not look at {} of an unknown target",
+                count(unseen, "change")
+            )
+        });
+        let (checks, commands) = findings::failures(report);
         let mut sections = vec![
+            Section::FailingChecks(checks),
+            Section::FailingCommands(commands),
             Section::Totals,
-            Section::Losses(self.losses()),
+            Section::Losses(findings::losses(report)),
+            Section::Flow(report.flow_differences(), unseen.unwrap_or_default()),
             Section::Outliers,
-            Section::Groups(&report.groups),
+            Section::Groups(self.groups()),
             Section::Ungrouped(report.ungrouped()),
             Section::EditedTests(edited.collect()),
         ];
         sections.retain(|section| match section {
+            Section::FailingChecks(checks) => !checks.is_empty(),
+            Section::FailingCommands(commands) => !commands.is_empty(),
+            Section::Totals | Section::Outliers => !report.entries.is_empty(),
+            Section::Losses(_) => !report.tests.is_empty() && !self.is_of_compilers,
+            Section::Flow(..) => report
+                .entries
+                .iter()
+                .any(|entry| entry.change.flow != Flow::NotCompared),
             Section::Groups(groups) => !groups.is_empty(),
             Section::Ungrouped(entries) => !entries.is_empty(),
             Section::EditedTests(tests) => !tests.is_empty(),
-            _ => !report.entries.is_empty(),
         });
         sections
     }

@@ -1,29 +1,28 @@
 //! The report as one page that needs nothing else.
 //!
-//! The summary is written here. The changes are data, of which the script shows only those in view.
+//! This is only its frame. The script fills in each section from the data, for the tests that the filter leaves.
 
 mod data;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use recheck_base::wording::{clip, number, printable};
+use recheck_base::wording::{clip, printable};
 
-use super::digest::{self, Digest, LostCoverage, Outlier, Section, signed};
-use super::excerpt::{self, DiffLine};
-use crate::wording::Phrase;
-use crate::{Entry, Group};
+use super::digest::{self, Digest, Section};
 
 const STYLE: &str = include_str!("html/page.css");
-const SCRIPT: &str = include_str!("html/page.js");
+/// In the order in which they use each other.
+const SCRIPTS: [&str; 4] = [
+    include_str!("html/view.js"),
+    include_str!("html/changes.js"),
+    include_str!("html/summary.js"),
+    include_str!("html/page.js"),
+];
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-const OUTLIERS: usize = 3;
-/// How many groups and losses show before the rest is unfolded.
-const UNFOLDED: usize = 6;
-const EXAMPLE_LINES: usize = 6;
-
 pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
     let headline = printable(&digest.headline());
+    let sections = digest.sections();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -36,14 +35,15 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
                 style { (PreEscaped(STYLE)) }
             }
             body {
-                header { p.muted { "recheck review" } h1 { (headline) } }
+                @if !sections.is_empty() { (filter(digest)) }
+                h1 #headline tabindex="-1" { (headline) }
                 @for test in digest.unreadable { p.up { (printable(&test.to_string())) } }
-                @for part in digest.sections() { (section(digest, &part)) }
-                @if !digest.report.entries.is_empty() {
-                    (browser(digest))
-                    script #changes type="application/json" { (data::changes(digest)?) }
+                @if !sections.is_empty() {
+                    @for section in &sections { section data-section=(name(section)) {} }
+                    (browser())
+                    script #report type="application/json" { (data::report(digest, &sections)?) }
                     script #rows type="application/jsonl" { (data::rows(digest)?) }
-                    script { (PreEscaped(SCRIPT)) }
+                    script { @for script in SCRIPTS { (PreEscaped(script)) } }
                 }
             }
         }
@@ -51,183 +51,57 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
     Ok(page.into_string() + "\n")
 }
 
-fn totals(digest: &Digest<'_>) -> Markup {
+/// The function of the script that fills a section.
+fn name(section: &Section<'_>) -> &'static str {
+    match section {
+        Section::FailingChecks(_) => "failingChecks",
+        Section::FailingCommands(_) => "failingCommands",
+        Section::Totals => "totals",
+        Section::Losses(_) => "losses",
+        Section::Flow(..) => "flow",
+        Section::Outliers => "outliers",
+        Section::Groups(_) => "groups",
+        Section::Ungrouped(_) => "ungrouped",
+        Section::EditedTests(_) => "editedTests",
+    }
+}
+
+fn filter(digest: &Digest<'_>) -> Markup {
     html! {
-        section {
-            div.kinds {
-                @for (kind, changes) in digest.kinds() {
-                    button.kind.(kind.name()) data-kind=(kind.name()) style={ "flex-grow:" (changes) } {
-                        b { (number(changes)) } " " (kind.name())
-                    }
+        form #filter role="search" autocomplete="off" {
+            input name="path" type="search" placeholder="Folder, path or path:line" aria-label="Path";
+            input name="function" type="search" placeholder="Function" aria-label="Function";
+            select name="kind" aria-label="Kind" {
+                option value="" { "Every kind" }
+                @for (kind, _) in digest.kinds() { option { (kind.name()) } }
+            }
+            select name="group" aria-label="Group" {
+                option value="" { "Every group" }
+                option value="0" { "In no group" }
+                @for group in &digest.report.groups {
+                    option value=(group.number) { (group.number) ". " (printable(&clip(group.title, 60))) }
                 }
             }
-            p.muted { (digest::CAVEAT) }
-            div.totals {
-                @for total in digest.totals() {
-                    div.card {
-                        div.muted { (total.figure.name()) }
-                        div.figure { (growth(total.growth())) " " small.muted { (total.percentage()) } }
-                        div { (number(total.before)) " → " (number(total.after)) }
-                        div.muted { (total.spread) }
-                    }
-                }
-            }
-            @if let opcodes @ [_, ..] = &digest.opcodes()[..] {
-                p.list {
-                    span.muted { "opcodes" }
-                    @for (opcode, by) in opcodes { span { code { (printable(opcode)) } " " (growth(*by)) } }
-                }
-            }
-            @if let folders @ [_, ..] = &digest.folders()[..] {
-                p.list {
-                    span.muted { "by folder" }
-                    @for (folder, changes) in folders { span { (printable(folder)) " " b { (number(changes)) } } }
-                }
-            }
+            a href="#" { "Clear" }
+            a #count {}
         }
     }
 }
 
-fn section(digest: &Digest<'_>, section: &Section<'_>) -> Markup {
-    let heading = section.heading();
-    html! {
-        @match section {
-            Section::Totals => (totals(digest)),
-            Section::Losses(losses) => section {
-                h2.up[!losses.is_empty()] { (heading) }
-                (folded("losses", losses, |row| loss(digest, row)))
-            },
-            Section::Outliers => { (outliers(digest)) section #charts {} },
-            Section::Groups(groups) => section {
-                // What is added or removed makes no edit, and the summary leads to it.
-                @let edits = Vec::from_iter(groups.iter().filter(|group| group.kind.has_both_sides()));
-                h2 { (heading) }
-                (folded("columns", &edits, |group| card(digest, group)))
-            },
-            Section::Ungrouped(_) => p { button.link data-group="0" { (heading) } },
-            Section::EditedTests(tests) => section {
-                h2 { (heading) }
-                (folded("edited", tests, |(path, what)| html! {
-                    p { button.link data-path=(printable(path)) { (printable(path)) } " " span.muted { (what) } }
-                }))
-            },
-        }
-    }
-}
-
-fn loss(digest: &Digest<'_>, loss: &LostCoverage<'_>) -> Markup {
-    let path = printable(digest.path(loss.test));
-    html! {
-        p.clipped {
-            button.link data-kind="removed" data-path=(path) { (path) }
-            " " span.muted { (printable(&loss.cause)) ": " }
-            code { (printable(&loss.functions.join(", "))) }
-        }
-    }
-}
-
-fn outliers(digest: &Digest<'_>) -> Markup {
-    let row = |outlier: &Outlier<'_>| {
-        html! {
-            tr {
-                td.number { (growth(outlier.growth())) }
-                td { (outlier.figure.name()) }
-                td.muted { (outlier.course()) }
-                td.clipped { (link(digest, outlier.entry)) }
-            }
-        }
-    };
-    html! {
-        section.columns {
-            @for (heading, outliers) in digest.outliers(OUTLIERS) {
-                @if !outliers.is_empty() {
-                    div { h2 { (heading) } table.outliers { @for outlier in &outliers { (row(outlier)) } } }
-                }
-            }
-        }
-    }
-}
-
-fn card(digest: &Digest<'_>, group: &Group<'_>) -> Markup {
-    html! {
-        div.card.group.(group.kind.name()) {
-            button.link data-group=(group.number) { b { (group.number) ". " } (title(group.phrase())) }
-            div.muted { (digest::extent(group)) }
-            pre { @for line in excerpt::sample(&group.members[0].change.rows(), group.phrase(), EXAMPLE_LINES) { (diff_line(&line)) } }
-            div.clipped { (link(digest, group.members[0])) }
-        }
-    }
-}
-
-fn browser(digest: &Digest<'_>) -> Markup {
+fn browser() -> Markup {
     html! {
         section #browser {
-            h2 { "Old and new" }
-            form #filter {
-                select name="kind" aria-label="Kind" {
-                    option value="" { "Every kind" }
-                    @for (kind, _) in digest.kinds() { option { (kind.name()) } }
-                }
-                select name="group" aria-label="Group" {
-                    option value="" { "Every group" }
-                    option value="0" { "In no group" }
-                    @for group in &digest.report.groups {
-                        option value=(group.number) { (group.number) ". " (printable(&clip(group.title, 60))) }
-                    }
-                }
-                input name="path" type="search" placeholder="Path" aria-label="Path";
-                input name="function" type="search" placeholder="Function" aria-label="Function";
-                button type="reset" { "Clear" }
-                output #count .muted {}
+            h2 #opened tabindex="-1" { "Old and new" }
+            p.list.key {
+                span.old { span.changed { "old" } }
+                span.new { span.changed { "new" } }
+                span.moved { "moved" }
+                span.renamed { "another register or name" }
+                span.suspect { "the data flow first differs" }
             }
+            p.muted { (digest::CAVEAT) }
             div #list {}
             button #more { "Show more" }
-        }
-    }
-}
-
-fn folded<T>(class: &str, items: &[T], show: impl Fn(&T) -> Markup) -> Markup {
-    let (first, rest) = items.split_at(items.len().min(UNFOLDED));
-    html! {
-        div.(class) { @for item in first { (show(item)) } }
-        @if !rest.is_empty() {
-            details {
-                summary { (number(rest.len())) " more" }
-                div.(class) { @for item in rest { (show(item)) } }
-            }
-        }
-    }
-}
-
-fn link(digest: &Digest<'_>, entry: Entry<'_>) -> Markup {
-    let (function, path) = (
-        printable(&entry.change.function),
-        printable(digest.path(entry.test)),
-    );
-    html! {
-        button.link data-path=(path) data-function=(function) { code { (function) } }
-        " " span.muted { (entry.change.prefixes.join(", ")) " · " (path) }
-    }
-}
-
-fn growth(by: i64) -> Markup {
-    html! { span.up[by > 0].down[by < 0] { (signed(by)) } }
-}
-
-fn title(title: &Phrase) -> Markup {
-    html! {
-        @for (text, is_code) in title.parts().into_iter() {
-            @if is_code { code { (printable(text)) } } @else { (text) }
-        }
-    }
-}
-
-fn diff_line(line: &DiffLine<'_>) -> Markup {
-    let (sign, pieces) = line.sign_and_pieces();
-    html! {
-        div.old[sign == '-'].new[sign == '+'] {
-            (sign) " "
-            @for piece in pieces { span.(data::class_of(piece.difference)) { (printable(&piece.text)) } }
         }
     }
 }

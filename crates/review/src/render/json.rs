@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::digest::Digest;
-use crate::{Figures, Kind};
+use super::findings;
+use crate::{Figures, Flow, Kind, Weakening};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -21,6 +22,19 @@ enum JsonLine<'a> {
         runs_changed: bool,
         unchecked_runs: &'a [usize],
         removed_runs: &'a [usize],
+        weakenings: &'a [Weakening],
+    },
+    FailingCheck {
+        path: &'a str,
+        line: usize,
+        check: &'a str,
+        function: Option<&'a str>,
+    },
+    FailingCommand {
+        path: &'a str,
+        line: usize,
+        command: &'a str,
+        message: &'a str,
     },
     Change {
         path: &'a str,
@@ -30,6 +44,11 @@ enum JsonLine<'a> {
         kind: Kind,
         title: &'a str,
         group: Option<usize>,
+        flow_differs: bool,
+        /// Whether it was looked at for that.
+        flow_compared: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        comment: Option<&'a str>,
         before: Figures,
         after: Figures,
     },
@@ -62,6 +81,7 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
         runs_changed: test.runs_changed,
         unchecked_runs: &test.unchecked_runs,
         removed_runs: &test.removed_runs,
+        weakenings: &test.weakenings,
     });
     let changes = report.entries.iter().map(|entry| JsonLine::Change {
         path: &entry.test.path,
@@ -71,6 +91,9 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
         kind: entry.change.kind,
         title: entry.change.title(),
         group: entry.group,
+        flow_differs: entry.change.flow.differs(),
+        flow_compared: !matches!(entry.change.flow, Flow::NotCompared | Flow::UnknownTarget),
+        comment: entry.change.comment.as_deref(),
         before: entry.change.before,
         after: entry.change.after,
     });
@@ -88,7 +111,22 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
         before: report.before,
         after: report.after,
     };
+    let (checks, commands) = findings::failures(report);
+    let checks = checks.iter().map(|check| JsonLine::FailingCheck {
+        path: &check.test.path,
+        line: check.line,
+        check: check.text,
+        function: check.entry.map(|entry| &*entry.change.function),
+    });
+    let commands = commands.iter().map(|failing| JsonLine::FailingCommand {
+        path: &failing.test.path,
+        line: failing.line,
+        command: failing.command,
+        message: failing.message,
+    });
     let records = errors
+        .chain(checks)
+        .chain(commands)
         .chain(tests)
         .chain(changes)
         .chain(groups)

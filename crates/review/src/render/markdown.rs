@@ -3,14 +3,15 @@
 use itertools::Itertools;
 use recheck_base::wording::{clip, count, number, printable};
 
-use super::digest::{self, Digest, LostCoverage, Section, signed};
+use super::digest::{self, Digest, Section, signed};
 use super::excerpt;
+use super::findings::{FailingCheck, LostCoverage};
 use crate::wording::Phrase;
 use crate::{Entry, Group};
 
 /// GitHub takes 65,536 characters. Each list has its share of bytes, and these add up to less.
 const SHORT_LIST: usize = 4_000;
-const LONG_LIST: usize = 18_000;
+const LONG_LIST: usize = 13_000;
 const OUTLIERS: usize = 3;
 const EXAMPLE_LINES: usize = 12;
 const WIDTH: usize = 140;
@@ -22,7 +23,33 @@ pub(super) fn report(digest: &Digest<'_>) -> String {
     });
     for section in digest.sections() {
         let body = match &section {
+            Section::FailingChecks(checks) => {
+                list(2 * SHORT_LIST, checks, |check| failing_check(digest, check))
+            }
+            Section::FailingCommands(commands) => list(SHORT_LIST, commands, |failing| {
+                let place = code(&format!("{}:{}", digest.path(failing.test), failing.line));
+                folded(
+                    &format!("{place} {}", escape(&clip(failing.message, WIDTH))),
+                    &fenced("sh", &(printable(failing.command) + "\n")),
+                )
+            }),
             Section::Totals => totals(digest),
+            Section::Flow(entries, note) => {
+                let note = if note.is_empty() {
+                    String::new()
+                } else {
+                    format!("The review {note}.\n\n")
+                };
+                note + &list(SHORT_LIST, entries, |&entry| {
+                    let mut suspects = entry
+                        .change
+                        .suspects()
+                        .into_iter()
+                        .flatten()
+                        .map(|line| code(&line));
+                    format!("- {}: {}\n", name(digest, entry), suspects.join(" → "))
+                })
+            }
             Section::Losses(rows) => losses(digest, rows),
             Section::Outliers => outliers(digest),
             Section::Groups(groups) => list(LONG_LIST, groups, |group| folded_group(digest, group)),
@@ -105,9 +132,11 @@ fn totals(digest: &Digest<'_>) -> String {
 
 fn losses(digest: &Digest<'_>, losses: &[LostCoverage<'_>]) -> String {
     list(SHORT_LIST, losses, |loss| {
-        let functions = code(&loss.functions.join(", "));
+        let functions =
+            (!loss.functions.is_empty()).then(|| format!(": {}", code(&loss.functions.join(", "))));
+        let functions = functions.unwrap_or_default();
         format!(
-            "- {}, {}: {functions}\n",
+            "- {}, {}{functions}\n",
             code(digest.path(loss.test)),
             escape(&clip(&loss.cause, WIDTH))
         )
@@ -151,21 +180,49 @@ fn folded(summary: &str, body: &str) -> String {
     )
 }
 
-/// The fence is longer than any run of backticks within it.
-fn example(digest: &Digest<'_>, entry: Entry<'_>) -> String {
+/// The lines of a change: if possible, those with the code in `topic`.
+fn excerpt(digest: &Digest<'_>, entry: Entry<'_>, topic: &Phrase) -> String {
     let mut diff = String::new();
-    for line in excerpt::sample(
-        &entry.change.rows(),
-        &entry.change.edit.title,
-        EXAMPLE_LINES,
-    ) {
+    for line in excerpt::sample(&entry.change.rows(), topic, EXAMPLE_LINES) {
         let (sign, pieces) = line.sign_and_pieces();
         let text: String = pieces.iter().map(|piece| &*piece.text).collect();
         diff += &format!("{sign} {}\n", clip(&printable(&text), WIDTH));
     }
-    let longest = diff.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let comment = entry
+        .change
+        .comment
+        .as_ref()
+        .map_or_default(|comment| format!("> {}\n\n", escape(comment)));
+    format!(
+        "{}\n\n{comment}{}",
+        name(digest, entry),
+        fenced("diff", &diff)
+    )
+}
+
+fn example(digest: &Digest<'_>, entry: Entry<'_>) -> String {
+    excerpt(digest, entry, &entry.change.edit.title)
+}
+
+fn failing_check(digest: &Digest<'_>, check: &FailingCheck<'_>) -> String {
+    let summary = format!(
+        "{} {}",
+        code(&format!("{}:{}", digest.path(check.test), check.line)),
+        code(check.text)
+    );
+    folded(
+        &summary,
+        &check
+            .entry
+            .map_or_default(|entry| excerpt(digest, entry, &Phrase::code(check.opcode()))),
+    )
+}
+
+/// The fence is longer than any run of backticks within it.
+fn fenced(language: &str, lines: &str) -> String {
+    let longest = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(3.max(longest + 1));
-    format!("{}\n\n{fence}diff\n{diff}{fence}", name(digest, entry))
+    format!("{fence}{language}\n{lines}{fence}")
 }
 
 fn name(digest: &Digest<'_>, entry: Entry<'_>) -> String {

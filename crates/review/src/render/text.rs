@@ -7,8 +7,9 @@ use anstyle::Style;
 use itertools::Itertools;
 use recheck_base::wording::{clip, count, number, printable};
 
-use super::digest::{self, Digest, LostCoverage, Outlier, Section, signed};
+use super::digest::{self, Digest, Outlier, Section, signed};
 use super::excerpt::{self, DiffLine};
+use super::findings::{FailingCheck, LostCoverage};
 use super::style::{BOLD, CYAN, GREEN, RED, YELLOW};
 use crate::wording::Phrase;
 use crate::{Difference, Entry, Group, Piece};
@@ -20,6 +21,7 @@ const SCREEN_LINES: usize = 48;
 const SCREEN_COLUMNS: usize = 110;
 const OUTLIER_LINES: usize = 10;
 const EXAMPLE_LINES: usize = 4;
+const FAILURE_LINES: usize = 10;
 /// How many rows a list has on the first screen, and below it.
 const FEW: usize = 3;
 const SOME: usize = 15;
@@ -59,6 +61,7 @@ pub(super) fn group(digest: &Digest<'_>, number: usize) -> Option<String> {
     for entry in entries {
         page.line("");
         page.line(page.name(entry));
+        page.comment(entry, "", usize::MAX);
         page.line(edit(entry));
         for line in excerpt::whole(&entry.change.rows()) {
             page.line(diff_line(&line, usize::MAX));
@@ -82,7 +85,32 @@ impl<'a> Page<'a> {
         let [few, some] = [FEW, SOME].map(|rows| if shows_all { usize::MAX } else { rows });
         let heading = section.heading();
         match section {
+            Section::FailingChecks(checks) => {
+                self.heading(paint(RED, heading), "");
+                self.list(checks, some, Self::failing_check);
+                self.line("");
+            }
+            Section::FailingCommands(commands) => {
+                self.heading(paint(RED, heading), "");
+                self.list(commands, some, |page, failing| {
+                    page.line(printable(&format!(
+                        "  {}:{}  {}",
+                        page.digest.path(failing.test),
+                        failing.line,
+                        failing.message
+                    )));
+                    page.line(format!("    {}", printable(failing.command)));
+                });
+                self.line("");
+            }
             Section::Totals => self.totals(),
+            Section::Flow(entries, note) => {
+                self.heading(
+                    paint(if entries.is_empty() { BOLD } else { RED }, heading),
+                    note,
+                );
+                self.list(entries, few.saturating_mul(2), Self::flow);
+            }
             Section::Losses(losses) => self.losses(&heading, losses, few),
             Section::Outliers => self.outliers(few),
             Section::Groups(groups) => {
@@ -93,6 +121,7 @@ impl<'a> Page<'a> {
                 self.heading(heading, "`--group 0` opens them");
                 self.list(entries, some, |page, &entry| {
                     page.line(format!("  {}", page.name(entry)));
+                    page.comment(entry, "      ", SCREEN_COLUMNS - 8);
                     page.line(format!("      {}", edit(entry)));
                 });
             }
@@ -105,8 +134,9 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Shows an example of each group for as long as the first screen has room, and then `rows` more titles.
-    fn groups(&mut self, groups: &[Group<'a>], rows: usize) {
+    /// Shows an example of each group for as long as the first screen has room. Of `rows` more, only those
+    /// that make code worse have one.
+    fn groups(&mut self, groups: &[&Group<'a>], rows: usize) {
         let mut groups = groups.iter().peekable();
         let has_room = |page: &Page<'_>| {
             rows == usize::MAX || page.lines.len() + 2 + EXAMPLE_LINES <= SCREEN_LINES
@@ -120,8 +150,35 @@ impl<'a> Page<'a> {
         let groups = groups.collect_vec();
         if !groups.is_empty() {
             self.heading("More groups", "");
-            self.list(&groups, rows, |page, group| page.group_heading(group));
+            self.list(&groups, rows, |page, group| {
+                page.group_heading(group);
+                if group.is_worse() {
+                    page.example(group.members[0]);
+                }
+            });
         }
+    }
+
+    fn failing_check(&mut self, check: &FailingCheck<'a>) {
+        let place = printable(&format!("{}:{}", self.digest.path(check.test), check.line));
+        self.line(format!(
+            "  {}  {}",
+            paint(BOLD, place),
+            printable(&clip(check.text, SCREEN_COLUMNS))
+        ));
+        if let Some(entry) = check.entry {
+            self.excerpt(entry, &Phrase::code(check.opcode()), FAILURE_LINES);
+        }
+    }
+
+    fn flow(&mut self, &entry: &Entry<'a>) {
+        let mut suspects = entry
+            .change
+            .suspects()
+            .into_iter()
+            .flatten()
+            .map(|line| code(&line, 48));
+        self.line(format!("  {}  {}", self.name(entry), suspects.join(" → ")));
     }
 
     fn finish(self) -> String {
@@ -207,13 +264,16 @@ impl<'a> Page<'a> {
         let style = if losses.is_empty() { BOLD } else { RED.bold() };
         self.heading(paint(style, heading), "");
         let width = rows.saturating_mul(16);
-        self.list(losses, rows, |page, loss| {
-            let functions = code(&loss.functions.join(", "), width);
-            page.line(format!(
-                "  {}  {}: {functions}",
+        self.list(losses, rows.saturating_mul(2), |page, loss| {
+            let mut line = format!(
+                "  {}  {}",
                 printable(page.digest.path(loss.test)),
-                printable(&clip(&loss.cause, width))
-            ));
+                printable(&clip(&loss.cause, width.saturating_mul(2)))
+            );
+            if !loss.functions.is_empty() {
+                line += &format!(": {}", code(&loss.functions.join(", "), width));
+            }
+            page.line(line);
         });
     }
 
@@ -260,13 +320,24 @@ impl<'a> Page<'a> {
     }
 
     fn example(&mut self, entry: Entry<'a>) {
+        self.excerpt(entry, &entry.change.edit.title, EXAMPLE_LINES);
+    }
+
+    /// At most `limit` lines of a change: if possible, those with the code in `topic`.
+    fn excerpt(&mut self, entry: Entry<'a>, topic: &Phrase, limit: usize) {
         self.line(format!("     {}", self.name(entry)));
-        for line in excerpt::sample(
-            &entry.change.rows(),
-            &entry.change.edit.title,
-            EXAMPLE_LINES,
-        ) {
+        self.comment(entry, "     ", SCREEN_COLUMNS - 8);
+        for line in excerpt::sample(&entry.change.rows(), topic, limit) {
             self.line(format!("     {}", diff_line(&line, SCREEN_COLUMNS - 8)));
+        }
+    }
+
+    fn comment(&mut self, entry: Entry<'a>, indent: &str, width: usize) {
+        if let Some(comment) = &entry.change.comment {
+            self.line(paint(
+                YELLOW,
+                format!("{indent}; {}", printable(&clip(comment, width))),
+            ));
         }
     }
 

@@ -1,5 +1,7 @@
 //! How each back end spells its instructions, as far as a review must know.
 
+use super::operands::{self, Operands};
+
 /// In a pattern, `#` stands for a number. The first pattern that matches counts, and a `%` may precede it.
 type Spellings = &'static [&'static str];
 
@@ -18,6 +20,8 @@ pub struct Idiom {
     pub spill: &'static str,
     /// The word that ends the comment on a reload.
     pub reload: &'static str,
+    /// What its instructions read and write, if that is known.
+    pub operands: Option<&'static Operands>,
 }
 
 /// What LLVM prints for every target.
@@ -28,6 +32,7 @@ pub(super) const COMMON: Idiom = Idiom {
     calls: &[],
     spill: "Spill",
     reload: "Reload",
+    operands: None,
 };
 
 pub(super) const fn with_registers(registers: Spellings) -> Idiom {
@@ -38,6 +43,7 @@ pub(super) const fn with_registers(registers: Spellings) -> Idiom {
 }
 
 pub(super) const X86: Idiom = Idiom {
+    operands: Some(&operands::X86),
     opcode_leads: &[
         "lock", "rep", "repne", "notrack", "data16", "rex64", "xacquire", "xrelease",
     ],
@@ -51,6 +57,7 @@ pub(super) const X86: Idiom = Idiom {
 };
 
 pub(super) const AARCH64: Idiom = Idiom {
+    operands: Some(&operands::AARCH64),
     calls: &["bl", "b"],
     ..with_registers(&[
         "x#", "w#", "v#", "z#", "q#", "d#", "s#", "h#", "b#", "p#", "pn#", "za#", "sp", "wsp",
@@ -59,11 +66,13 @@ pub(super) const AARCH64: Idiom = Idiom {
 };
 
 pub(super) const ARM: Idiom = Idiom {
+    operands: Some(&operands::ARM),
     calls: &["bl", "b"],
     ..with_registers(&["r#", "q#", "d#", "s#", "sp", "lr", "pc"])
 };
 
 pub(super) const AMDGPU: Idiom = Idiom {
+    operands: Some(&operands::AMDGPU),
     opcode_leads: &["::"],
     ..with_registers(&[
         "v#.l",
@@ -92,6 +101,7 @@ pub(super) const AMDGPU: Idiom = Idiom {
 };
 
 pub(super) const RISCV: Idiom = Idiom {
+    operands: Some(&operands::RISCV),
     calls: &["call", "tail"],
     ..with_registers(&[
         "a#", "s#", "t#", "v#", "fa#", "fs#", "ft#", "sp", "ra", "gp", "tp", "zero",

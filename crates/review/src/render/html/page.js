@@ -1,126 +1,75 @@
-"use strict";
+// Keeps the page, the filter's boxes and the address in step. The address is the only state.
 
 const CHANGES_AT_ONCE = 25;
-const ROWS_AT_ONCE = 60;
-const BARS = 120;
-const CLASSES = { s: "same", r: "renamed", m: "moved", c: "changed" };
-
-const byId = (id) => document.getElementById(id);
+const FIELDS = ["path", "function", "kind", "group"];
 const filter = byId("filter");
-const rowLines = byId("rows").textContent.split("\n");
-const changes = JSON.parse(byId("changes").textContent).map((change, index) => ({
-  ...change,
-  growth: Object.fromEntries(change.growth),
-  rows: rowLines[index],
-}));
-// What is like nothing else comes first, and what is large before what is small.
-changes.sort((a, b) => Math.sign(a.group) - Math.sign(b.group) || b.size - a.size);
-let matching = [];
+const wholeHeadline = byId("headline").textContent;
 
-// Strings become text nodes, so nothing from a test is ever read as markup.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.append(...children);
-  return node;
-}
+/** @type {View | undefined} */
+let shown;
 
-const number = (value) => value.toLocaleString("en");
-const signed = (value) => (value > 0 ? "+" : "") + number(value);
-const trend = (value) => (value > 0 ? "up" : "down");
-
-function tableRow(row) {
-  if (!row) return element("tr", "gap", element("td", ""), element("td", ""));
-  const [before, after = before] = row;
-  const span = (piece) => element("span", CLASSES[piece[0]], piece.slice(1));
-  return element("tr", "", element("td", "old", ...before.map(span)), element("td", "new", ...after.map(span)));
-}
-
-function sides(change) {
-  const rows = JSON.parse(change.rows).flatMap((hunk) => [null, ...hunk]).slice(1);
-  const table = element("table", "sides");
-  const more = element("button", "more");
-  const extend = (count) => {
-    table.append(...rows.splice(0, count).map(tableRow));
-    more.textContent = `${number(rows.length)} more lines`;
-    more.hidden = rows.length === 0;
-  };
-  more.onclick = () => extend(20 * ROWS_AT_ONCE);
-  extend(ROWS_AT_ONCE);
-  return [table, more];
-}
-
-function card(change) {
-  const edits = change.other_edits ? ` · its ${change.other_edits} changed too` : "";
-  const name = element("div", "",
-    element("span", `kind ${change.kind}`, change.kind),
-    element("b", "", element("code", "", change.function)),
-    element("span", "muted", ` ${change.prefixes.join(", ")} · ${change.path}:${change.line}${edits}`));
-  const title = change.title.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
-  const growth = Object.entries(change.growth).map(([figure, by]) => element("span", trend(by), ` · ${figure} ${signed(by)}`));
-  const edit = element("p", "", change.group ? `Group ${change.group}: ` : "", ...title, ...growth);
-  return element("article", "card change", element("header", "", name, edit), ...sides(change));
-}
-
+/** @type {() => void} */
 function showMore() {
   const list = byId("list");
-  list.append(...matching.slice(list.childElementCount, list.childElementCount + CHANGES_AT_ONCE).map(card));
-  byId("more").hidden = list.childElementCount === matching.length;
+  const next = shown.listed.slice(list.childElementCount, list.childElementCount + CHANGES_AT_ONCE);
+  list.append(...next.map((change) => card(change, shown)));
+  byId("more").hidden = list.childElementCount === shown.listed.length;
 }
 
-function narrow() {
-  const wanted = Object.fromEntries(new FormData(filter));
-  const has = (text, part) => text.toLowerCase().includes(part.toLowerCase());
-  matching = changes.filter((change) =>
-    (!wanted.kind || change.kind === wanted.kind) &&
-    (!wanted.group || change.group === Number(wanted.group)) &&
-    has(change.path, wanted.path) &&
-    has(change.function, wanted.function));
-  matching.sort((a, b) => (b.function === wanted.function) - (a.function === wanted.function));
-  byId("count").textContent = `${number(matching.length)} of ${number(changes.length)} changes`;
+/**
+ * Shows what the address asks for, and gives the heading that is then of interest.
+ * @type {() => HTMLElement}
+ */
+function show() {
+  const view = viewOf(readAddress());
+  const { wanted, tests, changes, listed } = view;
+  if (!shown || wanted.path !== shown.wanted.path) {
+    const narrowed = `${count(changes.length, "change")} in ${count(tests.size, "test")} for ${wanted.path}`;
+    byId("headline").textContent = wanted.path ? narrowed : wholeHeadline;
+    for (const section of document.querySelectorAll("[data-section]")) {
+      section.replaceChildren(...(tests.size > 0 ? SECTIONS[section.dataset.section](view) : []));
+    }
+  }
+  shown = view;
+  for (const name of FIELDS) {
+    if (filter.elements[name].value !== (wanted[name] ?? "")) filter.elements[name].value = wanted[name] ?? "";
+  }
+  for (const name of ["kind", "group"]) {
+    const present = new Set(changes.map((change) => String(change[name])));
+    for (const option of filter.elements[name].options) option.disabled = option.value !== "" && !present.has(option.value);
+  }
+  byId("count").textContent = `${number(listed.length)} of ${count(report.changes.length, "change")}`;
+  byId("count").href = location.hash || "#";
   byId("list").replaceChildren();
   showMore();
+  const isOfList = Object.keys(wanted).some((name) => name !== "path") || listed.length < changes.length;
+  return byId(isOfList ? "opened" : "headline");
 }
 
-// One bar for each change, from the worst growth to the best gain. If there are too many, a bar stands for
-// several neighbours, and shows the greatest. Heights go by the square root, so that small ones can be seen.
-function chart(figure) {
-  const by = (change) => change.growth[figure];
-  const sorted = changes.filter(by).sort((a, b) => by(b) - by(a));
-  if (sorted.length === 0) return [];
-  const [worst, best] = [Math.max(0, by(sorted[0])), Math.min(0, by(sorted.at(-1)))];
-  const percent = (value) => (100 * Math.sqrt(Math.abs(value))) / (Math.sqrt(worst) + Math.sqrt(-best));
-  const each = Math.ceil(sorted.length / BARS);
-  const bars = element("div", "chart");
-  for (let start = 0; start < sorted.length; start += each) {
-    const change = sorted.slice(start, start + each).reduce((a, b) => (Math.abs(by(b)) > Math.abs(by(a)) ? b : a));
-    const fill = element("i", "");
-    fill.style.height = `${percent(by(change))}%`;
-    fill.style.top = `${percent(worst) - (by(change) > 0 ? percent(by(change)) : 0)}%`;
-    const bar = element("button", trend(by(change)), fill);
-    bar.title = `${signed(by(change))} ${change.function} (${change.path})`;
-    Object.assign(bar.dataset, { path: change.path, function: change.function });
-    bars.append(bar);
-  }
-  const grown = sorted.filter((change) => by(change) > 0).length;
-  const end = (count, verb, extreme) =>
-    element("span", trend(extreme), count ? `${number(count)} ${verb}, by up to ${number(Math.abs(extreme))}` : "");
-  const ends = element("div", "ends", end(grown, "grew", worst), end(sorted.length - grown, "shrank", best));
-  return [element("div", "card", element("div", "muted", `${figure}, function by function (square-root scale)`), bars, ends)];
+/** @type {(heading: HTMLElement) => void} */
+const reveal = (heading) => (heading.id === "headline" ? window.scrollTo(0, 0) : heading.scrollIntoView());
+
+/** @type {(heading: HTMLElement) => void} */
+function goTo(heading) {
+  reveal(heading);
+  heading.focus({ preventScroll: true });
 }
 
-// A button with `data-kind` and the like sets the filter to just that.
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => goTo(show()));
+// A link to the present address fires no event, and must still lead to its changes.
 document.addEventListener("click", (event) => {
-  const wanted = event.target.closest("button")?.dataset ?? {};
-  if (Object.keys(wanted).length === 0) return;
-  for (const name of ["kind", "group", "path", "function"]) filter.elements[name].value = wanted[name] ?? "";
-  narrow();
-  byId("browser").scrollIntoView();
+  const target = event.target.closest("a");
+  if (target?.href !== location.href && target?.id !== "count") return;
+  event.preventDefault();
+  goTo(target.id === "count" ? byId("opened") : show());
 });
-filter.addEventListener("input", narrow);
-filter.addEventListener("reset", () => setTimeout(narrow));
+filter.addEventListener("input", () => {
+  history.replaceState(null, "", address(Object.fromEntries(new FormData(filter))));
+  reveal(show());
+});
+filter.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input") && goTo(byId("opened")));
 filter.addEventListener("submit", (event) => event.preventDefault());
 byId("more").onclick = showMore;
-
-byId("charts").append(...["instructions", "spills", "cost"].flatMap(chart));
-narrow();
+const first = show();
+if (first.id === "opened") goTo(first);

@@ -1,0 +1,317 @@
+//! What one line of assembly or MIR reads and writes.
+
+use std::hash::BuildHasher;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use recheck_base::scan::{Scan, is_digit};
+use recheck_checks::operands::{COMMUTATIVE, CONSTANT_OF_EQUALS, ORDERED, Operands, Results};
+use rustc_hash::FxBuildHasher;
+
+use crate::line::Line;
+use crate::renaming::mix;
+use crate::words::{Class, Language, Word, first_match};
+
+/// The smallest part of a register that has a name, or a spill slot.
+pub(super) type Cell = u64;
+
+/// No register is made of more cells than this.
+const MAX_CELLS: u64 = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Register {
+    first: Cell,
+    count: u64,
+    /// It tells `w0` from `x0`, and not from `w1`.
+    pub(super) width: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Control {
+    #[default]
+    Continues,
+    Label,
+    Call,
+    /// The next line is not reached from here.
+    Jump,
+}
+
+#[derive(Default)]
+pub(super) struct Operation {
+    /// A hash of the opcode, the constants and the widths of the results.
+    pub(super) shape: u64,
+    pub(super) sources: Vec<Register>,
+    pub(super) results: Vec<Register>,
+    pub(super) is_commutative: bool,
+    pub(super) is_copy: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Effect {
+    pub(super) operations: Vec<Operation>,
+    pub(super) control: Control,
+    /// A hash of the label that it defines, or may jump to.
+    pub(super) label: Option<u64>,
+}
+
+fn hash(value: impl std::hash::Hash) -> u64 {
+    mix(FxBuildHasher.hash_one(value), 0)
+}
+
+impl Register {
+    fn named(name: &[u8], target: Option<&Operands>) -> Self {
+        let name = name.trim_start_with(|sigil| sigil == '%' || sigil == '$');
+        let groups = target.map_or_default(|target| target.overlaps);
+        for (group, views) in groups.iter().enumerate() {
+            let Some((position, view)) = views
+                .iter()
+                .find_position(|view| first_match(&[view.spelling], name) == Some(name.len()))
+            else {
+                continue;
+            };
+            let numbers = name
+                .split(|&byte| !is_digit(byte))
+                .filter_map(<[u8]>::leading_number);
+            let (low, high) = numbers
+                .map(|number| number as u64 % (1 << 16))
+                .minmax()
+                .into_option()
+                .unwrap_or_default();
+            let size = u64::from(view.size);
+            let count = view
+                .part
+                .map_or((high - low + 1) * size, |_| 1)
+                .min(MAX_CELLS);
+            return Self {
+                first: hash(group).wrapping_add(low * size + view.part.map_or(0, u64::from)),
+                count,
+                // The two halves of a register are as wide as each other.
+                width: hash((view.part.map_or(position, |_| 0), count)),
+            };
+        }
+        Self::single(hash(name))
+    }
+
+    fn single(first: Cell) -> Self {
+        Self {
+            first,
+            count: 1,
+            width: 0,
+        }
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+        (0..self.count).map(|index| self.first.wrapping_add(index))
+    }
+}
+
+impl Effect {
+    pub(crate) fn of(line: &Line<'_>, language: &Language) -> Self {
+        let label = || {
+            line.names()
+                .find(|name| !name.is_in_comment && name.text.contains_str("BB"))
+                .map(|name| hash(name.text))
+        };
+        match (language, &line.opcode) {
+            (Language::Assembly(idiom), Some(opcode)) if let Some(target) = idiom.operands => {
+                let halves = line.words.split(|word| word.is("::"));
+                let opcode = [opcode, &b" "[..]].concat();
+                Self {
+                    operations: halves.map(|words| assembly(line, words, target)).collect(),
+                    control: match () {
+                        () if opcode.starts_with_any(target.calls) => Control::Call,
+                        () if opcode.starts_with_any(target.jumps)
+                            || opcode.starts_with(b"ret") =>
+                        {
+                            Control::Jump
+                        }
+                        () => Control::Continues,
+                    },
+                    label: label(),
+                }
+            }
+            (Language::Mir(idiom), Some(opcode)) => Self {
+                operations: vec![mir(line, opcode, idiom.operands)],
+                ..Self::default()
+            },
+            (Language::Assembly(_), None)
+                if line.words.get(1).is_some_and(|word| word.is(":")) && label().is_some() =>
+            {
+                Self {
+                    control: Control::Label,
+                    label: label(),
+                    ..Self::default()
+                }
+            }
+            _ => Self::default(),
+        }
+    }
+}
+
+impl Operation {
+    fn new(opcode: &[u8], shape: u64, [results, mut sources]: [Vec<Register>; 2]) -> Self {
+        let opcode = opcode.to_ascii_lowercase();
+        let has = |parts: &[&str]| parts.iter().any(|part| opcode.contains_str(part));
+        if has(CONSTANT_OF_EQUALS) && sources.len() > 1 && sources.iter().all_equal() {
+            sources.clear();
+        }
+        Self {
+            shape: results.iter().map(|result| result.width).fold(shape, mix),
+            is_commutative: has(COMMUTATIVE) && !has(ORDERED),
+            is_copy: false,
+            results,
+            sources,
+        }
+    }
+
+    fn copying_if(self, condition: bool) -> Self {
+        let size =
+            |registers: &[Register]| registers.iter().map(|register| register.count).sum::<u64>();
+        Self {
+            is_copy: condition
+                && self.results.len() == self.sources.len()
+                && size(&self.results) == size(&self.sources),
+            ..self
+        }
+    }
+}
+
+/// Cuts at the commas that stand in no brackets.
+fn operands<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
+    let mut depth = 0_i32;
+    let is_separator = |word: &Word<'_>| {
+        depth +=
+            i32::from(word.is_any(&["(", "[", "{"])) - i32::from(word.is_any(&[")", "]", "}"]));
+        depth == 0 && word.is(",")
+    };
+    words
+        .split(is_separator)
+        .filter(|operand| !operand.is_empty())
+        .collect()
+}
+
+fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation {
+    let registers = |words: &[Word<'_>]| {
+        let names = words.iter().filter(|word| word.class == Class::Register);
+        names
+            .map(|word| Register::named(word.text, Some(target)))
+            .collect_vec()
+    };
+    let (code, comment) = words.split_at(words.partition_point(|word| !word.is_in_comment));
+    let Some((opcode, rest)) = code.split_first() else {
+        return Operation::default();
+    };
+    let opcode = [opcode.text, b" "].concat();
+    // The checks of an x86 shuffle have only its comment: `pshufd {{.*#+}} xmm0 = xmm1[1,0,3,2]`.
+    if rest.is_empty()
+        && let Some(equals) = comment.iter().position(|word| word.is("="))
+    {
+        let results = registers(&comment[..equals]).into_iter().take(1).collect();
+        return Operation::new(b"", line.shape, [results, registers(&comment[equals..])]);
+    }
+
+    let operands = operands(rest);
+    let is_register =
+        |operand: &&[Word<'_>]| operand[0].class == Class::Register || operand[0].is("{");
+    let is_plain_register = |operand: &&[Word<'_>]| {
+        operand[0].class == Class::Register && !operand.iter().any(|word| word.is("["))
+    };
+    let row = target
+        .results
+        .iter()
+        .find(|(_, opcodes)| opcode.starts_with_any(opcodes));
+    let written = match row.map(|(results, _)| results) {
+        _ if opcode.starts_with_any(target.calls) => None,
+        Some(Results::Returned) => None,
+        Some(Results::First) => Some(0..1),
+        Some(Results::FirstTwo) => Some(0..2),
+        Some(Results::Last) => Some(operands.len().saturating_sub(1)..operands.len()),
+        _ => Some(0..0),
+    };
+    let returned = target.returned.iter().filter(|_| written.is_none());
+    let mut results = returned
+        .map(|name| Register::named(name.as_bytes(), Some(target)))
+        .collect_vec();
+    let mut sources = Vec::new();
+    let reads_result = opcode.starts_with_any(target.accumulate)
+        || operands.len() <= 2 && opcode.starts_with_any(target.update);
+    for (index, operand) in operands.iter().enumerate() {
+        let mut named = registers(operand);
+        if is_register(operand)
+            && written
+                .as_ref()
+                .is_some_and(|written| written.contains(&index))
+        {
+            // What follows a single register is a mask, as in `%zmm0 {%k1}`.
+            let count = if operand[0].is("{") { named.len() } else { 1 };
+            results.extend(&named[..count]);
+            named.drain(..if reads_result { 0 } else { count });
+        }
+        sources.extend(named);
+    }
+
+    let shape = hash(code.iter().map(Word::shape).collect_vec());
+    // Which slot a value is spilled to, and when, makes no difference.
+    let slot = || {
+        hash(
+            operands
+                .iter()
+                .filter(|operand| !is_register(operand))
+                .flat_map(|operand| *operand)
+                .map(|word| word.text)
+                .collect_vec(),
+        )
+    };
+    let slots = |like: &[Register]| {
+        let at = |(index, like): (u64, &Register)| Register {
+            first: mix(slot(), index),
+            ..*like
+        };
+        (0..).zip(like).map(at).collect_vec()
+    };
+    if line.figures.spills > 0 {
+        let spilled = operands
+            .iter()
+            .copied()
+            .filter(is_register)
+            .flat_map(registers)
+            .collect_vec();
+        return Operation::new(b"", shape, [slots(&spilled), spilled]).copying_if(true);
+    } else if line.figures.reloads > 0 && !reads_result && operands.len() == results.len() + 1 {
+        return Operation::new(b"", shape, [results.clone(), slots(&results)]).copying_if(true);
+    }
+    let is_copy = opcode.starts_with_any(target.copies)
+        && operands.len() == 2
+        && operands.iter().all(is_plain_register);
+    Operation::new(&opcode, shape, [results, sources]).copying_if(is_copy)
+}
+
+/// In MIR, results stand before `=` or after `implicit-def`. `$vgpr0_vgpr1` is two registers.
+fn mir(line: &Line<'_>, opcode: &[u8], target: Option<&Operands>) -> Operation {
+    let equals = line.words.iter().position(|word| word.is("=")).unwrap_or(0);
+    let (mut results, mut sources, mut follows_def) = (Vec::new(), Vec::new(), false);
+    for (index, word) in line.words.iter().enumerate() {
+        follows_def = word.is("implicit-def") || follows_def && !word.is(",");
+        let side = if index < equals || follows_def {
+            &mut results
+        } else {
+            &mut sources
+        };
+        match word.class {
+            Class::Register => {
+                let parts = word.text.split_str("_").filter(|part| {
+                    part.last().is_some_and(u8::is_ascii_digit)
+                        && !part.starts_with(b"lo")
+                        && !part.starts_with(b"hi")
+                });
+                let parts = parts.pad_using(1, |_| word.text);
+                side.extend(parts.map(|part| Register::named(part, target)));
+            }
+            Class::Name if !word.text.contains_str("bb.") => {
+                side.push(Register::single(hash(word.name())))
+            }
+            _ => {}
+        }
+    }
+    Operation::new(opcode, line.shape, [results, sources]).copying_if(opcode == b"COPY")
+}
