@@ -65,6 +65,8 @@ pub use generate::declared::Declaration;
 pub use generate::draft::Draft;
 pub use generate::generator::outputs::{Definition, Outputs, Printed, Tolerance};
 pub use loss::{Loss, NoBlock, Obstacle, Quote, Unchecked};
+#[doc(hidden)]
+pub use plan::listings;
 pub use plan::{Choice, Demands, Plan, Regenerated, Request, Tools};
 pub use prefixes::{Agreement, PrefixGoal};
 pub use recheck_base::Bytes;

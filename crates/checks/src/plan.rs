@@ -4,6 +4,7 @@ mod author;
 mod best_draft;
 mod failing;
 mod kinds;
+pub mod listings;
 mod planner;
 mod request;
 mod roles;
@@ -19,6 +20,7 @@ use crate::filecheck::NoChecker;
 use crate::generate::draft::Generators;
 use crate::generate::generator::{Role, Task, mark_generated};
 use crate::guard::{Guard, Leniency};
+use crate::syntax::check_line::Directive;
 use crate::syntax::source;
 use crate::syntax::test::Test;
 use crate::{Checker, Draft, Error, Loss, Outputs, PrefixGoal, Run, Strategy, prefixes};
@@ -66,7 +68,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// A test as a plan would read it. If no built-in generator takes it, all its checks count as generated.
+    /// A test as a plan would read it. If no built-in generator takes it, all but its `-NOT`s count as generated.
     #[doc(hidden)]
     pub fn read_test(extension: &'a str, text: &'a [u8], runs: &'a [Run]) -> Test<'a> {
         let mut test = Test::new(extension, text, runs);
@@ -76,7 +78,7 @@ impl<'a> Plan<'a> {
                 .checks
                 .all
                 .iter_mut()
-                .for_each(|check| check.is_generated = true),
+                .for_each(|check| check.is_generated = check.directive != Directive::Not),
         }
         test
     }

@@ -1,9 +1,8 @@
 //! The command line, and what it means for the library.
 
 pub(crate) mod selection;
-mod tools;
+pub(crate) mod tools;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, FromArgMatches};
@@ -54,9 +53,6 @@ pub(crate) struct Args {
     #[arg(long)]
     optimize_prefixes: bool,
 
-    /// Run at most N commands at once [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<usize>,
     /// Show each command, each test that is left alone, and whether a stale test fails
     #[arg(short, long)]
     pub(crate) verbose: bool,
@@ -78,10 +74,6 @@ pub(crate) struct Args {
     /// Write a test even if its RUN lines then fail
     #[arg(long, help_heading = "Guards")]
     no_verify: bool,
-    /// Stop a command after this long [default: 1800]
-    #[arg(long, value_name = "SECONDS", help_heading = "Guards")]
-    timeout: Option<u64>,
-
     #[command(flatten)]
     tools: tools::ToolArgs,
     /// Write what the scripts of this release would [default: that of the checkout, or of the tool]
@@ -114,6 +106,8 @@ pub(crate) struct Args {
 pub(crate) enum Subcommand {
     /// Show what a change did to the generated tests
     Review(crate::review::ReviewArgs),
+    /// Show what another compiler or a flag would change
+    Compare(Box<crate::compare::CompareArgs>),
     /// Manage the cache of tool output
     Cache {
         #[command(subcommand)]
@@ -232,11 +226,7 @@ impl Invocation {
             .prefixes(args.prefix_goal())
             .verify(!args.no_verify)
             .accept_loss(args.accept_loss)
-            .jobs(args.jobs.unwrap_or(0))
             .keep_commands(args.verbose);
-        if let Some(seconds) = args.timeout {
-            settings = settings.timeout(Duration::from_secs(seconds));
-        }
         if let Some(major) = args.llvm_release {
             settings = settings.llvm_release(major);
         }

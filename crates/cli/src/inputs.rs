@@ -9,13 +9,14 @@ use std::path::Path;
 use anyhow::{Context, anyhow};
 use recheck::Regenerator;
 use recheck::select::{
-    Changes, Entry, Listing, Notice, Origin, SelectError, SelectedTest, Selection, Source, TestName,
+    Changes, Entry, Listing, Notice, Origin, SelectError, SelectedTest, Selection, Sought, Source,
+    TestName,
 };
 
 use crate::args::Args;
 use crate::args::selection::SelectionArgs;
 use crate::diagnose;
-use crate::message::{Diagnostic, Message};
+use crate::message::Message;
 
 /// The tests that `args` ask for, and what to say about them before any runs.
 pub(crate) fn collect(
@@ -34,7 +35,18 @@ pub(crate) fn collect(
     }
     let mut selection = selection(&args.selection)?;
     selection.takes_staged_text = args.check && !args.diff;
-    let selected = recheck.select(&selection).map_err(|error| match error {
+    select(recheck, &selection, |error| {
+        Message::Error(diagnose::error(error, args))
+    })
+}
+
+/// The tests that a `selection` comes to, and what to say about them. `diagnose` words an error.
+pub(crate) fn select(
+    recheck: &Regenerator,
+    selection: &Selection,
+    diagnose: impl Fn(&recheck::Error) -> Message,
+) -> anyhow::Result<(Vec<SelectedTest>, Vec<Message>)> {
+    let selected = recheck.select(selection).map_err(|error| match error {
         SelectError::NoSuite => anyhow!(
             "{error}; run `--failed` in a checkout or its build, or pipe lit's log to `recheck -`"
         ),
@@ -54,13 +66,12 @@ pub(crate) fn collect(
                 help: None,
             },
             Notice::Empty(source) => Message::Note {
-                message: found_nothing(&source) + among,
+                message: found_nothing(&source, selection.sought) + among,
             },
-            Notice::UnknownName(name) => Message::Error(Diagnostic {
-                message: format!("no lit suite here has the test `{name}`"),
-                ..Diagnostic::default()
-            }),
-            Notice::Unreadable(error) => Message::Error(diagnose::error(&error, args)),
+            Notice::UnknownName(name) => {
+                Message::error(format!("no lit suite here has the test `{name}`"))
+            }
+            Notice::Unreadable(error) => diagnose(&error),
             Notice::Staged(path) => Message::Note {
                 message: format!(
                     "{} has edits that are not staged, so its staged text was checked",
@@ -76,24 +87,27 @@ pub(crate) fn collect(
     ))
 }
 
-fn found_nothing(source: &Source) -> String {
-    let message = match source {
-        Source::Folder(folder) => &format!(
-            "{} holds no generated test; to convert a hand-written test, pass its own path",
-            folder.display()
+fn found_nothing(source: &Source, sought: Sought) -> String {
+    let (test, advice) = match sought {
+        Sought::Generated => (
+            "generated test",
+            "; to convert a hand-written test, pass its own path",
         ),
-        Source::LastRun => "no generated test failed in lit's last run",
-        Source::NoRun => "lit has left no record of a run in this build",
-        Source::Log => "no generated test failed in the log",
-        Source::Git(Changes::Unmerged) => "no generated test has conflicts",
-        Source::Git(Changes::Staged) => "no generated test has staged changes",
-        Source::Git(_) => "no generated test has changed",
-        _ => "the input names no generated test",
+        _ => ("test", ""),
     };
-    message.into()
+    match source {
+        Source::Folder(folder) => format!("{} holds no {test}{advice}", folder.display()),
+        Source::LastRun => format!("no {test} failed in lit's last run"),
+        Source::NoRun => "lit has left no record of a run in this build".into(),
+        Source::Log => format!("no {test} failed in the log"),
+        Source::Git(Changes::Unmerged) => format!("no {test} has conflicts"),
+        Source::Git(Changes::Staged) => format!("no {test} has staged changes"),
+        Source::Git(_) => format!("no {test} has changed"),
+        _ => format!("the input names no {test}"),
+    }
 }
 
-fn selection(args: &SelectionArgs) -> anyhow::Result<Selection> {
+pub(crate) fn selection(args: &SelectionArgs) -> anyhow::Result<Selection> {
     let mut selection = Selection::default();
     selection.failed = args.failed;
     selection.changes = args.changes();

@@ -1,6 +1,7 @@
 //! The `recheck` command: arguments in, reports out.
 
 mod args;
+mod compare;
 mod diagnose;
 mod inputs;
 mod message;
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            report::fatal(&format!("{error:#}"));
+            report::error(&format!("{error:#}"));
             ExitCode::from(FAILED)
         }
     }
@@ -44,6 +45,7 @@ fn run(invocation: Invocation) -> anyhow::Result<ExitCode> {
     let mut text = Vec::new();
     match &invocation.args.subcommand {
         Some(Subcommand::Review(args)) => return review::run(args),
+        Some(Subcommand::Compare(args)) => return compare::run(args),
         None if invocation.asks_for_version => {
             text.extend(args::command().render_version().bytes())
         }

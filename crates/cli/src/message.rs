@@ -53,6 +53,13 @@ pub(crate) enum Message {
 const MAX_LINE_WIDTH: usize = 4000;
 
 impl Message {
+    /// An error that concerns no test in particular.
+    pub(crate) fn error(message: impl Into<String>) -> Self {
+        Self::Error(Diagnostic {
+            message: message.into(),
+            ..Diagnostic::default()
+        })
+    }
     /// The message with any overlong line cut short, as it may quote a test, a log or a tool.
     pub(crate) fn clipped(mut self) -> Self {
         let texts: Vec<&mut String> = match &mut self {

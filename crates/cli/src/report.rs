@@ -9,7 +9,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::OutputFormat;
-use crate::message::{Diagnostic, Message};
+use crate::message::Message;
 
 /// A rendered message. Results go to stdout, and talk about them to stderr.
 enum Rendered {
@@ -100,16 +100,9 @@ impl Reporter {
     }
 }
 
-/// Prints an error that ends the program.
-pub(crate) fn fatal(message: &str) {
-    if let Rendered::Err(text) = text::render(
-        &Message::Error(Diagnostic {
-            message: message.into(),
-            ..Diagnostic::default()
-        })
-        .clipped(),
-        false,
-    ) {
+/// Prints an error that concerns no line of a test.
+pub(crate) fn error(message: &str) {
+    if let Rendered::Err(text) = text::render(&Message::error(message).clipped(), false) {
         print_to_stderr(&text);
     }
 }

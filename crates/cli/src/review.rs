@@ -7,11 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use recheck::review::render::Digest;
-use recheck::review::{Change, Figure, Report, Review};
-use recheck_base::wording::{count, printable};
+use recheck::review::{Change, Failure, Figure, Report, Review};
+use recheck_base::wording::count;
 
-use crate::FAILED;
-use crate::style::{RED, for_stdout};
+use crate::style::for_stdout;
+use crate::{FAILED, report};
 
 #[derive(clap::Args)]
 #[command(
@@ -24,13 +24,20 @@ pub(crate) struct ReviewArgs {
     /// Review only these tests or folders
     #[arg(value_name = "PATH", last = true)]
     paths: Vec<OsString>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+/// How a review or a comparison is reported.
+#[derive(clap::Args)]
+pub(crate) struct ReportArgs {
     /// Show every change of the group with this number or, for 0, of those in no group
     #[arg(short, long, value_name = "N")]
     group: Option<usize>,
     /// Cut no list short
     #[arg(short, long, conflicts_with = "group")]
     all: bool,
-    /// Exit with 1 on lost coverage, or if a figure grows in any function
+    /// Exit with 1 on these findings, or if these figures grow in any function
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     fail_on: Vec<Gate>,
     /// How to report
@@ -50,6 +57,7 @@ enum ReviewFormat {
 enum Gate {
     LostCoverage,
     Flow,
+    FailingChecks,
     Instructions,
     Spills,
     Cost,
@@ -77,6 +85,18 @@ impl Gate {
                     .count(),
                 "test",
             ),
+            Self::FailingChecks => {
+                let is_check = |failure: &Failure| matches!(failure, Failure::Check { .. });
+                (
+                    "checks that start to fail",
+                    report
+                        .tests
+                        .iter()
+                        .filter(|test| test.failures.iter().any(is_check))
+                        .count(),
+                    "test",
+                )
+            }
             Self::Flow => (
                 "another data flow",
                 report.flow_differences().len(),
@@ -99,9 +119,7 @@ impl Gate {
 }
 
 pub(crate) fn run(args: &ReviewArgs) -> anyhow::Result<ExitCode> {
-    if args.group.is_some() && args.output_format != ReviewFormat::Text {
-        bail!("--group is for text; the other formats hold their groups already");
-    }
+    args.report.validate()?;
     let names_a_path = args
         .revisions
         .iter()
@@ -114,45 +132,61 @@ pub(crate) fn run(args: &ReviewArgs) -> anyhow::Result<ExitCode> {
     let review = Review::of_repository(".", &args.revisions, &args.paths)
         .with_context(|| format!("cannot tell what has changed{hint}"))?;
     let report = Report::new(&review.tests);
-    let digest = Digest::new(&report, &review.unreadable);
-    let page = match (args.output_format, args.group) {
-        (ReviewFormat::Text, Some(number)) => {
-            let missing = || {
-                format!(
-                    "there is no group {number}; the review has {}",
-                    count(report.groups.len(), "group")
-                )
-            };
-            for_stdout(digest.group(number).with_context(missing)?)
+    let errors = review.unreadable.iter().map(ToString::to_string).collect();
+    args.report
+        .print(&report, &Digest::new(&report, &review.unreadable), errors)
+}
+
+impl ReportArgs {
+    pub(crate) fn validate(&self) -> anyhow::Result<()> {
+        if self.group.is_some() && self.output_format != ReviewFormat::Text {
+            bail!("--group is for text; the other formats hold their groups already");
         }
-        (ReviewFormat::Text, None) => for_stdout(digest.text(args.all)),
-        (ReviewFormat::Markdown, _) => digest.markdown(),
-        (ReviewFormat::Html, _) => digest.html()?,
-        (ReviewFormat::Json, _) => digest.json()?,
-    };
-    match io::stdout().write_all(page.as_bytes()) {
-        // A reader that has seen enough must not turn a failing gate into a passing one.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-        written => written.context("cannot print the report")?,
+        Ok(())
     }
 
-    let objections: Vec<String> = args
-        .fail_on
-        .iter()
-        .filter_map(|gate| gate.objection(&report))
-        .collect();
-    let errors = review.unreadable.iter().map(ToString::to_string);
-    for message in errors.chain(objections.iter().cloned()) {
-        // There is nowhere left to report a failure.
-        let _ = writeln!(
-            anstream::stderr(),
-            "{RED}error{RED:#}: {}",
-            printable(&message)
-        );
+    /// Prints the report and then the `errors`, and gives the exit status.
+    pub(crate) fn print(
+        &self,
+        report: &Report<'_>,
+        digest: &Digest<'_>,
+        errors: Vec<String>,
+    ) -> anyhow::Result<ExitCode> {
+        let page = match (self.output_format, self.group) {
+            (ReviewFormat::Text, Some(number)) => {
+                let missing = || {
+                    format!(
+                        "there is no group {number}; the review has {}",
+                        count(report.groups.len(), "group")
+                    )
+                };
+                for_stdout(digest.group(number).with_context(missing)?)
+            }
+            (ReviewFormat::Text, None) => for_stdout(digest.text(self.all)),
+            (ReviewFormat::Markdown, _) => digest.markdown(),
+            (ReviewFormat::Html, _) => digest.html()?,
+            (ReviewFormat::Json, _) => digest.json()?,
+        };
+        match io::stdout().write_all(page.as_bytes()) {
+            // A reader that has seen enough must not turn a failing gate into a passing one.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            written => written.context("cannot print the report")?,
+        }
+
+        let objections: Vec<String> = self
+            .fail_on
+            .iter()
+            .filter_map(|gate| gate.objection(report))
+            .collect();
+        errors
+            .iter()
+            .chain(&objections)
+            .for_each(|message| report::error(message));
+        Ok(if errors.is_empty() {
+            u8::from(!objections.is_empty())
+        } else {
+            FAILED
+        }
+        .into())
     }
-    Ok(match (&review.unreadable[..], &objections[..]) {
-        ([], []) => ExitCode::SUCCESS,
-        ([], _) => ExitCode::FAILURE,
-        _ => ExitCode::from(FAILED),
-    })
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use recheck_checks::{Plan, Release};
-use recheck_run::{Cache, Feature, Features, Key, Script, Session, Stamp, TestFile, Toolbox};
+use recheck_run::{
+    Cache, Feature, Features, Key, Script, Search, Session, Stamp, TestFile, Toolbox,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -67,15 +69,7 @@ impl Workspace {
         work: impl FnOnce(&TestContext<'_>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let setup = self.projects.setup(path.parent().unwrap_or(path))?;
-        let session = Session::new(self.projects.context(&setup.tools))
-            .with_lit_folder(setup.lit_folder.as_deref());
-        work(&TestContext {
-            workspace: self,
-            setup: &setup,
-            project: &setup.project,
-            tools: &setup.tools,
-            session,
-        })
+        work(&TestContext::new(self, &setup, &setup.tools))
     }
 }
 
@@ -89,6 +83,46 @@ pub(crate) struct TestContext<'a> {
 }
 
 impl<'a> TestContext<'a> {
+    /// The same test in the same suite, with a session of its own. It has the tools of `projects`, if given.
+    pub(crate) fn with_other_tools<T>(
+        &self,
+        projects: Option<&Projects>,
+        work: impl FnOnce(&TestContext<'_>) -> T,
+    ) -> T {
+        let other = projects.map(|projects| {
+            let search = Search {
+                named: projects.settings.folders.clone(),
+                ..self.tools.search().clone()
+            };
+            projects.toolbox(search)
+        });
+        let tools = other.as_deref().unwrap_or(self.tools);
+        work(&TestContext::new(self.workspace, self.setup, tools))
+    }
+
+    fn new(workspace: &'a Workspace, setup: &'a Setup, tools: &'a Toolbox) -> Self {
+        let session = Session::new(workspace.projects.context(tools))
+            .with_lit_folder(setup.lit_folder.as_deref());
+        Self {
+            workspace,
+            setup,
+            project: &setup.project,
+            tools,
+            session,
+        }
+    }
+
+    /// The release whose scripts to follow, if the user or the project says, and which of them does.
+    pub(crate) fn stated_release(&self) -> Option<(Release, &'static str)> {
+        let stated = [
+            (self.policy().llvm_release, "as asked"),
+            (self.project.llvm_release, "as recheck.toml says"),
+            (self.project.llvm_version, "as the checkout says"),
+        ];
+        stated
+            .into_iter()
+            .find_map(|(major, origin)| Some((Release::serving(major?), origin)))
+    }
     pub(crate) fn settings(&self) -> &'a Settings {
         &self.workspace.settings
     }
@@ -205,6 +239,15 @@ impl<'a> TestContext<'a> {
         } else {
             plan.tool()
         };
+        self.choose_tool(name, script)
+    }
+
+    /// Settles on the program with this `name` as the tool under test, and gives its path.
+    pub(crate) fn choose_tool(
+        &self,
+        name: &str,
+        script: &Script,
+    ) -> Result<Option<PathBuf>, Fault> {
         let mut stages = script.steps.iter().flat_map(|step| &step.stages);
         let program = stages
             .find(|stage| stage.program.is(name))

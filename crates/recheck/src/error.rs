@@ -1,5 +1,6 @@
 //! Why a test could not be regenerated.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
@@ -105,6 +106,9 @@ pub enum ErrorKind {
         "lit would take a new check line for a directive, such as `RUN:`, where it ends in `{0}`"
     )]
     NewDirective(String),
+    /// The tool under test does not take a flag that was to be compared.
+    #[error("`{}` does not take this flag: {}", .0.program, .0.message.lines().next().unwrap_or_default())]
+    RefusedFlag(Arc<Failure>),
     /// The file may not be written.
     #[error("the test is stale, but read-only")]
     ReadOnly,
@@ -201,6 +205,22 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.kind().source()
     }
+}
+
+/// Does `work` on the test at `path`, which holds `text`. A panic becomes an error, so that other tests go on.
+pub(crate) fn located<T>(
+    path: &Path,
+    text: &[u8],
+    work: impl FnOnce() -> Result<T, Fault>,
+) -> Result<T, Error> {
+    let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        Err(ErrorKind::Internal(message.unwrap_or_default().into()).into())
+    });
+    result.map_err(|Fault { line, kind }| {
+        Error::new(path, line.map(|line| Position::new(text, line)), kind)
+    })
 }
 
 /// An error that does not yet know its test.

@@ -19,6 +19,7 @@
 //! 4. An [`Error`] says why there is no such text, and its [`ErrorKind`] can be matched on.
 //!
 //! [`select`] takes tests from lit's failures or from git, and [`review`] tells what a change did to them.
+//! [`compare`] tells what another compiler or a flag would change.
 //! Only [`Outcome::write`] changes a test, and nothing here prints or exits.
 
 // Each module uses only those above it.
@@ -56,6 +57,8 @@ mod regenerator;
 pub mod review;
 
 pub mod select;
+
+pub mod compare;
 
 pub use conflict::ConflictError;
 pub use error::{Error, ErrorKind, MAX_TEST_BYTES, Position};

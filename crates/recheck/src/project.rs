@@ -133,7 +133,7 @@ impl Projects {
         }
     }
 
-    fn toolbox(&self, search: Search) -> Arc<Toolbox> {
+    pub(crate) fn toolbox(&self, search: Search) -> Arc<Toolbox> {
         let Settings {
             overrides, starts, ..
         } = &self.settings;

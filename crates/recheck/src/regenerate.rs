@@ -104,14 +104,7 @@ fn regenerate(
     findings: &mut Findings,
 ) -> Result<Conclusion, Fault> {
     let test = text.test;
-    let stated = [
-        (test.policy().llvm_release, "as asked"),
-        (test.project.llvm_release, "as recheck.toml says"),
-        (test.project.llvm_version, "as the checkout says"),
-    ];
-    let stated = stated
-        .into_iter()
-        .find_map(|(major, origin)| Some((Release::serving(major?), origin)));
+    let stated = test.stated_release();
     request.release = stated.map_or(test.likely_release(), |(release, _)| release);
     let mut plan = text.plan(&request)?;
     findings.tool = test.find_tool(&plan, &text.script())?;

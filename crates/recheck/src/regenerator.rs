@@ -7,7 +7,7 @@ pub use assert::assert_up_to_date;
 pub use builder::Builder;
 
 use std::cmp::Reverse;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -17,13 +17,14 @@ use recheck_base::Bytes;
 use recheck_run::{Cache, Stamp, Starts, TestFile};
 
 use crate::context::Workspace;
-use crate::error::{Fault, MAX_TEST_BYTES};
+use crate::error::{self, Fault, MAX_TEST_BYTES};
 use crate::files::read::Opened;
 use crate::outcome::{Conclusion, Findings};
 use crate::selected_test::{Origin, SelectedTest};
 use crate::settings::Settings;
 use crate::text::TestText;
-use crate::{Error, ErrorKind, Outcome, Position, SkipReason, regenerate, walk};
+use crate::walk::Sought;
+use crate::{Error, ErrorKind, Outcome, SkipReason, regenerate, walk};
 
 /// Tests are reordered within groups of this many, so that results still come roughly in order.
 const WINDOW: usize = 1024;
@@ -38,7 +39,7 @@ enum Expectation {
 /// Regenerates tests. It can be shared between threads, and is worth keeping: it holds warm tools.
 pub struct Regenerator {
     pub(crate) workspace: Workspace,
-    pool: ThreadPool,
+    pub(crate) pool: ThreadPool,
 }
 
 impl Regenerator {
@@ -67,13 +68,17 @@ impl Regenerator {
     ///
     /// Fails if a folder cannot be read.
     pub fn find_tests(&self, dir: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-        let dir = dir.as_ref();
-        self.pool.install(|| walk::find_tests(&self.workspace, dir))
+        self.find(dir.as_ref(), Sought::Generated)
+    }
+
+    pub(crate) fn find(&self, dir: &Path, sought: Sought) -> Result<Vec<PathBuf>, Error> {
+        self.pool
+            .install(|| walk::find_tests(&self.workspace, dir, sought))
     }
 
     /// Whether `path`, as given, lies where [`Self::find_tests`] does not look.
     pub fn excludes(&self, path: impl AsRef<Path>) -> bool {
-        walk::excludes(&self.workspace, path.as_ref())
+        walk::excludes(&self.workspace, path.as_ref(), Sought::Generated)
     }
 
     /// Runs a test's tools, and works out its new text.
@@ -158,7 +163,11 @@ impl Regenerator {
     }
 
     /// Calls `work` with the index of each of `paths`, until that is done or cancelled.
-    fn in_parallel<P: AsRef<Path> + Sync>(&self, paths: &[P], work: impl Fn(usize) + Sync) {
+    pub(crate) fn in_parallel<P: AsRef<Path> + Sync>(
+        &self,
+        paths: &[P],
+        work: impl Fn(usize) + Sync,
+    ) {
         let _batch = self.workspace.projects.begin_batch();
         // A large test takes long, and should not be the last to start.
         let mut order: Vec<usize> = (0..paths.len()).collect();
@@ -195,21 +204,10 @@ impl Regenerator {
         expectation: Expectation,
     ) -> Result<Outcome, Error> {
         let mut findings = Findings::default();
-        let decide =
-            AssertUnwindSafe(|| self.decide(path, &old, stamp, expectation, &mut findings));
-        let conclusion = catch_unwind(decide).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            let message = message.or(panic.downcast_ref::<&str>().copied());
-            Err(ErrorKind::Internal(message.unwrap_or_default().into()).into())
-        });
-        match conclusion {
-            Ok(conclusion) => Ok(Outcome::new(path, old, conclusion, findings)),
-            Err(Fault { line, kind }) => Err(Error::new(
-                path,
-                line.map(|line| Position::new(&old, line)),
-                kind,
-            )),
-        }
+        let conclusion = error::located(path, &old, || {
+            self.decide(path, &old, stamp, expectation, &mut findings)
+        })?;
+        Ok(Outcome::new(path, old, conclusion, findings))
     }
 
     fn decide(

@@ -22,7 +22,7 @@ use crate::{Error, Regenerator};
 
 pub use crate::git::top_of_repository;
 pub use crate::selected_test::{Origin, SelectedTest};
-pub use crate::walk::is_generated;
+pub use crate::walk::{Sought, is_generated};
 pub use changes::{Changes, WorkTree};
 pub use listing::{Entry, Listing};
 pub use name::TestName;

@@ -27,6 +27,8 @@ pub(crate) struct TestText<'a> {
     clang_args: Vec<String>,
     /// A program of the RUN lines, and the one that the user gave in its place.
     replaced_tool: Option<(String, String)>,
+    /// Flags for the tools under test, and the names of those.
+    flags: Option<(&'a [String], Vec<String>)>,
 }
 
 /// A text as lit reads it, and what its commands have printed so far.
@@ -38,7 +40,7 @@ struct Parsed {
     /// The index of each run's step.
     steps: Vec<usize>,
     /// By the index of the run.
-    outputs: Mutex<BTreeMap<usize, Output>>,
+    outputs: Mutex<BTreeMap<usize, Result<Output, recheck_run::Error>>>,
     definitions: Mutex<BTreeMap<usize, Vec<Definition>>>,
 }
 
@@ -72,6 +74,7 @@ impl<'a> TestText<'a> {
             own,
             clang_args: Vec::new(),
             replaced_tool: None,
+            flags: None,
         }
     }
 
@@ -106,9 +109,17 @@ impl<'a> TestText<'a> {
         }
     }
 
+    /// This text, with `flags` for the last stage in each pipeline that runs one of `tools`.
+    pub(crate) fn with_flags(&self, flags: &'a [String], tools: Vec<String>) -> Self {
+        Self {
+            flags: (!flags.is_empty()).then_some((flags, tools)),
+            ..self.clone()
+        }
+    }
+
     /// The RUN lines as they are run.
     pub(crate) fn script(&self) -> Cow<'_, Script> {
-        if self.clang_args.is_empty() && self.replaced_tool.is_none() {
+        if self.clang_args.is_empty() && self.replaced_tool.is_none() && self.flags.is_none() {
             return Cow::Borrowed(&self.own.script);
         }
         let mut script = self.own.script.clone();
@@ -122,6 +133,21 @@ impl<'a> TestText<'a> {
                 && stage.program.is(named)
             {
                 stage.program = given.as_str().into();
+            }
+        }
+        if let Some((flags, tools)) = &self.flags {
+            let is_under_test =
+                |stage: &&mut Stage| tools.iter().any(|tool| stage.program.is(tool));
+            for stage in script
+                .steps
+                .iter_mut()
+                .filter_map(|step| step.stages.iter_mut().rfind(is_under_test))
+            {
+                // They go first, so that a RUN line's own choice wins, as it would over a new default.
+                let start = usize::from(stage.args.first().is_some_and(|arg| arg.is("-cc1")));
+                stage
+                    .args
+                    .splice(start..start, flags.iter().map(|flag| flag.as_str().into()));
             }
         }
         Cow::Owned(script)
@@ -146,18 +172,21 @@ impl<'a> TestText<'a> {
         &'p self,
         request: &'p Request,
     ) -> Result<Plan<'p>, recheck_checks::Error> {
-        let extension = self
-            .own
+        Plan::new(self.extension(), self.bytes(), &self.own.runs, request)
+    }
+
+    pub(crate) fn extension(&self) -> &str {
+        self.own
             .file
             .path()
             .extension()
-            .and_then(|extension| extension.to_str());
-        Plan::new(
-            extension.unwrap_or_default(),
-            self.bytes(),
-            &self.own.runs,
-            request,
-        )
+            .and_then(|extension| extension.to_str())
+            .unwrap_or_default()
+    }
+
+    /// The index of the RUN line that a run is in.
+    pub(crate) fn line_of(&self, run: usize) -> usize {
+        self.own.script.steps[self.own.steps[run]].line
     }
 
     /// Tells of a RUN line that has a say in the checks of `plan`, and cannot be run as it is.

@@ -1,9 +1,10 @@
-//! Finds the generated tests in a folder.
+//! Finds the tests in a folder.
 
 use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use crate::context::Workspace;
@@ -14,8 +15,35 @@ use crate::{Error, ErrorKind};
 /// By custom, the files in a folder of this name are no tests.
 const INPUTS: &str = "Inputs";
 
-/// The tests below `dir` that have a generated header, in order.
-pub(crate) fn find_tests(workspace: &Workspace, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+/// Which tests are taken from a folder or a list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sought {
+    /// Those with a generated header.
+    #[default]
+    Generated,
+    /// Hand-written ones too: every file with a RUN line.
+    All,
+}
+
+impl Sought {
+    /// Whether the file is such a test. One that cannot be read counts, so that it is reported.
+    pub(crate) fn includes(self, path: &Path) -> bool {
+        let has_run_line = || {
+            Opened::new(path)
+                .and_then(Opened::read)
+                .is_ok_and(|(text, _)| text.contains_str("RUN:"))
+        };
+        is_generated(path) || self == Self::All && has_run_line()
+    }
+}
+
+/// The tests below `dir`, in order.
+pub(crate) fn find_tests(
+    workspace: &Workspace,
+    dir: &Path,
+    sought: Sought,
+) -> Result<Vec<PathBuf>, Error> {
     let projects = Arc::clone(&workspace.projects);
     let _batch = projects.begin_batch();
     let is_wanted = move |entry: &ignore::DirEntry| {
@@ -41,10 +69,10 @@ pub(crate) fn find_tests(workspace: &Workspace, dir: &Path) -> Result<Vec<PathBu
             files.push((entry.depth(), entry.into_path()));
         }
     }
-    // lit is asked last, and so only about the folders that have generated tests.
+    // lit is asked last, and so only about the folders that have such tests.
     let projects = &workspace.projects;
     let is_test = |(depth, path): &(usize, PathBuf)| {
-        is_generated(path)
+        sought.includes(path)
             && !is_excluded_by_user(projects, path, false)
             && !is_excluded_by_lit(projects, path, *depth)
     };
@@ -63,11 +91,11 @@ pub fn is_generated(path: &Path) -> bool {
 }
 
 /// Whether `path`, as given, lies where no tests are sought.
-pub(crate) fn excludes(workspace: &Workspace, path: &Path) -> bool {
+pub(crate) fn excludes(workspace: &Workspace, path: &Path, sought: Sought) -> bool {
     path.parent()
         .is_some_and(|dir| dir.iter().any(|name| name == INPUTS))
         || is_excluded_by_user(&workspace.projects, path, false)
-        || is_generated(path) && is_excluded_by_lit(&workspace.projects, path, usize::MAX)
+        || sought.includes(path) && is_excluded_by_lit(&workspace.projects, path, usize::MAX)
 }
 
 fn is_excluded_by_user(projects: &Projects, path: &Path, is_dir: bool) -> bool {

@@ -12,12 +12,17 @@ const MAX_LINES: usize = 40;
 const MAX_CHARS: usize = 400;
 
 /// The comment above the function whose checks start in the line with this `number`.
-///
-/// One empty line may stand between the two, and so may the `---` of MIR.
-pub(crate) fn above_function(test: &Test<'_>, number: usize) -> Option<String> {
+pub(crate) fn above_checks(test: &Test<'_>, number: usize) -> Option<String> {
     let check = test.checks.at(number.checked_sub(1)?)?;
     let function = test.checks.blocks[check.block].place.function;
-    let start = function.map_or(check.index, |function| test.functions[function].lines.start);
+    above_line(
+        test,
+        function.map_or(check.index, |function| test.functions[function].lines.start),
+    )
+}
+
+/// The comment above the line with the index `start`, past any checks, the `---` of MIR and one empty line.
+pub(crate) fn above_line(test: &Test<'_>, start: usize) -> Option<String> {
     let above = (0..start)
         .rev()
         .skip_while(|&index| test.checks.at(index).is_some());
@@ -40,6 +45,5 @@ pub(crate) fn above_function(test: &Test<'_>, number: usize) -> Option<String> {
         .map(|text| text.trim_start_with(|c| ";#/ \t".contains(c)))
         .filter(has_words)
         .collect_vec();
-    (!lines.is_empty())
-        .then(|| clip(&lines.into_iter().rev().map(to_string).join(" "), MAX_CHARS))
+    (!lines.is_empty()).then(|| clip(&lines.into_iter().rev().map(to_string).join(" "), MAX_CHARS))
 }

@@ -56,6 +56,14 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// A comparison of the test at `path` in which nothing differs.
+    pub fn empty(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            ..Self::default()
+        }
+    }
+
     /// Whether a report has nothing to say about the test.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
@@ -103,7 +111,7 @@ pub fn compare(
         listings: &listings,
         idioms: pairs
             .iter()
-            .map(|&pair| idiom_of(&tests, pair, targets))
+            .map(|&[from, to]| idiom_of(&tests[usize::from(to.is_some())], to.or(from), targets))
             .collect(),
         has_checks: vec![[false; 2]; pairs.len()],
         pairs: &pairs,
@@ -167,12 +175,10 @@ fn removed_functions([old, new]: &[Test<'_>; 2]) -> Vec<String> {
     gone.into_iter().map(to_string).collect()
 }
 
-fn idiom_of(tests: &[Test<'_>; 2], pair: RunPair, targets: &[Target]) -> Idiom {
-    let side = usize::from(pair[1].is_some());
-    let named = pair[side].and_then(|run| tests[side].runs[run].triple());
+pub(crate) fn idiom_of(test: &Test<'_>, run: Option<usize>, targets: &[Target]) -> Idiom {
+    let named = run.and_then(|run| test.runs[run].triple());
     // As when generating, a test that names no target is taken for x86.
-    let triple = named.or(tests[side].triple).unwrap_or("x86");
-    Target::idiom_for(triple, targets)
+    Target::idiom_for(named.or(test.triple).unwrap_or("x86"), targets)
 }
 
 struct Comparer<'a> {
@@ -216,7 +222,7 @@ impl<'a> Comparer<'a> {
                 if change.prefixes.is_empty() {
                     (change.function, change.line) = (to_string(subject.name()), block.line);
                     if matches!(subject, Subject::Function(_)) {
-                        change.comment = comment::above_function(&self.tests[shown], block.line);
+                        change.comment = comment::above_checks(&self.tests[shown], block.line);
                     }
                 }
                 if !change

@@ -13,7 +13,8 @@
 mod effect;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::line::Line;
 use crate::multiset::surplus;
@@ -55,7 +56,14 @@ impl Flow {
             .each_ref()
             .map(|facts| facts.first().map(|fact| fact.line));
         if at == [None, None] {
-            at = [old.first_mislaid(&new), new.first_mislaid(&old)];
+            // A result that nothing reads may go anywhere, unless the old code returns it.
+            let mislaid = [
+                old.mislaid(&new).filter(|(is_passed, _)| *is_passed).min(),
+                new.mislaid(&old).min(),
+            ];
+            if let [Some((_, old)), Some((_, new))] = mislaid {
+                at = [Some(old), Some(new)];
+            }
         }
         match at {
             [None, None] => Self::NoneFound,
@@ -92,6 +100,8 @@ struct Value {
 
 /// A call or a return, which reads registers that it does not name.
 struct Exit {
+    /// Where a return may pass its result. A call has none, as it may read any register.
+    returned: Vec<Cell>,
     values: Values,
     /// What was written since the last label and not read, with the line that wrote it.
     unread: FxHashMap<Cell, usize>,
@@ -144,47 +154,65 @@ impl Values {
 }
 
 impl Numbering {
+    /// Visits the basic blocks in the order of the listing, but each only once something jumps to it.
     fn of(lines: &[&Line<'_>], language: &Language) -> Self {
+        let effects = lines.iter().map(|line| line.effect(language)).collect_vec();
+        let starts = effects
+            .iter()
+            .positions(|effect| effect.control == Control::Label)
+            .collect_vec();
+        let start_of: FxHashMap<_, _> = starts
+            .iter()
+            .map(|&start| (effects[start].label, start))
+            .collect();
+        let mut waiting: BTreeSet<usize> = starts.into_iter().chain([0]).collect();
+        // The values with which each waiting block is entered.
+        let mut entries: BTreeMap<usize, Vec<Values>> = BTreeMap::new();
+
         let mut numbering = Self::default();
-        let mut jumps_to: FxHashMap<u64, Vec<Values>> = FxHashMap::default();
-        let mut is_reached = true;
-        for (index, line) in lines.iter().enumerate() {
-            let effect = line.effect(language);
-            if effect.control == Control::Label {
-                let mut paths = effect
-                    .label
-                    .and_then(|label| jumps_to.remove(&label))
-                    .unwrap_or_default();
-                if is_reached || paths.is_empty() {
-                    paths.push(std::mem::take(&mut numbering.values));
+        while let Some((start, paths)) = entries
+            .pop_first()
+            .or_else(|| Some((*waiting.first()?, Vec::new())))
+        {
+            waiting.remove(&start);
+            numbering.values = Values::merge(paths);
+            numbering.unread.clear();
+            let mut is_reached = true;
+            for (index, effect) in effects.iter().enumerate().skip(start) {
+                let ends_block = effect.control == Control::Label && index > start;
+                if !ends_block {
+                    numbering.execute(index, lines[index].shape, effect);
                 }
-                (numbering.values, is_reached) = (Values::merge(paths), true);
-                numbering.unread.clear();
-                continue;
+                let next = start_of
+                    .get(&effect.label)
+                    .filter(|next| waiting.contains(next) && (is_reached || !ends_block));
+                if let Some(&next) = next {
+                    entries
+                        .entry(next)
+                        .or_default()
+                        .push(numbering.values.clone());
+                }
+                is_reached &= effect.control != Control::Jump;
+                if ends_block {
+                    break;
+                }
             }
-            if effect.control == Control::Call
-                || effect.control == Control::Jump && effect.label.is_none()
-            {
-                let exit = Exit {
-                    values: numbering.values.clone(),
-                    unread: std::mem::take(&mut numbering.unread),
-                };
-                numbering.exits.entry(line.shape).or_default().push(exit);
-            }
-            numbering.execute(index, effect);
-            if let Some(label) = effect.label {
-                jumps_to
-                    .entry(label)
-                    .or_default()
-                    .push(numbering.values.clone());
-            }
-            is_reached &= effect.control != Control::Jump;
         }
         numbering
     }
 
     /// All operations of a line read before any writes, as AMDGPU's `a :: b` does.
-    fn execute(&mut self, line: usize, effect: &Effect) {
+    fn execute(&mut self, line: usize, shape: u64, effect: &Effect) {
+        if effect.control == Control::Call
+            || effect.control == Control::Jump && effect.label.is_none()
+        {
+            let exit = Exit {
+                returned: effect.returned.iter().flat_map(Register::cells).collect(),
+                values: self.values.clone(),
+                unread: std::mem::take(&mut self.unread),
+            };
+            self.exits.entry(shape).or_default().push(exit);
+        }
         let mut written = Vec::new();
         for operation in &effect.operations {
             let mut sources = operation
@@ -224,7 +252,10 @@ impl Numbering {
 
     fn read(&mut self, line: usize, register: &Register) -> u64 {
         register.cells().fold(register.width, |number, cell| {
-            self.unread.remove(&cell);
+            // A load may fill more registers than are needed.
+            if let Some(writer) = self.unread.remove(&cell) {
+                self.unread.retain(|_, other| *other != writer);
+            }
             self.uses.extend(
                 self.values
                     .0
@@ -235,31 +266,34 @@ impl Numbering {
         })
     }
 
-    /// The first line whose result is left for a call or a return, where `other` has another value.
-    fn first_mislaid(&self, other: &Self) -> Option<usize> {
+    /// The lines whose result is unread at an exit where `other` has another value in that register, each
+    /// with whether the exit may pass that register on.
+    fn mislaid(&self, other: &Self) -> impl Iterator<Item = (bool, usize)> {
         let pairs = self.exits.iter().flat_map(|(shape, exits)| {
             exits
                 .iter()
                 .zip(other.exits.get(shape).into_iter().flatten())
         });
-        let mislaid = pairs.flat_map(|(exit, other)| {
-            exit.unread
+        pairs.flat_map(|(exit, other)| {
+            let unread = exit
+                .unread
                 .iter()
-                .filter(|(cell, _)| exit.values.number(**cell) != other.values.number(**cell))
-        });
-        mislaid.map(|(_, line)| *line).min()
+                .filter(|(cell, _)| exit.values.number(**cell) != other.values.number(**cell));
+            unread.map(|(cell, line)| {
+                (
+                    exit.returned.is_empty() || exit.returned.contains(cell),
+                    *line,
+                )
+            })
+        })
     }
 
     fn count_causes(&self, unmatched: &[Fact]) -> usize {
-        let is_unmatched = |line: &usize| {
-            unmatched
-                .binary_search_by_key(line, |fact| fact.line)
-                .is_ok()
-        };
+        let lines: FxHashSet<usize> = unmatched.iter().map(|fact| fact.line).collect();
         let consequences = self
             .uses
             .iter()
-            .filter(|(user, source)| is_unmatched(user) && is_unmatched(source));
+            .filter(|(user, source)| lines.contains(user) && lines.contains(source));
         unmatched
             .len()
             .saturating_sub(consequences.map(|(user, _)| user).dedup().count())

@@ -32,6 +32,7 @@ mod kind;
 mod line;
 mod listing;
 mod multiset;
+mod outputs;
 mod pairing;
 mod renaming;
 pub mod render;
@@ -49,6 +50,8 @@ pub use failure::Failure;
 pub use figures::{Figure, Figures};
 pub use flow::Flow;
 pub use kind::Kind;
+#[doc(hidden)]
+pub use outputs::{RunDifference, compare_outputs};
 pub use report::{Entry, Group, Report, Unreadable};
 pub use rows::{Difference, LinePair, Piece};
 pub use weakening::Weakening;

@@ -44,10 +44,9 @@ impl Subject<'_> {
         match (self, label.map(label::Language::of)) {
             (Self::Globals, _) => Language::Globals,
             (Self::Line(..), _) => Language::Assembly(idiom),
-            (_, None | Some(label::Language::Analysis)) => Language::Prose,
-            (_, Some(label::Language::Mir)) => Language::Mir(idiom),
-            (_, Some(label::Language::Ir)) => Language::Ir,
-            _ => Language::Assembly(idiom),
+            (_, None) => Language::Prose,
+            (_, Some(label::Language::Other)) => Language::Assembly(idiom),
+            (_, Some(language)) => Language::new(language, idiom),
         }
     }
 }

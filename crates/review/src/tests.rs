@@ -1,3 +1,6 @@
+mod coverage;
+mod flow;
+
 use itertools::Itertools;
 use recheck_checks::{Run, Target};
 
@@ -81,7 +84,7 @@ fn only_instructions_count_and_comments_mark_spills() {
     let after = change("riscv64", "f:", "ret", body).after;
     assert_eq!((after.instructions, after.spills, after.reloads), (3, 1, 1));
 
-    let body = "entry:|switch i8 0, label %a [|i8 1, label %b|]|#dbg_value(i8 0)|ret void";
+    let body = "entry:|ret:  ; preds = %a|switch i8 0, label %a [|i8 1, label %b|]|#dbg_value(i8 0)|ret void";
     assert_eq!(
         change("", "define void @f(", "unreachable", body)
             .after
@@ -166,6 +169,12 @@ fn an_edit_has_one_title_however_often_it_is_made() {
             "%a = add i8 1, 2",
             "%a = add nsw i8 1, 2",
             "`nsw` is added to `add`",
+        ),
+        (
+            "@f(",
+            "%a = add i8 undef, 2|store i8 undef, ptr null",
+            "%a = add i8 poison, 2|store i8 poison, ptr null",
+            "`undef` becomes `poison`",
         ),
         (
             "@f(",
@@ -385,4 +394,24 @@ proptest::proptest! {
             proptest::prop_assert!(!change.rows().is_empty());
         }
     }
+}
+
+#[test]
+fn a_change_has_the_comment_above_its_function() {
+    let text = |body: &str| {
+        let function = |name: &str| {
+            format!(
+                "define void @{name}() {{\n{}  ret void\n}}\n",
+                block("CHECK", &format!("{name}:"), body)
+            )
+        };
+        let comment = "\n; Make sure that this\n;; is not folded.\n\n";
+        header(";", "llc_") + "; RUN: llc\n" + &function("f") + comment + &function("g")
+    };
+    let test = with_runs(&[run(2, RISCV, "CHECK")], &text("nop"), &text("ret"));
+    let comments = test.changes.iter().map(|change| change.comment.as_deref());
+    assert_eq!(
+        comments.collect_vec(),
+        [None, Some("Make sure that this is not folded.")]
+    );
 }

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use recheck_base::scan::{Scan, is_blank, is_digit, is_word};
 use recheck_checks::Idiom;
+use recheck_checks::syntax::label;
 use recheck_checks::syntax::pattern::variable_len;
 
 /// What the lines of a block are written in.
@@ -15,6 +16,17 @@ pub(crate) enum Language {
     Globals,
     /// What an analysis, llvm-mca or any other tool reports.
     Prose,
+}
+
+impl Language {
+    pub(crate) fn new(listed: label::Language, idiom: Idiom) -> Self {
+        match listed {
+            label::Language::Assembly => Self::Assembly(idiom),
+            label::Language::Mir => Self::Mir(idiom),
+            label::Language::Ir => Self::Ir,
+            label::Language::Analysis | label::Language::Other => Self::Prose,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -103,7 +103,7 @@ pub(super) fn add_for_other_tools(
 }
 
 /// A task for each generator that the test has no header for, in the order in which they get its runs.
-fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
+pub(super) fn candidates(planner: &Planner<'_>) -> Result<Vec<Task>, Error> {
     let Planner { test, request } = planner;
     let is_absent =
         |author: &Author<'_>| !test.headers.iter().any(|header| author.is_named_by(header));
@@ -157,7 +157,7 @@ fn closest_author(test: &Test<'_>, authors: &[Author<'_>], tool: &str) -> Option
 }
 
 /// Whether the run calls the task's tool, and prints what the task is for.
-fn suits(test: &Test<'_>, task: &Task, run: usize) -> bool {
+pub(super) fn suits(test: &Test<'_>, task: &Task, run: usize) -> bool {
     let call = test.runs[run].stage(task.tool());
     let call = call.or_else(|| test.runs[run].stage(&task.usual_tool));
     task.roles[run] != Role::Foreign && call.is_some_and(|call| task.suits(call))

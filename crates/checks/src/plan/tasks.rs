@@ -24,15 +24,26 @@ pub(super) fn assign(test: &Test<'_>, request: &Request) -> Result<Vec<Task>, Er
 }
 
 impl Planner<'_> {
+    pub(super) fn named_by_headers(&self) -> Result<Vec<Task>, Error> {
+        let task = |(index, header)| {
+            Some(self.task(
+                self.request.author(header)?,
+                Some(index),
+                &self.request.options,
+            ))
+        };
+        self.test
+            .headers
+            .iter()
+            .enumerate()
+            .filter_map(task)
+            .collect()
+    }
+
     /// The tasks that the headers name, and those that the RUN lines call for.
     fn automatic(&self) -> Result<Vec<Task>, Error> {
         let Self { test, request } = self;
-        let mut tasks = Vec::new();
-        for (index, header) in test.headers.iter().enumerate() {
-            if let Some(author) = request.author(header) {
-                tasks.push(self.task(author, Some(index), &request.options)?);
-            }
-        }
+        let mut tasks = self.named_by_headers()?;
         kinds::add_missing(self, &mut tasks)?;
         kinds::add_fallbacks(self, &mut tasks)?;
         // Clang's generator goes by line numbers, so it must be given the test before others add to that.

@@ -15,16 +15,16 @@ pub(crate) struct SelectionArgs {
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub(crate) paths: Vec<PathBuf>,
 
-    /// Take the generated tests that failed in lit's last run
+    /// Take the tests that failed in lit's last run
     #[arg(long)]
     pub(crate) failed: bool,
-    /// Take the generated tests that `git diff REV` lists
+    /// Take the tests that `git diff REV` lists
     #[arg(long, value_name = "REV", help_heading = HEADING)]
     since: Option<OsString>,
-    /// Take the generated tests that have staged changes
+    /// Take the tests that have staged changes
     #[arg(long, help_heading = HEADING)]
     staged: bool,
-    /// Take the generated tests that have merge conflicts
+    /// Take the tests that have merge conflicts
     #[arg(long, help_heading = HEADING)]
     unmerged: bool,
     /// Read the test at PATH from standard input, and print its new text

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueHint;
 use recheck::Builder;
@@ -11,6 +12,12 @@ pub(crate) struct ToolArgs {
     /// Take LLVM's tools from this folder [env: RECHECK_LLVM_BIN]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     llvm_bin: Option<PathBuf>,
+    /// Run at most N commands at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Stop a command after this long [default: 1800]
+    #[arg(long, value_name = "SECONDS", help_heading = "Tools")]
+    timeout: Option<u64>,
     /// Take this feature of lit to hold, as in REQUIRES
     #[arg(long, value_name = "NAME", help_heading = "Tools")]
     feature: Vec<String>,
@@ -45,7 +52,7 @@ pub(crate) struct ToolArgs {
 }
 
 impl ToolArgs {
-    pub(super) fn apply(&self, mut settings: Builder) -> Builder {
+    pub(crate) fn apply(&self, mut settings: Builder) -> Builder {
         let on_path = self.path.iter().flat_map(std::env::split_paths);
         for folder in self
             .llvm_bin
@@ -71,7 +78,11 @@ impl ToolArgs {
                 settings = settings.tool(name, program);
             }
         }
+        if let Some(seconds) = self.timeout {
+            settings = settings.timeout(Duration::from_secs(seconds));
+        }
         settings
+            .jobs(self.jobs.unwrap_or(0))
             .cache(!self.no_cache)
             .warm_starts(!self.no_warm_start)
     }

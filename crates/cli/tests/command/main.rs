@@ -2,6 +2,7 @@
 
 mod builds;
 mod checkout;
+mod compare;
 mod conflicts;
 mod faults;
 mod flags;

@@ -16,8 +16,8 @@ fn test(functions: &[(&str, &str)]) -> String {
         text += &format!("define void @f{index}() {{\n");
         if !body.is_empty() {
             text += &format!(
-                "; CHECK-LABEL: {name}:\n; CHECK: {}\n",
-                body.replace('|', "\n; CHECK-NEXT: ")
+                "; CHECK-LABEL: {name}:\n; CHECK:   {}\n",
+                body.replace('|', "\n; CHECK-NEXT:   ")
             );
         }
         text += "  ret void\n}\n";
@@ -124,7 +124,7 @@ fn json_has_one_object_for_each_change() {
     let figures = |instructions: u8| json!({"instructions": instructions, "spills": 0, "reloads": 0, "cost": 0});
     let first = json!({
         "type": "change", "path": "test/a.ll", "function": "one", "prefixes": ["CHECK"], "line": 4,
-        "kind": "instructions", "title": "`mv` goes", "group": 1, "before": figures(2), "after": figures(1),
+        "kind": "instructions", "title": "`mv` goes", "group": 1, "flow_differs": false, "flow_compared": false, "before": figures(2), "after": figures(1),
     });
     assert_eq!(records(&ran, "change")[0], first);
     assert_eq!(records(&ran, "group")[0]["changes"], 2);
@@ -207,7 +207,7 @@ fn fail_on_fails_only_for_what_it_names() {
     review(&sandbox, &["--fail-on", "cost"]).exits(0);
     review(&sandbox, &["--fail-on", "lost-coverage"])
         .exits(1)
-        .says("lost coverage in 1 change");
+        .says("lost coverage in 1 test");
     review(&sandbox, &["--fail-on", "spills,instructions"])
         .exits(1)
         .says("more spills in 1")
@@ -346,4 +346,54 @@ fn stat_is_the_summary_of_a_review() {
     review(&sandbox, &[])
         .exits(0)
         .says(stat.strip_prefix("updated a.ll\n").unwrap());
+}
+
+#[test]
+fn another_data_flow_is_named_ahead_of_the_groups() {
+    let [old, new] = ["a0, a1", "a1, a0"].map(|sources| {
+        test(&[
+            ("harmless", &format!("add a0, {sources}|ret")),
+            ("wrong", &format!("sub a0, {sources}|ret")),
+        ])
+    });
+    let sandbox = changed(&[
+        ("a.ll", &old, &new),
+        (
+            "b.ll",
+            &old.replace("riscv64", "bpf")
+                .replace(" a0", " r0")
+                .replace(" a1", " r1"),
+            &new.replace("riscv64", "bpf")
+                .replace(" a0", " r0")
+                .replace(" a1", " r1"),
+        ),
+    ]);
+    review(&sandbox, &["--fail-on=flow"])
+        .exits(1)
+        .says("Data flow differs: 1 change  (did not look at 2 changes of an unknown target)\n  wrong  CHECK  a.ll:10  sub a0, a0, a1 → sub a0, a1, a0\n");
+    review(&sandbox, &["--output-format=markdown"]).says("<code>sub a0, a1, a0</code>");
+    review(&sandbox, &["--fail-on=flow", "--", "b.ll"]).exits(0);
+}
+
+#[test]
+fn a_small_group_that_makes_code_worse_has_its_example() {
+    let names: Vec<String> = (0..92).map(|index| format!("f{index}")).collect();
+    let with = |body: &dyn Fn(usize) -> String| {
+        let bodies: Vec<String> = (0..names.len()).map(body).collect();
+        test(
+            &names
+                .iter()
+                .zip(&bodies)
+                .map(|(name, body)| (&**name, &**body))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let new = with(&|index| {
+        if index < 90 {
+            format!("op{}", index / 3)
+        } else {
+            "nop|fence rw".into()
+        }
+    });
+    review(&changed(&[("a.ll", &with(&|_| "nop".into()), &new)]), &[]).says("+ fence rw");
 }

@@ -11,6 +11,7 @@ use super::spelling::{self, relative};
 use super::{Changes, Entry, Listing, Record, TestName, WorkTree};
 use crate::conflict::Unmerged;
 use crate::selected_test::{Origin, SelectedTest};
+use crate::walk::{self, Sought};
 use crate::{Regenerator, select};
 
 impl Regenerator {
@@ -28,7 +29,7 @@ impl Regenerator {
         } else {
             (&[][..], paths)
         };
-        let mut picker = Picker::new(self, &here, scope)?;
+        let mut picker = Picker::new(self, &here, scope, selection.sought)?;
         selection
             .names
             .iter()
@@ -58,6 +59,7 @@ impl Regenerator {
 struct Picker<'a> {
     recheck: &'a Regenerator,
     here: &'a Path,
+    sought: Sought,
     /// Real paths. If there are any, only files at or below them are taken.
     scope: Vec<PathBuf>,
     /// Where git and lit are asked.
@@ -75,6 +77,7 @@ impl<'a> Picker<'a> {
         recheck: &'a Regenerator,
         here: &'a Path,
         scope: &[PathBuf],
+        sought: Sought,
     ) -> Result<Self, SelectError> {
         let real = |path: &PathBuf| {
             path.canonicalize()
@@ -92,6 +95,7 @@ impl<'a> Picker<'a> {
         Ok(Self {
             recheck,
             here,
+            sought,
             scope,
             folders,
             suites: None,
@@ -173,7 +177,7 @@ impl<'a> Picker<'a> {
                 // A log may come from another folder, or have other output between its lines.
                 Entry::Path(_) if listing.is_log => {}
                 Entry::Path(path) if path.is_dir() => {
-                    files.extend(self.recheck.find_tests(self.here.join(path))?)
+                    files.extend(self.recheck.find(&self.here.join(path), self.sought)?)
                 }
                 Entry::Path(path) => unknown.push(path.display().to_string()),
             }
@@ -205,7 +209,7 @@ impl<'a> Picker<'a> {
     fn take_path(&mut self, path: &Path) {
         let Selected { tests, notices } = &mut self.selected;
         let test = SelectedTest::new;
-        match path.is_dir().then(|| self.recheck.find_tests(path)) {
+        match path.is_dir().then(|| self.recheck.find(path, self.sought)) {
             None => tests.push(test(path.into(), Origin::Named)),
             Some(Ok(found)) if found.is_empty() => {
                 notices.push(Notice::Empty(Source::Folder(path.into())))
@@ -241,11 +245,11 @@ impl<'a> Picker<'a> {
             return false;
         }
         let text = self.staged.remove(file);
-        let is_generated = text.as_ref().map_or_else(
-            || select::is_generated(file),
+        let is_sought = text.as_ref().map_or_else(
+            || self.sought.includes(file),
             |text| recheck_checks::is_generated(text),
         );
-        if is_generated && !self.recheck.excludes(&path) {
+        if is_sought && !walk::excludes(&self.recheck.workspace, &path, self.sought) {
             if text.is_some() {
                 self.selected.notices.push(Notice::Staged(path.clone()));
             }
@@ -257,11 +261,7 @@ impl<'a> Picker<'a> {
         if let Some(reason) = if_hand_written {
             self.leave_out(
                 path.display().to_string(),
-                if is_generated {
-                    LeftOut::Excluded
-                } else {
-                    reason
-                },
+                if is_sought { LeftOut::Excluded } else { reason },
             );
         }
         false

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Changes, Listing, TestName};
 use crate::selected_test::SelectedTest;
+use crate::walk::Sought;
 use crate::{Error, GitError};
 
 /// The tests that a caller asks for.
@@ -25,6 +26,8 @@ pub struct Selection {
     pub takes_staged_text: bool,
     /// Whether a test in `paths` is left out if it would be when found in a folder.
     pub force_exclude: bool,
+    /// Which tests of a folder or a list are taken.
+    pub sought: Sought,
 }
 
 impl Selection {

@@ -1,7 +1,5 @@
 //! Gives the generators and the guard the outputs that they ask for, by running the commands of a text.
 
-use std::sync::Arc;
-
 use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -23,24 +21,30 @@ impl TestText<'_> {
         }
     }
 
-    pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Bytes>, Fault> {
+    /// What each of `runs` prints, or why it does not.
+    pub(crate) fn capture_each(&self, runs: &[usize]) -> Vec<Result<Bytes, recheck_run::Error>> {
         let missing = runs
             .iter()
             .copied()
             .filter(|run| !lock(&self.own.outputs).contains_key(run))
             .collect_vec();
         let steps = missing.iter().map(|&run| self.own.steps[run]).collect_vec();
-        for (&run, output) in missing.iter().zip(self.test.session.capture(
-            &self.own.file,
-            &self.script(),
-            &steps,
-        )) {
-            lock(&self.own.outputs).insert(run, output.map_err(|error| self.fault(run, error))?);
-        }
-        Ok(runs
-            .iter()
-            .map(|run| Arc::clone(&lock(&self.own.outputs)[run].stdout))
-            .collect())
+        let captured = self
+            .test
+            .session
+            .capture(&self.own.file, &self.script(), &steps);
+        let mut outputs = lock(&self.own.outputs);
+        outputs.extend(missing.into_iter().zip(captured));
+        runs.iter()
+            .map(|run| outputs[run].clone().map(|output| output.stdout))
+            .collect()
+    }
+
+    pub(crate) fn capture(&self, runs: &[usize]) -> Result<Vec<Bytes>, Fault> {
+        let outputs = runs.iter().zip(self.capture_each(runs));
+        outputs
+            .map(|(&run, output)| output.map_err(|error| self.fault(run, error)))
+            .collect()
     }
 
     /// What the FileCheck of each run says with these further arguments, and without `--implicit-check-not`.
@@ -66,6 +70,7 @@ impl TestText<'_> {
         let captured = lock(&self.own.outputs);
         let said = captured
             .iter()
+            .filter_map(|(run, output)| Some((run, output.as_ref().ok()?)))
             .filter(|(_, output)| !output.stderr.trim().is_empty())
             .unique_by(|(_, output)| &output.stderr);
         let warning = |(&run, output): (&usize, &Output)| {

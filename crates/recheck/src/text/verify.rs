@@ -83,7 +83,7 @@ impl TestText<'_> {
         lines.with_max_len(1).filter_map(try_line).collect()
     }
 
-    fn try_line(&self, line: usize) -> Result<(), RunError> {
+    pub(crate) fn try_line(&self, line: usize) -> Result<(), RunError> {
         self.test
             .session
             .try_line(&self.own.file, &self.script(), line)
@@ -148,7 +148,7 @@ impl TestText<'_> {
             .iter()
             .flat_map(|&run| runs[run].prefixes())
             .collect_vec();
-        let is_on_line = |run: usize| self.own.script.steps[self.own.steps[run]].line == line;
+        let is_on_line = |run: usize| self.line_of(run) == line;
         let shares_prefix = |run: usize| {
             runs[run]
                 .prefixes()

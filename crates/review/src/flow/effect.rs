@@ -1,6 +1,7 @@
 //! What one line of assembly or MIR reads and writes.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -50,6 +51,8 @@ pub(super) struct Operation {
 pub(crate) struct Effect {
     pub(super) operations: Vec<Operation>,
     pub(super) control: Control,
+    /// If it may be a return, the registers that can hold the result.
+    pub(super) returned: Vec<Register>,
     /// A hash of the label that it defines, or may jump to.
     pub(super) label: Option<u64>,
 }
@@ -92,6 +95,26 @@ impl Register {
         Self::single(hash(name))
     }
 
+    /// `$vgpr0_vgpr1` is two registers, and `$f10_d` and `$vgpr0_lo16` are one.
+    fn in_mir(name: &[u8], target: Option<&Operands>) -> impl Iterator<Item = Self> {
+        let is_register = |part: &&[u8]| {
+            part.last().is_some_and(u8::is_ascii_digit) && !part.starts_with_any(&["lo", "hi"])
+        };
+        let parts = name
+            .split_str("_")
+            .filter(is_register)
+            .pad_using(1, move |_| name);
+        parts.map(move |part| Self::named(part, target))
+    }
+
+    fn returned(target: &Operands) -> Vec<Self> {
+        target
+            .returned
+            .iter()
+            .map(|name| Self::named(name.as_bytes(), Some(target)))
+            .collect()
+    }
+
     fn single(first: Cell) -> Self {
         Self {
             first,
@@ -116,17 +139,21 @@ impl Effect {
             (Language::Assembly(idiom), Some(opcode)) if let Some(target) = idiom.operands => {
                 let halves = line.words.split(|word| word.is("::"));
                 let opcode = [opcode, &b" "[..]].concat();
+                let control = if opcode.starts_with_any(target.calls) {
+                    Control::Call
+                } else if opcode.starts_with_any(target.jumps) {
+                    Control::Jump
+                } else {
+                    Control::Continues
+                };
                 Self {
                     operations: halves.map(|words| assembly(line, words, target)).collect(),
-                    control: match () {
-                        () if opcode.starts_with_any(target.calls) => Control::Call,
-                        () if opcode.starts_with_any(target.jumps)
-                            || opcode.starts_with(b"ret") =>
-                        {
-                            Control::Jump
-                        }
-                        () => Control::Continues,
+                    returned: if control == Control::Jump {
+                        Register::returned(target)
+                    } else {
+                        Vec::new()
                     },
+                    control,
                     label: label(),
                 }
             }
@@ -140,6 +167,20 @@ impl Effect {
                 Self {
                     control: Control::Label,
                     label: label(),
+                    ..Self::default()
+                }
+            }
+            // After `# implicit-def: $xmm1`, what the register held before makes no difference.
+            (Language::Assembly(idiom), None)
+                if let [_, first, .., name] = line.words[..]
+                    && first.is("implicit") =>
+            {
+                let results = Register::in_mir(name.text, idiom.operands).collect();
+                Self {
+                    operations: vec![Operation {
+                        results,
+                        ..Operation::default()
+                    }],
                     ..Self::default()
                 }
             }
@@ -190,6 +231,24 @@ fn operands<'w, 'a>(words: &'w [Word<'a>]) -> Vec<&'w [Word<'a>]> {
         .collect()
 }
 
+/// The indices of the operands that are written, or `None` if the results are in registers that none names.
+fn result_operands(
+    opcode: &[u8],
+    operands: &[&[Word<'_>]],
+    target: &Operands,
+) -> Option<Range<usize>> {
+    let width = |operand: &[Word<'_>]| Register::named(operand[0].text, Some(target)).width;
+    Some(match (target.results_of(opcode), operands) {
+        (Results::Returned, _) => return None,
+        (Results::None | Results::Ignored, _) => 0..0,
+        (Results::FirstOrPair, [first, second, _, ..]) if width(first) == width(second) => 0..2,
+        (Results::First | Results::FirstOrPair, _) => 0..1,
+        (Results::FirstTwo, _) => 0..2,
+        (Results::AllButTwo, _) => 0..operands.len().saturating_sub(2),
+        (Results::Last, _) => operands.len().saturating_sub(1)..operands.len(),
+    })
+}
+
 fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation {
     let registers = |words: &[Word<'_>]| {
         let names = words.iter().filter(|word| word.class == Class::Register);
@@ -210,28 +269,21 @@ fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation
         return Operation::new(b"", line.shape, [results, registers(&comment[equals..])]);
     }
 
+    if target.results_of(&opcode) == Results::Ignored {
+        return Operation::default();
+    }
     let operands = operands(rest);
     let is_register =
         |operand: &&[Word<'_>]| operand[0].class == Class::Register || operand[0].is("{");
     let is_plain_register = |operand: &&[Word<'_>]| {
         operand[0].class == Class::Register && !operand.iter().any(|word| word.is("["))
     };
-    let row = target
-        .results
-        .iter()
-        .find(|(_, opcodes)| opcode.starts_with_any(opcodes));
-    let written = match row.map(|(results, _)| results) {
-        _ if opcode.starts_with_any(target.calls) => None,
-        Some(Results::Returned) => None,
-        Some(Results::First) => Some(0..1),
-        Some(Results::FirstTwo) => Some(0..2),
-        Some(Results::Last) => Some(operands.len().saturating_sub(1)..operands.len()),
-        _ => Some(0..0),
+    let written = result_operands(&opcode, &operands, target);
+    let mut results = if written.is_none() {
+        Register::returned(target)
+    } else {
+        Vec::new()
     };
-    let returned = target.returned.iter().filter(|_| written.is_none());
-    let mut results = returned
-        .map(|name| Register::named(name.as_bytes(), Some(target)))
-        .collect_vec();
     let mut sources = Vec::new();
     let reads_result = opcode.starts_with_any(target.accumulate)
         || operands.len() <= 2 && opcode.starts_with_any(target.update);
@@ -244,7 +296,7 @@ fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation
         {
             // What follows a single register is a mask, as in `%zmm0 {%k1}`.
             let count = if operand[0].is("{") { named.len() } else { 1 };
-            results.extend(&named[..count]);
+            results.extend(&named[..count * usize::from(!operand[0].is_any(target.constants))]);
             named.drain(..if reads_result { 0 } else { count });
         }
         sources.extend(named);
@@ -286,7 +338,7 @@ fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation
     Operation::new(&opcode, shape, [results, sources]).copying_if(is_copy)
 }
 
-/// In MIR, results stand before `=` or after `implicit-def`. `$vgpr0_vgpr1` is two registers.
+/// In MIR, results stand before `=` or after `implicit-def`.
 fn mir(line: &Line<'_>, opcode: &[u8], target: Option<&Operands>) -> Operation {
     let equals = line.words.iter().position(|word| word.is("=")).unwrap_or(0);
     let (mut results, mut sources, mut follows_def) = (Vec::new(), Vec::new(), false);
@@ -298,15 +350,7 @@ fn mir(line: &Line<'_>, opcode: &[u8], target: Option<&Operands>) -> Operation {
             &mut sources
         };
         match word.class {
-            Class::Register => {
-                let parts = word.text.split_str("_").filter(|part| {
-                    part.last().is_some_and(u8::is_ascii_digit)
-                        && !part.starts_with(b"lo")
-                        && !part.starts_with(b"hi")
-                });
-                let parts = parts.pad_using(1, |_| word.text);
-                side.extend(parts.map(|part| Register::named(part, target)));
-            }
+            Class::Register => side.extend(Register::in_mir(word.text, target)),
             Class::Name if !word.text.contains_str("bb.") => {
                 side.push(Register::single(hash(word.name())))
             }

@@ -2,6 +2,8 @@
 //!
 //! An opcode that is missing here costs a missed or a false suspicion, and nothing else.
 
+use recheck_base::scan::Scan;
+
 /// Opcodes, each given by its start, or in full with a space at its end.
 type Opcodes = &'static [&'static str];
 
@@ -10,11 +12,17 @@ type Opcodes = &'static [&'static str];
 pub enum Results {
     /// As in a store.
     None,
-/// As in `add a0, a1, a2`.
+    /// As in `add a0, a1, a2`.
     First,
-/// As in `ldp x0, x1, [sp]`.
+    /// As in `ldp x0, x1, [sp]`.
     FirstTwo,
-/// As in `addl %esi, %eax`.
+    /// The first two if they are of one size, as in `vmov r0, r1, d0`, and otherwise the first.
+    FirstOrPair,
+    /// All but the last two, as in `v_add_u32 v0, vcc, v1, v2`.
+    AllButTwo,
+    /// It only saves or restores registers, so which ones makes no difference.
+    Ignored,
+    /// As in `addl %esi, %eax`.
     Last,
     /// Those in [`Operands::returned`], which no operand names.
     Returned,
@@ -24,7 +32,7 @@ pub enum Results {
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub struct View {
     /// `#` stands for a number.
-pub spelling: &'static str,
+    pub spelling: &'static str,
     /// How many of the smallest registers it covers. On ARM, `q1` is `s4` to `s7`.
     pub size: u32,
     /// The only one of those that it names, as `v1.h` does on AMDGPU.
@@ -50,6 +58,19 @@ pub struct Operands {
     pub jumps: Opcodes,
     /// The registers that a call leaves its result in.
     pub returned: &'static [&'static str],
+    /// The registers that keep their value when they are written.
+    pub constants: &'static [&'static str],
+}
+
+impl Operands {
+    /// The results of an `opcode`, which ends in a space.
+    pub fn results_of(&self, opcode: &[u8]) -> Results {
+        let rows = [(Results::Returned, self.calls)]
+            .into_iter()
+            .chain(self.results.iter().copied());
+        let mut rows = rows.filter(|(_, opcodes)| opcode.starts_with_any(opcodes));
+        rows.next().map_or(Results::None, |(results, _)| results)
+    }
 }
 
 /// Parts of the opcodes whose sources may trade places, in lower case.
@@ -136,6 +157,7 @@ pub(super) const X86: Operands = Operands {
     calls: &["call"],
     jumps: &["jmp", "ret"],
     returned: &["rax", "rdx", "xmm0", "xmm1"],
+    constants: &[],
 };
 
 pub(super) const AARCH64: Operands = Operands {
@@ -165,11 +187,14 @@ pub(super) const AARCH64: Operands = Operands {
     calls: &["bl"],
     jumps: &["b ", "br ", "ret"],
     returned: &["x0", "x1", "v0", "v1"],
+    constants: &["xzr", "wzr"],
 };
 
 pub(super) const ARM: Operands = Operands {
     overlaps: &[&[sized("s#", 1), sized("d#", 2), sized("q#", 4)]],
     results: &[
+        (Results::Ignored, &["push", "pop", "vpush", "vpop"]),
+        (Results::FirstOrPair, &["vmov "]),
         (Results::First, &["strex"]),
         (Results::Last, &["ldm", "vldm"]),
         (
@@ -182,22 +207,22 @@ pub(super) const ARM: Operands = Operands {
         (
             Results::None,
             &[
-                "st", "vst", "push", "vpush", "cmp", "cmn", "tst", "teq", "vcmp", "vpt", "vctp",
-                "cb", "bx", "tb",
+                "st", "vst", "cmp", "cmn", "tst", "teq", "vcmp", "vpt", "vctp", "cb", "bx", "tb",
             ],
         ),
         (Results::First, &[""]),
     ],
     update: &[
-        "ad", "sub", "sbc", "and", "orr", "eor", "bic", "lsl", "lsr", "asr", "mul",
+        "add", "adc", "sub", "sbc", "and", "orr", "eor", "bic", "lsl", "lsr", "asr", "mul",
     ],
     accumulate: &[
         "movt", "bfi", "vmla", "vmls", "vfma", "vfms", "vbsl", "vbit", "vbif", "vins",
     ],
     copies: &["mov ", "movs ", "vmov ", "vmov.f"],
     calls: &["bl ", "blx"],
-    jumps: &["b ", "b.w", "bx "],
+    jumps: &["b ", "b.w", "bx ", "pop ", "pop.w"],
     returned: &["r0", "r1", "r2", "r3", "q0"],
+    constants: &[],
 };
 
 pub(super) const RISCV: Operands = Operands {
@@ -221,6 +246,7 @@ pub(super) const RISCV: Operands = Operands {
     calls: &["call", "jalr"],
     jumps: &["j ", "jr", "ret", "tail"],
     returned: &["a0", "a1", "fa0", "fa1", "v8"],
+    constants: &["zero"],
 };
 
 pub(super) const AMDGPU: Operands = Operands {
@@ -239,6 +265,17 @@ pub(super) const AMDGPU: Operands = Operands {
     ],
     results: &[
         (
+            Results::AllButTwo,
+            &[
+                "v_add_u32",
+                "v_sub_u32",
+                "v_subrev_u32",
+                "v_add_i32",
+                "v_sub_i32",
+                "v_subrev_i32",
+            ],
+        ),
+        (
             Results::FirstTwo,
             &[
                 "v_add_co",
@@ -250,8 +287,6 @@ pub(super) const AMDGPU: Operands = Operands {
                 "v_mad_i64",
                 "v_mad_co",
                 "v_div_scale",
-                "v_add_i32_e",
-                "v_sub_i32_e",
                 "v_swap",
             ],
         ),
@@ -283,4 +318,5 @@ pub(super) const AMDGPU: Operands = Operands {
     calls: &["s_swappc", "s_swap_pc"],
     jumps: &["s_branch", "s_setpc", "s_set_pc", "s_endpgm"],
     returned: &["v0", "v1", "v2", "v3"],
+    constants: &[],
 };
