@@ -34,6 +34,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     pub(crate) selection: selection::SelectionArgs,
 
+    /// Read the test at PATH from standard input, and print its new text
+    #[arg(long, value_name = "PATH", help_heading = "Choosing tests")]
+    #[arg(conflicts_with_all = ["paths", "failed", "since", "staged", "unmerged", "stat", "output_format"])]
+    pub(crate) stdin_filename: Option<PathBuf>,
     /// Write nothing; list stale tests
     #[arg(long)]
     pub(crate) check: bool,
@@ -151,9 +155,18 @@ pub(crate) fn command() -> clap::Command {
 
 fn command_for(script: Option<Generator>) -> clap::Command {
     let options = recheck_checks::flags::args(script).map(|arg| arg.help_heading("Checks"));
-    Args::command()
+    let command = Args::command()
         .args(options)
-        .infer_long_args(script.is_some())
+        .infer_long_args(script.is_some());
+    with_short_help(command).mut_subcommand("compare", with_short_help)
+}
+
+/// `-h` has only the flags that stand under no heading, so that it fits one screen.
+fn with_short_help(command: clap::Command) -> clap::Command {
+    command.mut_args(|arg| {
+        let has_heading = arg.get_help_heading().is_some();
+        arg.hide_short_help(has_heading)
+    })
 }
 
 impl Args {
@@ -190,7 +203,11 @@ impl Invocation {
         let asks_for_version = matches
             .get_many::<String>("version")
             .is_some_and(|values| values.len() == 0);
-        if args.selection.is_empty() && args.subcommand.is_none() && !asks_for_version {
+        if args.selection.is_empty()
+            && args.stdin_filename.is_none()
+            && args.subcommand.is_none()
+            && !asks_for_version
+        {
             let message =
                 "no test or folder was given; `recheck .` takes every generated test below here";
             command_for(script)

@@ -30,7 +30,6 @@ use crate::{inputs, signals};
                         2 if a command starts to fail, or on any error."
 )]
 #[command(group = clap::ArgGroup::new("difference").required(true).multiple(true))]
-#[command(mut_arg("stdin_filename", |arg| arg.hide(true).conflicts_with("difference")))]
 #[command(mut_arg("paths", |arg| arg.help("Tests, folders, lit's names for tests, @FILE with one on each line, or - to read names or a log")))]
 pub(crate) struct CompareArgs {
     /// Take the old tools from this folder [default: the new ones, without the flags]

@@ -23,7 +23,7 @@ pub(crate) fn collect(
     recheck: &Regenerator,
     args: &Args,
 ) -> anyhow::Result<(Vec<SelectedTest>, Vec<Message>)> {
-    if let Some(path) = &args.selection.stdin_filename {
+    if let Some(path) = &args.stdin_filename {
         let (mut test, mut text) = (SelectedTest::new(path.clone(), Origin::Named), Vec::new());
         // One byte past the limit is enough for the test to be refused.
         io::stdin()

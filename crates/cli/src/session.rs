@@ -41,7 +41,7 @@ fn regenerate(
 
     let tally = Mutex::new(tally);
     recheck.regenerate_selected(&tests, |index, mut result| {
-        if !invocation.is_read_only() && invocation.args.selection.stdin_filename.is_none() {
+        if !invocation.is_read_only() && invocation.args.stdin_filename.is_none() {
             result = result.and_then(|outcome| outcome.write().map(|()| outcome));
         }
         let report = report(invocation, result, tests[index].origin);
@@ -102,7 +102,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, origin: Origi
         },
         None => Message::Updated { path: path() },
     });
-    if args.selection.stdin_filename.is_some() && !invocation.is_read_only() {
+    if args.stdin_filename.is_some() && !invocation.is_read_only() {
         messages.push(Message::Text(
             outcome.new_text().unwrap_or(outcome.old_text()).into(),
         ));

@@ -112,7 +112,7 @@ impl<'a> Tally<'a> {
     fn is_worth_saying(&mut self, message: &Message, interest: Interest) -> bool {
         let args = self.args;
         match message {
-            Message::Updated { .. } => !args.quiet && args.selection.stdin_filename.is_none(),
+            Message::Updated { .. } => !args.quiet && args.stdin_filename.is_none(),
             Message::Warning(_) => !args.quiet,
             Message::Stale { .. } => !(args.diff && args.output_format == OutputFormat::Text),
             Message::Unchanged { .. } => self.lists_every_test(),

@@ -1,5 +1,7 @@
 //! Lists the functions that a flag makes longer: `compare FLAG TEST...`.
 
+#![allow(clippy::print_stdout)]
+
 use std::sync::mpsc;
 
 use recheck::Regenerator;

@@ -27,10 +27,6 @@ pub(crate) struct SelectionArgs {
     /// Take the tests that have merge conflicts
     #[arg(long, help_heading = HEADING)]
     unmerged: bool,
-    /// Read the test at PATH from standard input, and print its new text
-    #[arg(long, value_name = "PATH", help_heading = HEADING)]
-    #[arg(conflicts_with_all = ["paths", "failed", "since", "staged", "unmerged", "stat", "output_format"])]
-    pub(crate) stdin_filename: Option<PathBuf>,
     /// Skip even named tests if they are in Inputs/ or excluded by recheck.toml
     #[arg(long, help_heading = HEADING)]
     pub(crate) force_exclude: bool,
@@ -38,10 +34,7 @@ pub(crate) struct SelectionArgs {
 
 impl SelectionArgs {
     pub(crate) fn is_empty(&self) -> bool {
-        self.paths.is_empty()
-            && self.stdin_filename.is_none()
-            && !self.failed
-            && self.changes().is_empty()
+        self.paths.is_empty() && !self.failed && self.changes().is_empty()
     }
 
     /// What git is to be asked for.
