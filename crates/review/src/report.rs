@@ -135,12 +135,17 @@ impl<'a> Report<'a> {
     }
 
     /// The changes whose data flow differs. Those with a single cause come first, and the short before the
-    /// long, as a false suspicion tends to recur within a function.
+    /// long, as a false suspicion tends to recur within a function. Those of tests whose code changed come last.
     pub fn flow_differences(&self) -> Vec<Entry<'a>> {
         let rank = |entry: &Entry<'a>| match entry.change.flow {
-            Flow::Differs { causes, .. } => {
-                Some(((causes, entry.change.after.instructions), *entry))
-            }
+            Flow::Differs { causes, .. } => Some((
+                (
+                    entry.test.code_changed,
+                    causes,
+                    entry.change.after.instructions,
+                ),
+                *entry,
+            )),
             _ => None,
         };
         let ranked = self

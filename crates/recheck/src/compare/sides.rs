@@ -289,9 +289,10 @@ impl Sides<'_> {
             }
             [_, Err(error)] => {
                 let (command, message) = match &error {
-                    RunError::Failed(failure) => {
-                        (failure.command.clone(), failure.message.lines().next())
-                    }
+                    RunError::Failed(failure) => (
+                        failure.command.clone(),
+                        failure.message.trim_start().lines().next(),
+                    ),
                     _ => (
                         self.new.test.session.transcript().pop().unwrap_or_default(),
                         None,

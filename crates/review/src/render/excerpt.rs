@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::wording::Phrase;
 use crate::{Difference, LinePair, Piece};
 
@@ -87,6 +89,29 @@ pub(super) fn sample<'a>(rows: &'a [LinePair], title: &Phrase, limit: usize) -> 
         lines.pop_if(|line| matches!(line, DiffLine::Ellipsis));
     }
     lines
+}
+
+/// The differences from the first in which `word` occurs, in about `limit` lines. A long stretch of old lines
+/// is cut short, so that new ones show too.
+pub(super) fn from_word<'a>(rows: &'a [LinePair], word: &str, limit: usize) -> Vec<DiffLine<'a>> {
+    let word = Phrase::code(word);
+    let first = rows
+        .iter()
+        .position(|row| differs(row) && is_named_in(&word, row));
+    let all = whole(&rows[first.unwrap_or(0).saturating_sub(1)..]);
+    let stretches = all
+        .into_iter()
+        .chunk_by(|line| matches!(line, DiffLine::Old(_)));
+    let shortened = stretches.into_iter().flat_map(|(is_old, mut lines)| {
+        let first = lines
+            .by_ref()
+            .take(if is_old { limit / 2 } else { limit })
+            .collect_vec();
+        first
+            .into_iter()
+            .chain(lines.next().map(|_| DiffLine::Ellipsis))
+    });
+    shortened.take(limit).collect()
 }
 
 fn is_named_in(title: &Phrase, row: &LinePair) -> bool {

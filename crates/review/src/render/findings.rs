@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::mem::discriminant;
 
 use itertools::Itertools;
-use recheck_base::wording::noun;
+use recheck_base::wording::{noun, number};
 
 use crate::{Change, Comparison, Entry, Failure, Report};
 
@@ -52,12 +53,20 @@ pub(super) fn losses<'a>(report: &Report<'a>) -> Vec<LostCoverage<'a>> {
     let mut losses = Vec::new();
     for &test in &report.tests {
         losses.extend(removed_checks(test));
-        losses.extend(test.weakenings.iter().map(|weakening| LostCoverage {
-            test,
-            cause: weakening.to_string(),
-            functions: Vec::new(),
-            is_deliberate: false,
-        }));
+        for alike in test
+            .weakenings
+            .chunk_by(|one, other| discriminant(one) == discriminant(other))
+        {
+            let more = (alike.len() > 1)
+                .then(|| format!(", and {} more like it", number(alike.len() - 1)));
+            let cause = alike[0].to_string() + &more.unwrap_or_default();
+            losses.push(LostCoverage {
+                test,
+                cause,
+                functions: Vec::new(),
+                is_deliberate: false,
+            });
+        }
     }
     losses.sort_by_key(|loss| (loss.is_deliberate, Reverse(loss.functions.len())));
     losses

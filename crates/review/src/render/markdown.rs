@@ -4,7 +4,7 @@ use itertools::Itertools;
 use recheck_base::wording::{clip, count, number, printable};
 
 use super::digest::{self, Digest, Section, signed};
-use super::excerpt;
+use super::excerpt::{self, DiffLine};
 use super::findings::{FailingCheck, LostCoverage};
 use crate::wording::Phrase;
 use crate::{Entry, Group};
@@ -180,10 +180,9 @@ fn folded(summary: &str, body: &str) -> String {
     )
 }
 
-/// The lines of a change: if possible, those with the code in `topic`.
-fn excerpt(digest: &Digest<'_>, entry: Entry<'_>, topic: &Phrase) -> String {
+fn excerpt(digest: &Digest<'_>, entry: Entry<'_>, lines: &[DiffLine<'_>]) -> String {
     let mut diff = String::new();
-    for line in excerpt::sample(&entry.change.rows(), topic, EXAMPLE_LINES) {
+    for line in lines {
         let (sign, pieces) = line.sign_and_pieces();
         let text: String = pieces.iter().map(|piece| &*piece.text).collect();
         diff += &format!("{sign} {}\n", clip(&printable(&text), WIDTH));
@@ -201,7 +200,15 @@ fn excerpt(digest: &Digest<'_>, entry: Entry<'_>, topic: &Phrase) -> String {
 }
 
 fn example(digest: &Digest<'_>, entry: Entry<'_>) -> String {
-    excerpt(digest, entry, &entry.change.edit.title)
+    excerpt(
+        digest,
+        entry,
+        &excerpt::sample(
+            &entry.change.rows(),
+            &entry.change.edit.title,
+            EXAMPLE_LINES,
+        ),
+    )
 }
 
 fn failing_check(digest: &Digest<'_>, check: &FailingCheck<'_>) -> String {
@@ -212,9 +219,13 @@ fn failing_check(digest: &Digest<'_>, check: &FailingCheck<'_>) -> String {
     );
     folded(
         &summary,
-        &check
-            .entry
-            .map_or_default(|entry| excerpt(digest, entry, &Phrase::code(check.opcode()))),
+        &check.entry.map_or_default(|entry| {
+            excerpt(
+                digest,
+                entry,
+                &excerpt::from_word(&entry.change.rows(), check.opcode(), EXAMPLE_LINES),
+            )
+        }),
     )
 }
 

@@ -88,7 +88,6 @@ impl<'a> Page<'a> {
             Section::FailingChecks(checks) => {
                 self.heading(paint(RED, heading), "");
                 self.list(checks, some, Self::failing_check);
-                self.line("");
             }
             Section::FailingCommands(commands) => {
                 self.heading(paint(RED, heading), "");
@@ -101,9 +100,13 @@ impl<'a> Page<'a> {
                     )));
                     page.line(format!("    {}", printable(failing.command)));
                 });
-                self.line("");
             }
-            Section::Totals => self.totals(),
+            Section::Totals => {
+                if self.lines.len() > 1 {
+                    self.heading("Totals", "");
+                }
+                self.totals();
+            }
             Section::Flow(entries, note) => {
                 self.heading(
                     paint(if entries.is_empty() { BOLD } else { RED }, heading),
@@ -167,7 +170,10 @@ impl<'a> Page<'a> {
             printable(&clip(check.text, SCREEN_COLUMNS))
         ));
         if let Some(entry) = check.entry {
-            self.excerpt(entry, &Phrase::code(check.opcode()), FAILURE_LINES);
+            self.excerpt(
+                entry,
+                &excerpt::from_word(&entry.change.rows(), check.opcode(), FAILURE_LINES),
+            );
         }
     }
 
@@ -320,15 +326,21 @@ impl<'a> Page<'a> {
     }
 
     fn example(&mut self, entry: Entry<'a>) {
-        self.excerpt(entry, &entry.change.edit.title, EXAMPLE_LINES);
+        self.excerpt(
+            entry,
+            &excerpt::sample(
+                &entry.change.rows(),
+                &entry.change.edit.title,
+                EXAMPLE_LINES,
+            ),
+        );
     }
 
-    /// At most `limit` lines of a change: if possible, those with the code in `topic`.
-    fn excerpt(&mut self, entry: Entry<'a>, topic: &Phrase, limit: usize) {
+    fn excerpt(&mut self, entry: Entry<'a>, lines: &[DiffLine<'_>]) {
         self.line(format!("     {}", self.name(entry)));
         self.comment(entry, "     ", SCREEN_COLUMNS - 8);
-        for line in excerpt::sample(&entry.change.rows(), topic, limit) {
-            self.line(format!("     {}", diff_line(&line, SCREEN_COLUMNS - 8)));
+        for line in lines {
+            self.line(format!("     {}", diff_line(line, SCREEN_COLUMNS - 8)));
         }
     }
 
