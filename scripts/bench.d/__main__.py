@@ -21,6 +21,7 @@ import feature_rows
 import generator_rows
 import ratio_rows
 import review_rows
+import schedule_rows
 from harness import GENERATORS, ROOT, Bench
 
 
@@ -40,6 +41,8 @@ GROUPS = {
     "memory": Group(generator_rows.memory),
     "library": Group(generator_rows.library),
     "ranges": Group(ratio_rows.ranges),
+    "compare": Group(ratio_rows.compare),
+    "many-cores": Group(schedule_rows.many_cores),
     "baseline": Group(ratio_rows.against_baseline, "baseline"),
     "start": Group(checkout_rows.start, "checkout"),
     "failed": Group(checkout_rows.failed, "checkout"),

@@ -61,8 +61,8 @@ def start(bench: Bench) -> None:
             lambda: tests.recheck(small, cold=False),
             lambda: bench.time(*tests.lit, "--show-tests", small, cwd=tests.root),
         )
-        bench.comparison("checkout, one up-to-date test: first call", first, "lit's start", lit)
-        bench.comparison("checkout, one up-to-date test: remembered", again, "lit's start", lit)
+        bench.comparison("checkout, one up-to-date test: empty cache", first, "lit's start", lit)
+        bench.comparison("checkout, one up-to-date test: cached", again, "lit's start", lit)
         if bench.args.baseline:
             new, old = bench.medians(
                 lambda: tests.recheck(*tests.files, cold=True),
@@ -75,28 +75,22 @@ def failed(bench: Bench) -> None:
     """One test in twenty has failed."""
     with scratch(bench) as tests:
         broken = make_fail(dict(list(tests.files.items())[::20]))
-        bystander = next(path for path in tests.files if path not in broken)
         write(tests.root, broken)
         bench.time(*tests.lit, tests.folder, cwd=tests.root, statuses=[1])
         record = record_of(bench).read_bytes()
 
-        def mend(*command: str | Path, status: int = 0, knows_suite: bool = False) -> Timing:
+        def mend(*command: str | Path, status: int = 0) -> Timing:
             write(tests.root, broken)
             record_of(bench).write_bytes(record)
             bench.empty_cache()
-            if knows_suite:
-                tests.recheck(bystander, cold=False)
-                tests.recheck("--failed", bystander, cold=False)
             timing = bench.time(*command, tests.folder, cwd=tests.root, statuses=[status])
             if any(b"bogus" in (tests.root / path).read_bytes() for path in broken):
                 raise Failure(f"{command[0]} left a test failing")
             return timing
 
-        usual, cold, lit = bench.medians(
-            lambda: mend(*bench.command(), "--failed", knows_suite=True),
+        cold, lit = bench.medians(
             lambda: mend(*bench.command(), "--failed"),
             lambda: mend(*tests.lit, "--update-tests", "--filter-failed", status=1),
         )
         work, rival = f"--failed, {len(broken)} of {len(tests.files)} tests", "lit --update-tests"
-        bench.comparison(f"{work}: lit's configuration remembered", usual, rival, lit)
         bench.comparison(f"{work}: empty cache", cold, rival, lit)

@@ -176,12 +176,16 @@ class Bench:
 
         return min(once() for _ in range(repeat))
 
-    def bare(self, files: Files) -> float:
-        """The commands that make FileCheck's input, on every core, with their output discarded."""
+    def commands(self, files: Files) -> list[tuple[str, str]]:
+        """The commands that make FileCheck's input, each with its test, those of the largest first."""
         flags = ["--check", "--no-verify", "--accept-loss", "--verbose"]
         messages = self.messages(*flags, self.lay_out(files), cwd=self.tree)
         messages.sort(key=lambda message: -len(files.get(Path(message.get("path") or ""), b"")))
-        commands = [message["command"] for message in messages if message["type"] == "command"]
+        return [(it["path"], it["command"]) for it in messages if it["type"] == "command"]
+
+    def bare(self, files: Files) -> float:
+        """Those commands on every core, with their output discarded."""
+        commands = [command for _, command in self.commands(files)]
         start = time.perf_counter()
         with ThreadPoolExecutor(self.args.jobs) as pool:
             list(pool.map(self.run_bare, commands))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import defaultdict
 
-from harness import Bench
+from harness import ANY_STATUS, Bench, Timing
 from made_up import make_stale
 
 
 def spread(values: list[float], unit: str) -> str:
-    return f"{min(values):.2f} to {max(values):.2f}{unit}"
+    return f"{statistics.median(values):.2f}{unit} ({min(values):.2f} to {max(values):.2f})"
 
 
 def ranges(bench: Bench) -> None:
@@ -21,9 +22,12 @@ def ranges(bench: Bench) -> None:
         for files in samples:
             scripts = bench.scripts(files)
             found["scripts"].append(scripts)
-            found["cold"].append(scripts / bench.recheck(files, cold=True).seconds)
+            cold = bench.recheck(files, cold=True).seconds
+            found["cold"].append(scripts / cold)
             found["warm"].append(scripts / bench.recheck(files, cold=False, repeat=3).seconds)
-            found["stale"].append(scripts / bench.recheck(make_stale(files), cold=True).seconds)
+            stale = bench.recheck(make_stale(files), cold=True).seconds
+            found["stale"].append(scripts / stale)
+            found["extra"].append(100 * (stale / cold - 1))
         bench.row(
             {
                 "llc": str(folder),
@@ -31,6 +35,7 @@ def ranges(bench: Bench) -> None:
                 "Scripts": spread(found["scripts"], " s"),
                 "Cold": spread(found["cold"], "x"),
                 "All stale": spread(found["stale"], "x"),
+                "All stale over cold": spread(found["extra"], "%"),
                 "Warm": spread(found["warm"], "x"),
             }
         )
@@ -44,3 +49,23 @@ def against_baseline(bench: Bench) -> None:
         lambda: bench.recheck(files, cold=True, program=bench.args.baseline),
     )
     bench.comparison(f"llc, {len(files)} tests: all stale, cold", new, "the baseline", old)
+
+
+def compare(bench: Bench) -> None:
+    """`recheck compare` against `--check`, with an empty cache and with the old side in it."""
+    tests = bench.lay_out(bench.regenerated(bench.sample("llc")))
+
+    def run(*args: str, cold: bool) -> Timing:
+        if cold:
+            bench.empty_cache()
+        command = [bench.args.recheck, *args, f"-j{bench.args.jobs}", tests]
+        return bench.time(*command, cwd=bench.tree, statuses=ANY_STATUS)
+
+    check, cold, again = bench.medians(
+        lambda: run("--check", cold=True),
+        lambda: run("compare", "--flag=-enable-misched=false", cold=True),
+        # Another spelling is another command to the cache, as a rebuilt tool's would be.
+        lambda: run("compare", "--flag=-enable-misched=0", cold=False),
+    )
+    bench.comparison("compare: cold", cold, "--check, cold", check)
+    bench.comparison("compare: the old side cached", again, "--check, cold", check)

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use divan::Bencher;
+use recheck::compare::Comparer;
 use recheck::run::{Command, Error, Exit};
 use recheck::{PrefixGoal, Regenerator, Runner};
 use recheck_checks::Agreement;
@@ -59,6 +60,35 @@ fn real_stale_test_with_cache(bencher: Bencher<'_, '_>, has_cache: bool) {
             .regenerate_text("a.ll", include_str!("../../../testdata/demo/scale.ll"))
             .unwrap()
     });
+}
+
+/// Compares a hand-written test of this many functions with the real llc, which the flag changes.
+#[divan::bench(args = [3, 2000], sample_count = 5)]
+fn compare_with_a_flag(bencher: Bencher<'_, '_>, functions: usize) {
+    let mut test = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
+    writeln!(
+        test,
+        "; RUN: llc -mtriple=riscv64 < %s | FileCheck %s\n; CHECK: ret"
+    )
+    .unwrap();
+    for n in 0..functions {
+        writeln!(test, "define void @f{n}() {{\nret void\n}}").unwrap();
+    }
+    let recheck = Regenerator::builder().cache(false).build().unwrap();
+    let comparer = Comparer::new(&recheck).flag("-frame-pointer=all");
+    bencher.bench(|| comparer.compare(test.path()).unwrap());
+}
+
+/// Reviews a function of this many instructions, all with other registers, so that its data flow is followed.
+#[divan::bench(args = [20, 20_000], sample_count = 20)]
+fn review_of_other_registers(bencher: Bencher<'_, '_>, instructions: usize) {
+    let [old, new] = ["s", "t"].map(|bank| {
+        let lines =
+            (0..instructions).map(|n| format!("; CHECK-NEXT:    addi {bank}{}, a0, {n}\n", n % 6));
+        "; RUN: llc -mtriple=riscv64 < %s | FileCheck %s\n; CHECK-LABEL: f:\n".to_owned()
+            + &lines.collect::<String>()
+    });
+    bencher.bench(|| recheck::review::compare("a.ll", old.as_bytes(), new.as_bytes()));
 }
 
 /// 60 runs by 500 functions. Each function depends on a few of six features, or on chance alone.

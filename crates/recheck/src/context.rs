@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::Fault;
 use crate::project::{Project, Projects, Setup};
+use crate::schedule::Timings;
 use crate::settings::{Policy, Settings};
 use crate::{ErrorKind, SkipReason};
 
@@ -22,6 +23,7 @@ pub(crate) struct Workspace {
     /// This build and these settings, if an unchanged test may be remembered for them.
     identity: Option<Key>,
     first_release: OnceLock<Release>,
+    pub(crate) timings: Timings,
 }
 
 impl Workspace {
@@ -36,6 +38,7 @@ impl Workspace {
             settings,
             identity,
             first_release: OnceLock::new(),
+            timings: Timings::default(),
         }
     }
 
@@ -69,7 +72,10 @@ impl Workspace {
         work: impl FnOnce(&TestContext<'_>) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let setup = self.projects.setup(path.parent().unwrap_or(path))?;
-        work(&TestContext::new(self, &setup, &setup.tools))
+        let test = TestContext::new(self, &setup, &setup.tools);
+        let result = work(&test);
+        self.timings.add(path, test.session.effort());
+        result
     }
 }
 

@@ -42,6 +42,10 @@ mod settings;
 
 mod project;
 
+mod lit_record;
+
+mod schedule;
+
 mod context;
 
 mod text;

@@ -6,13 +6,12 @@ mod builder;
 pub use assert::assert_up_to_date;
 pub use builder::Builder;
 
-use std::cmp::Reverse;
-
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 use recheck_base::Bytes;
 use recheck_run::{Cache, Stamp, Starts, TestFile};
 
@@ -20,14 +19,12 @@ use crate::context::Workspace;
 use crate::error::{self, Fault, MAX_TEST_BYTES};
 use crate::files::read::Opened;
 use crate::outcome::{Conclusion, Findings};
+use crate::schedule::{self, Turn};
 use crate::selected_test::{Origin, SelectedTest};
 use crate::settings::Settings;
 use crate::text::TestText;
 use crate::walk::Sought;
 use crate::{Error, ErrorKind, Outcome, SkipReason, regenerate, walk};
-
-/// Tests are reordered within groups of this many, so that results still come roughly in order.
-const WINDOW: usize = 1024;
 
 /// What lit has said of a test.
 #[derive(Clone, Copy, PartialEq)]
@@ -169,31 +166,37 @@ impl Regenerator {
         work: impl Fn(usize) + Sync,
     ) {
         let _batch = self.workspace.projects.begin_batch();
-        // A large test takes long, and should not be the last to start.
-        let mut order: Vec<usize> = (0..paths.len()).collect();
-        for window in order.chunks_mut(WINDOW) {
-            window.sort_by_cached_key(|&index| {
-                Reverse(
-                    paths[index]
-                        .as_ref()
-                        .metadata()
-                        .map_or_default(|file| file.len()),
-                )
-            });
-        }
-        // A thread that finds no test left goes on to help with the commands of the others.
-        let (next, settings) = (AtomicUsize::new(0), &self.workspace.settings);
+        let Workspace {
+            projects,
+            settings,
+            timings,
+            ..
+        } = &self.workspace;
+        let turns = schedule::turns(
+            &schedule::expected_efforts(projects, paths),
+            self.pool.current_num_threads(),
+        );
+        let is_done = Vec::from_iter(paths.iter().map(|_| AtomicBool::new(false)));
+        // A thread that finds no turn left goes on to help with the commands of the others.
+        let next = AtomicUsize::new(0);
         self.pool.broadcast(|_| {
             while let position = next.fetch_add(1, Ordering::Relaxed)
-                && let Some(&index) = order.get(position)
+                && let Some(&turn) = turns.get(position)
                 && !settings.cancel.is_cancelled()
             {
                 if let Starts::Warm(backlog) = &settings.starts {
-                    backlog.set(order.len() - position - 1);
+                    backlog.set(turns.len() - position - 1);
                 }
-                work(index);
+                match turn {
+                    Turn::Start(index) => {
+                        let _done = Raise(&is_done[index]);
+                        work(index);
+                    }
+                    Turn::Help(index) => help_until(&is_done[index]),
+                }
             }
         });
+        timings.store(projects);
     }
 
     fn outcome_for(
@@ -249,4 +252,22 @@ impl Regenerator {
             Ok(conclusion)
         })
     }
+}
+
+/// Sets a flag when it is dropped, and so even if the caller's own code panics.
+struct Raise<'a>(&'a AtomicBool);
+
+impl Drop for Raise<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Waits for the commands that other threads have queued, and runs them until there is none left.
+fn help_until(is_done: &AtomicBool) {
+    let run_one = || rayon::yield_now() == Some(Yield::Executed);
+    while !is_done.load(Ordering::Relaxed) && !run_one() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    while !is_done.load(Ordering::Relaxed) && run_one() {}
 }

@@ -12,7 +12,6 @@ mod name;
 mod picker;
 mod selection;
 mod spelling;
-mod times;
 
 use std::path::Path;
 
@@ -21,13 +20,13 @@ use recheck_run::Suite;
 use crate::{Error, Regenerator};
 
 pub use crate::git::top_of_repository;
+pub use crate::lit_record::Record;
 pub use crate::selected_test::{Origin, SelectedTest};
 pub use crate::walk::{Sought, is_generated};
 pub use changes::{Changes, WorkTree};
 pub use listing::{Entry, Listing};
 pub use name::TestName;
 pub use selection::{LeftOut, Notice, SelectError, Selected, Selection, Source};
-pub use times::Record;
 
 /// The suites of the build that serves the absolute `folder`, and any other that is in or around it.
 ///

@@ -118,7 +118,8 @@ impl Cache {
         (self.entries.join(&hex[..2]).join(&hex[2..]), name)
     }
 
-    pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+    /// The value that was put under `key`, if it is still there.
+    pub fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         let (path, name) = self.locate(key);
         let mut file = File::open(path).ok()?;
         let mut entry = Vec::new();
@@ -141,8 +142,8 @@ impl Cache {
         postcard::from_bytes(&lz4_flex::block::decompress_size_prepended(packed).ok()?).ok()
     }
 
-    /// A cache that cannot be written only costs time, so errors are dropped.
-    pub(crate) fn put(&self, key: Key, value: &impl Serialize) {
+    /// Stores a value. A cache that cannot be written only costs time, so errors are dropped.
+    pub fn put(&self, key: Key, value: &impl Serialize) {
         let _ = self.try_put(key, value);
     }
 

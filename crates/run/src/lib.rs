@@ -29,7 +29,7 @@ pub use lit::{
     Substitutions, SyntaxError, Word,
 };
 pub use runner::{Cancel, Command, Environment, Exit, Limits, Runner, Stderr};
-pub use session::{BuildFacts, Context, Features, Output, Session, TestFile};
+pub use session::{BuildFacts, Context, Effort, Features, Output, Session, TestFile};
 pub use suite::{ConfigError, FolderConfig, Lit, Root, Suite, Suites};
 pub use system::Stamp;
 pub use tools::{Backlog, Search, Starts, Tool, ToolOverride, Toolbox};

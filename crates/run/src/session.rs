@@ -21,10 +21,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use recheck_base::tool::Trait;
+use recheck_base::tool::{self, Trait};
 use recheck_base::{Bytes, lock, pattern};
 
 use crate::cache::{Cache, Key};
@@ -65,6 +66,15 @@ pub struct Output {
     ignored: Option<Error>,
 }
 
+/// How long the tool under test has run for one test, in seconds.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Effort {
+    /// In all its commands together.
+    pub total: f32,
+    /// In the slowest one.
+    pub longest: f32,
+}
+
 /// The commands run for one test, over all its texts.
 pub struct Session<'a> {
     context: Context<'a>,
@@ -78,6 +88,7 @@ pub struct Session<'a> {
     build_facts: OnceLock<Option<BuildFacts>>,
     missing_target: OnceLock<&'static str>,
     transcript: Mutex<Vec<String>>,
+    effort: Mutex<Effort>,
 }
 
 impl<'a> Session<'a> {
@@ -93,6 +104,7 @@ impl<'a> Session<'a> {
             build_facts: OnceLock::new(),
             missing_target: OnceLock::new(),
             transcript: Mutex::default(),
+            effort: Mutex::default(),
         }
     }
 
@@ -171,6 +183,19 @@ impl<'a> Session<'a> {
     /// The back end that opt has lacked in some command. It then prints what no full build would.
     pub fn missing_target(&self) -> Option<&'static str> {
         self.missing_target.get().copied()
+    }
+
+    /// How long the tool under test has run. What came from the cache does not count.
+    pub fn effort(&self) -> Effort {
+        *lock(&self.effort)
+    }
+
+    fn add_effort(&self, tool: &Tool, time: Duration) {
+        if tool.name == tool::name(&self.main_tool()) {
+            let mut effort = lock(&self.effort);
+            effort.total += time.as_secs_f32();
+            effort.longest = effort.longest.max(time.as_secs_f32());
+        }
     }
 
     /// The pipelines so far, each once, quoted for a shell.

@@ -10,7 +10,9 @@ use recheck_base::scan::Scan;
 use super::planner::Planner;
 use super::{Request, kinds};
 use crate::filecheck::{self, Verdict};
-use crate::generate::generator::{Heading, ReadingCache, Role, Task, Unit, mark_generated};
+use crate::generate::generator::{
+    Heading, Reading, ReadingCache, Role, Task, Unit, mark_generated,
+};
 use crate::syntax::label::{Language, Names};
 use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
@@ -99,33 +101,30 @@ impl<'a> Lister<'a> {
             return Ok(None);
         };
         let rules = task.rules(&Strategy::Extended.rules());
-        let mut readings = Vec::new();
-        for outputs in outputs {
-            readings.extend(ReadingCache::new(task)?.of(
-                (&self.test, task),
-                outputs,
-                &[run],
-                &rules,
-            )?);
+        let (mut readings, mut sides) = (Vec::new(), Vec::new());
+        for (side, outputs) in outputs.into_iter().enumerate() {
+            for reading in
+                ReadingCache::new(task)?.of((&self.test, task), outputs, &[run], &rules)?
+            {
+                readings.push(reading);
+                sides.push(side);
+            }
         }
         task.generator.align(&mut readings);
-        let listings = readings.iter().map(|reading| Listings {
-            functions: reading
-                .units
-                .iter()
-                .map(|unit| listing(unit, task.row.placement))
-                .collect(),
-            data: data(
-                &reading.output,
-                reading.units.iter().map(|unit| unit.body_range.clone()),
-            ),
-        });
-        let has_any = |sides: &[Listings; 2]| {
-            sides
-                .iter()
-                .any(|side| !side.functions.is_empty() || !side.data.is_empty())
-        };
-        Ok(listings.collect_array().filter(has_any))
+        let mut listings: [Listings; 2] = Default::default();
+        for (side, Reading { units, output, .. }) in sides.into_iter().zip(readings) {
+            listings[side] = Listings {
+                functions: units
+                    .iter()
+                    .map(|unit| listing(unit, task.row.placement))
+                    .collect(),
+                data: data(&output, units.iter().map(|unit| unit.body_range.clone())),
+            };
+        }
+        let has_any = listings
+            .iter()
+            .any(|side| !side.functions.is_empty() || !side.data.is_empty());
+        Ok(has_any.then_some(listings))
     }
 
     /// Whether a run has checks that regenerating would not replace.

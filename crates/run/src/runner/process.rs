@@ -176,6 +176,11 @@ impl Pipes {
     }
 }
 
+/// LLVM's error output is unbuffered, and FileCheck writes its dump there a byte at a time. Waking up for each
+/// byte takes far longer than the work, so after this many small reads in a row the pipe is left to fill between them.
+const MAX_SMALL_READS: usize = 100;
+const SMALL_READ: usize = 4 << 10;
+
 /// Feeds and drains a process until it ends. On any error its whole group is killed.
 pub(crate) fn supervise(
     mut child: impl Child,
@@ -185,13 +190,23 @@ pub(crate) fn supervise(
 ) -> Result<Exit, Error> {
     let (started, limits) = (Instant::now(), command.limits);
     let (mut input, mut stderr, mut buffer) = (command.stdin, Vec::new(), [0; 64 << 10]);
-    let mut printed = 0;
+    let (mut printed, mut small_reads) = (0, 0);
     let error = loop {
         let status = if pipes.is_open() {
             pipes
                 .pump(&mut input, [stdout, &mut stderr], &mut buffer)
-                .map(|len| printed += len)
-                .map(|()| None)
+                .map(|len| {
+                    printed += len;
+                    small_reads = if (1..SMALL_READ).contains(&len) {
+                        small_reads + 1
+                    } else {
+                        0
+                    };
+                    if small_reads > MAX_SMALL_READS {
+                        std::thread::sleep(Duration::from_millis(1));
+                    }
+                    None
+                })
         } else {
             child.wait(TICK)
         };

@@ -200,6 +200,7 @@ impl Session<'_> {
         };
         let started = SystemTime::now();
         let exit = call.tool.run(&command, stdout)?;
+        self.add_effort(call.tool, started.elapsed().unwrap_or_default());
         let headers = match clang.zip(list) {
             Some((clang, list)) => fs::read(list)
                 .ok()

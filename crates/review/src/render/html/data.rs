@@ -11,55 +11,61 @@ use serde_json::{Value, json};
 
 use crate::render::digest::{self, Digest, Section};
 use crate::render::excerpt;
-use crate::{Change, Comparison, Difference, Entry, Figure, Flow, LinePair, Piece};
+use crate::{Comparison, Difference, Entry, Figure, Flow, LinePair, Piece};
 
 const CONTEXT: usize = 3;
 const EXAMPLE_LINES: usize = 6;
 
+/// Each by its address.
 struct Indices {
-    tests: HashMap<*const Comparison, usize>,
-    changes: HashMap<*const Change, usize>,
+    tests: HashMap<usize, usize>,
+    changes: HashMap<usize, usize>,
 }
 
 impl Indices {
     fn test(&self, test: &Comparison) -> usize {
-        self.tests[&ptr::from_ref(test)]
+        self.tests[&ptr::from_ref(test).addr()]
     }
 
     fn change(&self, entry: &Entry<'_>) -> usize {
-        self.changes[&ptr::from_ref(entry.change)]
+        self.changes[&ptr::from_ref(entry.change).addr()]
     }
 }
 
+/// A pair of all but the changes, and the changes.
 pub(super) fn report(digest: &Digest<'_>, sections: &[Section<'_>]) -> serde_json::Result<Markup> {
     let report = digest.report;
     let indices = Indices {
         tests: report
             .tests
             .iter()
-            .map(|&test| ptr::from_ref(test))
+            .map(|&test| ptr::from_ref(test).addr())
             .zip(0..)
             .collect(),
         changes: report
             .entries
             .iter()
-            .map(|entry| ptr::from_ref(entry.change))
+            .map(|entry| ptr::from_ref(entry.change).addr())
             .zip(0..)
             .collect(),
     };
     let test = |test: &&Comparison| json!({"path": printable(digest.path(test)), "edits": digest::other_edits(test)});
     let mut data = json!({
-        "folder": printable(digest.folder),
-        "isOfCompilers": digest.is_of_compilers,
-        "figures": Figure::ALL.iter().map(|figure| figure.name()).collect_vec(),
-        "kinds": digest.kinds().map(|(kind, _)| kind).collect_vec(),
-        "tests": report.tests.iter().map(test).collect_vec(),
-        "changes": report.entries.iter().map(|entry| change(entry, &indices)).collect_vec(),
+    "folder": printable(digest.folder),
+    "isOfCompilers": digest.is_of_compilers,
+    "figures": Figure::ALL.iter().map(|figure| figure.name()).collect_vec(),
+    "kinds": digest.kinds().map(|(kind, _)| kind).collect_vec(),
+    "tests": report.tests.iter().map(test).collect_vec(),
     });
     for section in sections {
         data[super::name(section)] = rows_of(section, &indices).into();
     }
-    Ok(in_script(&serde_json::to_string(&data)?))
+    let changes = report
+        .entries
+        .par_iter()
+        .map(|entry| serde_json::to_string(&change(entry, &indices)));
+    let changes: Vec<String> = changes.collect::<Result<_, _>>()?;
+    Ok(in_script(&format!("[{data},[{}]]", changes.join(","))))
 }
 
 fn change(entry: &Entry<'_>, indices: &Indices) -> Value {

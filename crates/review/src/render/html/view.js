@@ -13,7 +13,8 @@
 
 /** @type {(id: string) => HTMLElement} */
 const byId = (id) => document.getElementById(id);
-const report = JSON.parse(byId("report").textContent);
+const [report, allChanges] = JSON.parse(byId("report").textContent);
+report.changes = allChanges;
 for (const test of report.tests) test.changes = [];
 for (const [index, change] of report.changes.entries()) {
   Object.assign(change, { index, test: report.tests[change.test] });

@@ -1,4 +1,4 @@
-//! lit's record of the tests that failed, which it keeps with their times.
+//! lit's record of how long each test took, and which of them failed.
 
 use std::ffi::OsStr;
 use std::io;
@@ -47,6 +47,12 @@ impl<'a> Record<'a> {
             .collect();
         files.sort();
         files
+    }
+
+    /// The seconds that each test took, by its path among the sources.
+    pub(crate) fn times(&self) -> impl Iterator<Item = (PathBuf, f32)> {
+        let entries = self.text.lines().filter_map(entry);
+        entries.map(|(seconds, path)| (self.suite.source_root.join(path), seconds.abs() as f32))
     }
 
     fn file(&self, path: &Path) -> Option<PathBuf> {
