@@ -186,8 +186,10 @@ impl TestText<'_> {
         if asked.is_empty() {
             return Ok(false);
         }
-        let failing = |text: &Self| text.plan(plan.request())?.failing_functions(text);
-        let (Some(before), Some(now)) = (failing(&self.original())?, failing(self)?) else {
+        let request = plan.request();
+        let failing = |text: &Self| text.plan(request)?.failing_functions(text);
+        let (before, now) = rayon::join(|| failing(&self.original()), || failing(self));
+        let (Some(before), Some(now)) = (before?, now?) else {
             return Ok(false);
         };
         Ok(!now.is_empty()
