@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use crate::edit::{self, Edit, OpcodeGrowth};
 use crate::figures::{Figure, Figures};
-use crate::flow::Flow;
+use crate::flow::{Effects, Flow};
 use crate::kind::Kind;
 use crate::line::{Lexicon, Line};
 use crate::multiset::surplus;
@@ -70,7 +70,7 @@ pub(crate) type Sides<'a> = [Option<Cow<'a, [Numbered<'a>]>>; 2];
 /// Makes one change of all the runs that have the same old and new lines.
 #[derive(Default)]
 pub(crate) struct Collector<'a> {
-    lexicons: Vec<Lexicon<'a>>,
+    lexicons: Vec<(Lexicon<'a>, Effects)>,
     seen: Vec<(Sides<'a>, Option<Change>)>,
 }
 
@@ -82,15 +82,17 @@ impl<'a> Collector<'a> {
         }
         let known = self.seen.iter().position(|(known, _)| *known == sides);
         let at = known.unwrap_or_else(|| {
-            let lexicon = match self
+            let (lexicon, effects) = match self
                 .lexicons
                 .iter()
-                .position(|lexicon| lexicon.language == language)
+                .position(|(lexicon, _)| lexicon.language == language)
             {
                 Some(at) => &mut self.lexicons[at],
-                None => self.lexicons.push_mut(Lexicon::new(language)),
+                None => self
+                    .lexicons
+                    .push_mut((Lexicon::new(language), Effects::default())),
             };
-            let change = Change::between(sides.each_ref().map(Option::as_deref), lexicon);
+            let change = Change::between(sides.each_ref().map(Option::as_deref), lexicon, effects);
             self.seen.push((sides, change));
             self.seen.len() - 1
         });
@@ -104,7 +106,11 @@ impl<'a> Collector<'a> {
 }
 
 impl Change {
-    fn between<'a>(texts: [Option<&[Numbered<'a>]>; 2], lexicon: &mut Lexicon<'a>) -> Option<Self> {
+    fn between<'a>(
+        texts: [Option<&[Numbered<'a>]>; 2],
+        lexicon: &mut Lexicon<'a>,
+        effects: &mut Effects,
+    ) -> Option<Self> {
         let (language, lines) = (lexicon.language, texts.map(Option::unwrap_or_default));
         let [old, new] = lexicon.read(lines.map(|lines| lines.iter().map(|line| line.text)));
         let [gone, come] = surplus([&old, &new], |line| line.shape);
@@ -118,7 +124,7 @@ impl Change {
             _ => Vec::new(),
         };
         let flow = match kind {
-            Kind::Registers | Kind::Order => Flow::between([&old, &new], &language),
+            Kind::Registers | Kind::Order => Flow::between([&old, &new], &language, effects),
             _ => Flow::NotCompared,
         };
         Some(Self {

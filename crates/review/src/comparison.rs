@@ -4,6 +4,7 @@ use itertools::Itertools;
 use recheck_base::scan::to_string;
 use recheck_checks::syntax::test::Test;
 use recheck_checks::{Idiom, Plan, Run, Target};
+use rustc_hash::FxHashSet;
 
 use crate::change::{Change, Collector, Sides};
 use crate::comment;
@@ -128,7 +129,10 @@ pub fn compare(
         .flat_map(|subject| comparer.changes(subject));
 
     let do_both_exist = !old.text.is_empty() && !new.text.is_empty();
-    let is_same_run = |pair: &RunPair| matches!(*pair, [Some(from), Some(to)] if is_same_command(&old.runs[from], &new.runs[to]));
+    let is_same_run = |pair: &RunPair| match *pair {
+        [Some(from), Some(to)] => is_same_command(&old.runs[from], &new.runs[to]),
+        _ => false,
+    };
     let mut comparison = Comparison {
         path: path.clone(),
         changes: changes.collect(),
@@ -146,27 +150,34 @@ pub fn compare(
         }
     }
     if do_both_exist {
-        let mut found = weakening::turned_off(old.text, new.text);
-        for pair in &pairs {
-            if let [Some(from), Some(to)] = *pair {
-                found.extend(weakening::of_options(&old.runs[from], &new.runs[to]));
-            }
-        }
-        found.extend(comparer.weakenings);
-        if !tests[0].is_conversion()
-            && !tests[1].is_conversion()
-            && comparison.removed_runs.is_empty()
-        {
-            let is_told = |name: &[u8]| {
-                comparison
-                    .losses()
-                    .any(|change| change.function.as_bytes() == name)
-            };
-            found.extend(weakening::lost_checks(&tests, is_told));
-        }
-        comparison.weakenings = found.into_iter().unique().collect();
+        comparison.weakenings = weakenings(&tests, &pairs, &comparison, comparer.weakenings);
     }
     comparison
+}
+
+/// Every way in which the test catches less, given those that were found `in_blocks`.
+fn weakenings(
+    tests: &[Test<'_>; 2],
+    pairs: &[RunPair],
+    comparison: &Comparison,
+    in_blocks: Vec<Weakening>,
+) -> Vec<Weakening> {
+    let [old, new] = tests;
+    let mut found = weakening::turned_off(old.text, new.text);
+    for pair in pairs {
+        if let [Some(from), Some(to)] = *pair {
+            found.extend(weakening::of_options(&old.runs[from], &new.runs[to]));
+        }
+    }
+    found.extend(in_blocks);
+    if !old.is_conversion() && !new.is_conversion() && comparison.removed_runs.is_empty() {
+        let unchecked: FxHashSet<_> = comparison
+            .losses()
+            .map(|change| change.function.as_bytes())
+            .collect();
+        found.extend(weakening::lost_checks(tests, &unchecked));
+    }
+    found.into_iter().unique().collect()
 }
 
 fn removed_functions([old, new]: &[Test<'_>; 2]) -> Vec<String> {

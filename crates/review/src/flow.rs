@@ -20,8 +20,8 @@ use crate::line::Line;
 use crate::multiset::surplus;
 use crate::renaming::mix;
 use crate::words::Language;
-pub(crate) use effect::Effect;
-use effect::{Cell, Control, Register};
+
+use effect::{Cell, Control, Effect, Register};
 
 /// What became of the data flow in a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,14 +43,28 @@ pub enum Flow {
     },
 }
 
+/// The effect of each line of one lexicon that has been looked at, by the line's id.
+#[derive(Default)]
+pub(crate) struct Effects(FxHashMap<usize, Effect>);
+
 impl Flow {
-    pub(crate) fn between(lines: [&[&Line<'_>]; 2], language: &Language) -> Self {
+    pub(crate) fn between(
+        lines: [&[&Line<'_>]; 2],
+        language: &Language,
+        known: &mut Effects,
+    ) -> Self {
         match language {
             Language::Assembly(idiom) if idiom.operands.is_none() => return Self::UnknownTarget,
             Language::Assembly(_) | Language::Mir(_) => {}
             _ => return Self::NotCompared,
         }
-        let [old, new] = lines.map(|lines| Numbering::of(lines, language));
+        for line in lines.into_iter().flatten() {
+            known
+                .0
+                .entry(line.id)
+                .or_insert_with(|| Effect::of(line, language));
+        }
+        let [old, new] = lines.map(|lines| Numbering::of(lines, known));
         let unmatched = surplus([&old.facts, &new.facts], |fact| fact.number);
         let mut at = unmatched
             .each_ref()
@@ -155,8 +169,8 @@ impl Values {
 
 impl Numbering {
     /// Visits the basic blocks in the order of the listing, but each only once something jumps to it.
-    fn of(lines: &[&Line<'_>], language: &Language) -> Self {
-        let effects = lines.iter().map(|line| line.effect(language)).collect_vec();
+    fn of(lines: &[&Line<'_>], known: &Effects) -> Self {
+        let effects = lines.iter().map(|line| &known.0[&line.id]).collect_vec();
         let starts = effects
             .iter()
             .positions(|effect| effect.control == Control::Label)

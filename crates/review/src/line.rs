@@ -1,7 +1,7 @@
 //! What one checked line says: its opcode and its figures.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+
 use std::hash::{Hash, Hasher};
 
 use bstr::ByteSlice;
@@ -10,7 +10,7 @@ use recheck_checks::Idiom;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::figures::Figures;
-use crate::flow::Effect;
+
 use crate::words::{self, Class, Language, Word};
 
 /// The instructions of IR that can stand without a result.
@@ -40,11 +40,12 @@ pub(crate) struct Line<'a> {
     pub(crate) shape: u64,
     pub(crate) opcode: Option<Cow<'a, [u8]>>,
     pub(crate) figures: Figures,
-    effect: OnceCell<Effect>,
+    /// Its place in its [`Lexicon`].
+    pub(crate) id: usize,
 }
 
 impl<'a> Line<'a> {
-    fn new(text: &'a [u8], language: &Language) -> Self {
+    fn new(id: usize, text: &'a [u8], language: &Language) -> Self {
         let words = words::split(text, language);
         let mut shape = FxHasher::default();
         for word in &words {
@@ -70,12 +71,8 @@ impl<'a> Line<'a> {
             shape: shape.finish(),
             opcode,
             figures,
-            effect: OnceCell::new(),
+            id,
         }
-    }
-
-    pub(crate) fn effect(&self, language: &Language) -> &Effect {
-        self.effect.get_or_init(|| Effect::of(self, language))
     }
 
     /// The opcode or, since `call` says little, the intrinsic that it calls, less its types.
@@ -122,7 +119,8 @@ impl<'a> Lexicon<'a> {
     ) -> [Vec<&Line<'a>>; 2] {
         let mut index = |text: &'a [u8]| {
             *self.indices.entry(text).or_insert_with(|| {
-                self.lines.push(Line::new(text, &self.language));
+                self.lines
+                    .push(Line::new(self.lines.len(), text, &self.language));
                 self.lines.len() - 1
             })
         };

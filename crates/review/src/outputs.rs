@@ -39,42 +39,13 @@ pub fn compare_outputs(
     runs: &[RunDifference],
     targets: &[Target],
 ) -> Comparison {
-    // A name may be there several times, as the line of an assembler test.
-    let mut functions: IndexMap<(&[u8], usize), IndexMap<usize, Texts<'_>>> = IndexMap::new();
-    for RunDifference { run, listings, .. } in runs {
-        let idiom = idiom_of(test, Some(*run), targets);
-        for (side, listings) in listings.iter().enumerate().rev() {
-            let mut repeats: FxHashMap<&[u8], usize> = FxHashMap::default();
-            let own = listings.functions.iter().map(|it| {
-                (
-                    &it.name[..],
-                    Language::new(it.language, idiom),
-                    &it.text[..],
-                )
-            });
-            for (name, language, text) in own.chain([(DATA, Language::Globals, &listings.data[..])])
-            {
-                let repeat = *repeats
-                    .entry(name)
-                    .and_modify(|count| *count += 1)
-                    .or_default();
-                let (_, texts) = functions
-                    .entry((name, repeat))
-                    .or_default()
-                    .entry(*run)
-                    .or_insert((language, [None; 2]));
-                texts[side] = Some(text);
-            }
-        }
-    }
-
     let starts: FxHashMap<&[u8], usize> = test
         .functions
         .iter()
         .map(|span| (&*span.name, span.lines.start))
         .collect();
     let (mut comparison, mut collector) = (Comparison::empty(path), Collector::default());
-    for ((name, _), by_run) in functions {
+    for ((name, _), by_run) in by_function(test, runs, targets) {
         for (run, (language, texts)) in by_run.into_iter().filter(|(_, (_, [old, new]))| old != new)
         {
             let Some(change) = collector.add(
@@ -147,4 +118,42 @@ fn failing_checks(
         }
     }
     failures.into_values().collect()
+}
+
+/// The texts of each function in each run. Those of the new side set the order.
+fn by_function<'a>(
+    test: &Test<'_>,
+    runs: &'a [RunDifference],
+    targets: &[Target],
+) -> IndexMap<(&'a [u8], usize), IndexMap<usize, Texts<'a>>> {
+    // A name may be there several times, as the line of an assembler test.
+    let mut functions: IndexMap<(&[u8], usize), IndexMap<usize, Texts<'_>>> = IndexMap::new();
+    for RunDifference { run, listings, .. } in runs {
+        let idiom = idiom_of(test, Some(*run), targets);
+        for (side, listings) in listings.iter().enumerate().rev() {
+            let mut repeats: FxHashMap<&[u8], usize> = FxHashMap::default();
+            let own = listings.functions.iter().map(|it| {
+                (
+                    &it.name[..],
+                    Language::new(it.language, idiom),
+                    &it.text[..],
+                )
+            });
+            for (name, language, text) in own.chain([(DATA, Language::Globals, &listings.data[..])])
+            {
+                let repeat = *repeats
+                    .entry(name)
+                    .and_modify(|count| *count += 1)
+                    .or_default();
+                let (_, texts) = functions
+                    .entry((name, repeat))
+                    .or_default()
+                    .entry(*run)
+                    .or_insert((language, [None; 2]));
+                texts[side] = Some(text);
+            }
+        }
+    }
+
+    functions
 }

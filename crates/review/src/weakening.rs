@@ -162,10 +162,10 @@ pub(crate) fn is_loosened<'a>(old: &[Numbered<'a>], new: &[Numbered<'a>]) -> boo
 
 /// The hand-written checks that are gone, unless as many others have come, as when one is mended.
 ///
-/// `is_told` says of a function's name whether its loss of all checks is reported already.
+/// Those of the `unchecked` functions are left out, as their loss of all checks is reported already.
 pub(crate) fn lost_checks<'a>(
     tests: &[Test<'a>; 2],
-    is_told: impl Fn(&[u8]) -> bool,
+    unchecked: &FxHashSet<&[u8]>,
 ) -> Vec<Weakening> {
     let by_hand = tests.each_ref().map(|test| {
         test.checks
@@ -181,7 +181,7 @@ pub(crate) fn lost_checks<'a>(
         old.checks.blocks[check.block]
             .place
             .function
-            .is_none_or(|function| !is_told(&old.functions[function].name))
+            .is_none_or(|function| !unchecked.contains(&*old.functions[function].name))
     });
     if gone.len() <= come.len() {
         return Vec::new();

@@ -67,11 +67,8 @@ impl Planner<'_> {
         } else {
             options
         };
-        let has_tool_alone = request
-            .authors()
-            .filter(|other| other.tool() == author.tool())
-            .count()
-            == 1;
+        let has_same_tool = |other: &Author<'_>| other.tool() == author.tool();
+        let has_tool_alone = request.authors().filter(has_same_tool).count() == 1;
         let mut task = Task {
             takes_any_call: author.declaration().is_some() && has_tool_alone,
             has_other_language: other_marker.is_some(),

@@ -120,13 +120,8 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         line: run.line,
         message,
     };
-    if test
-        .runs
-        .iter()
-        .filter(|other| other.line == run.line)
-        .count()
-        > 1
-    {
+    let on_same_line = test.runs.iter().filter(|other| other.line == run.line);
+    if on_same_line.count() > 1 {
         return Err(refuse("the RUN line calls FileCheck more than once"));
     }
     // The command as it lies in the test, with all between its lines blanked out.

@@ -48,7 +48,7 @@ pub(super) struct Operation {
 }
 
 #[derive(Default)]
-pub(crate) struct Effect {
+pub(super) struct Effect {
     pub(super) operations: Vec<Operation>,
     pub(super) control: Control,
     /// If it may be a return, the registers that can hold the result.
@@ -129,7 +129,7 @@ impl Register {
 }
 
 impl Effect {
-    pub(crate) fn of(line: &Line<'_>, language: &Language) -> Self {
+    pub(super) fn of(line: &Line<'_>, language: &Language) -> Self {
         let label = || {
             line.names()
                 .find(|name| !name.is_in_comment && name.text.contains_str("BB"))
@@ -249,93 +249,102 @@ fn result_operands(
     })
 }
 
-fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation {
-    let registers = |words: &[Word<'_>]| {
-        let names = words.iter().filter(|word| word.class == Class::Register);
-        names
-            .map(|word| Register::named(word.text, Some(target)))
-            .collect_vec()
+fn registers(words: &[Word<'_>], target: &Operands) -> Vec<Register> {
+    let names = words.iter().filter(|word| word.class == Class::Register);
+    names
+        .map(|word| Register::named(word.text, Some(target)))
+        .collect()
+}
+
+/// Whether an operand is a register or a list of them, and not an address or a constant.
+fn is_register(operand: &[Word<'_>]) -> bool {
+    operand[0].class == Class::Register || operand[0].is("{")
+}
+
+/// The spill slots at the address among the `operands`, one for each of the `spilled` registers.
+fn slots(operands: &[&[Word<'_>]], spilled: &[Register]) -> Vec<Register> {
+    let address = operands
+        .iter()
+        .filter(|operand| !is_register(operand))
+        .flat_map(|operand| *operand);
+    let address = hash(address.map(|word| word.text).collect_vec());
+    let slot = |(index, like): (u64, &Register)| Register {
+        first: mix(address, index),
+        ..*like
     };
+    (0..).zip(spilled).map(slot).collect()
+}
+
+/// The registers that an instruction writes, and those that it reads.
+fn results_and_sources(
+    opcode: &[u8],
+    operands: &[&[Word<'_>]],
+    target: &Operands,
+) -> [Vec<Register>; 2] {
+    let reads_result = opcode.starts_with_any(target.accumulate)
+        || operands.len() <= 2 && opcode.starts_with_any(target.update);
+    let (written, mut results) = match result_operands(opcode, operands, target) {
+        Some(written) => (written, Vec::new()),
+        None => (0..0, Register::returned(target)),
+    };
+    let mut sources = Vec::new();
+    for (index, operand) in operands.iter().enumerate() {
+        let named = registers(operand, target);
+        let count = match operand[0] {
+            _ if !written.contains(&index) || !is_register(operand) => 0,
+            first if first.is("{") => named.len(),
+            // What follows a single register is a mask, as in `%zmm0 {%k1}`.
+            _ => 1,
+        };
+        if !operand[0].is_any(target.constants) {
+            results.extend(&named[..count]);
+        }
+        sources.extend(&named[if reads_result { 0 } else { count }..]);
+    }
+    [results, sources]
+}
+
+fn assembly(line: &Line<'_>, words: &[Word<'_>], target: &Operands) -> Operation {
     let (code, comment) = words.split_at(words.partition_point(|word| !word.is_in_comment));
     let Some((opcode, rest)) = code.split_first() else {
         return Operation::default();
     };
-    let opcode = [opcode.text, b" "].concat();
     // The checks of an x86 shuffle have only its comment: `pshufd {{.*#+}} xmm0 = xmm1[1,0,3,2]`.
     if rest.is_empty()
         && let Some(equals) = comment.iter().position(|word| word.is("="))
     {
-        let results = registers(&comment[..equals]).into_iter().take(1).collect();
-        return Operation::new(b"", line.shape, [results, registers(&comment[equals..])]);
+        let [mut results, sources] =
+            [&comment[..equals], &comment[equals..]].map(|side| registers(side, target));
+        results.truncate(1);
+        return Operation::new(b"", line.shape, [results, sources]);
     }
 
-    if target.results_of(&opcode) == Results::Ignored {
-        return Operation::default();
-    }
-    let operands = operands(rest);
-    let is_register =
-        |operand: &&[Word<'_>]| operand[0].class == Class::Register || operand[0].is("{");
-    let is_plain_register = |operand: &&[Word<'_>]| {
-        operand[0].class == Class::Register && !operand.iter().any(|word| word.is("["))
-    };
-    let written = result_operands(&opcode, &operands, target);
-    let mut results = if written.is_none() {
-        Register::returned(target)
-    } else {
-        Vec::new()
-    };
-    let mut sources = Vec::new();
-    let reads_result = opcode.starts_with_any(target.accumulate)
-        || operands.len() <= 2 && opcode.starts_with_any(target.update);
-    for (index, operand) in operands.iter().enumerate() {
-        let mut named = registers(operand);
-        if is_register(operand)
-            && written
-                .as_ref()
-                .is_some_and(|written| written.contains(&index))
-        {
-            // What follows a single register is a mask, as in `%zmm0 {%k1}`.
-            let count = if operand[0].is("{") { named.len() } else { 1 };
-            results.extend(&named[..count * usize::from(!operand[0].is_any(target.constants))]);
-            named.drain(..if reads_result { 0 } else { count });
-        }
-        sources.extend(named);
-    }
-
+    let (opcode, operands) = ([opcode.text, b" "].concat(), operands(rest));
     let shape = hash(code.iter().map(Word::shape).collect_vec());
-    // Which slot a value is spilled to, and when, makes no difference.
-    let slot = || {
-        hash(
-            operands
-                .iter()
-                .filter(|operand| !is_register(operand))
-                .flat_map(|operand| *operand)
-                .map(|word| word.text)
-                .collect_vec(),
-        )
-    };
-    let slots = |like: &[Register]| {
-        let at = |(index, like): (u64, &Register)| Register {
-            first: mix(slot(), index),
-            ..*like
-        };
-        (0..).zip(like).map(at).collect_vec()
-    };
-    if line.figures.spills > 0 {
-        let spilled = operands
-            .iter()
-            .copied()
-            .filter(is_register)
-            .flat_map(registers)
+    // A spill or a reload is a copy, so which slot a value goes to makes no difference.
+    let copy = |registers| Operation::new(b"", shape, registers).copying_if(true);
+    let [results, sources] = results_and_sources(&opcode, &operands, target);
+    let is_load = operands.len() == results.len() + 1 && !opcode.starts_with_any(target.update);
+    if target.results_of(&opcode) == Results::Ignored {
+        Operation::default()
+    } else if line.figures.spills > 0 {
+        let spilled = operands.iter().filter(|operand| is_register(operand));
+        let spilled = spilled
+            .flat_map(|operand| registers(operand, target))
             .collect_vec();
-        return Operation::new(b"", shape, [slots(&spilled), spilled]).copying_if(true);
-    } else if line.figures.reloads > 0 && !reads_result && operands.len() == results.len() + 1 {
-        return Operation::new(b"", shape, [results.clone(), slots(&results)]).copying_if(true);
+        copy([slots(&operands, &spilled), spilled])
+    } else if line.figures.reloads > 0 && is_load {
+        let slots = slots(&operands, &results);
+        copy([results, slots])
+    } else {
+        let is_whole = |operand: &&[Word<'_>]| {
+            operand[0].class == Class::Register && !operand.iter().any(|word| word.is("["))
+        };
+        let is_copy = opcode.starts_with_any(target.copies)
+            && operands.len() == 2
+            && operands.iter().all(is_whole);
+        Operation::new(&opcode, shape, [results, sources]).copying_if(is_copy)
     }
-    let is_copy = opcode.starts_with_any(target.copies)
-        && operands.len() == 2
-        && operands.iter().all(is_plain_register);
-    Operation::new(&opcode, shape, [results, sources]).copying_if(is_copy)
 }
 
 /// In MIR, results stand before `=` or after `implicit-def`.
