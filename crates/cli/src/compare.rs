@@ -76,7 +76,9 @@ pub(crate) fn run(args: &CompareArgs) -> anyhow::Result<ExitCode> {
         .iter()
         .fold(Comparer::new(&recheck), Comparer::flag);
     if let Some(folder) = &args.old_bin {
-        comparer = comparer.old_bin(folder)?;
+        comparer = comparer
+            .old_bin(folder)
+            .map_err(|error| anyhow::anyhow!("{error}"))?;
     }
     let mut selection = inputs::selection(&args.selection)?;
     selection.sought = Sought::All;

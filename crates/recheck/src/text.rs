@@ -184,6 +184,11 @@ impl<'a> TestText<'a> {
             .unwrap_or_default()
     }
 
+    /// A line for a shell that runs one of its pipelines again.
+    pub(crate) fn shell_line(&self, command: &str) -> String {
+        self.test.session.with_preparation(&self.own.file, command)
+    }
+
     /// The index of the RUN line that a run is in.
     pub(crate) fn line_of(&self, run: usize) -> usize {
         self.own.script.steps[self.own.steps[run]].line

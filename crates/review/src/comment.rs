@@ -33,7 +33,7 @@ pub(crate) fn above_line(test: &Test<'_>, start: usize) -> Option<String> {
     above.next_if(|(_, line)| line.is_empty());
 
     let is_directive = |line: &[u8]| {
-        pattern!(r"\b(RUN|REQUIRES|UNSUPPORTED|XFAIL|NOTE|DEFINE):|\\$").is_match(line)
+        pattern!(r"\b(RUN|REQUIRES|UNSUPPORTED|XFAIL|NOTE|DEFINE):|\\$|^\W*--- ").is_match(line)
     };
     let comments = above.take(MAX_LINES).map_while(|(index, line)| {
         comment_text(line).filter(|_| test.checks.at(index).is_none() && !is_directive(line))

@@ -166,7 +166,10 @@ fn weakenings(
     let mut found = weakening::turned_off(old.text, new.text);
     for pair in pairs {
         if let [Some(from), Some(to)] = *pair {
-            found.extend(weakening::of_options(&old.runs[from], &new.runs[to]));
+            found.extend(weakening::of_run_line(
+                tests,
+                [&old.runs[from], &new.runs[to]],
+            ));
         }
     }
     found.extend(in_blocks);

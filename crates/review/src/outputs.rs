@@ -39,11 +39,21 @@ pub fn compare_outputs(
     runs: &[RunDifference],
     targets: &[Target],
 ) -> Comparison {
-    let starts: FxHashMap<&[u8], usize> = test
-        .functions
+    // In an assembler test, a line stands for the function.
+    let lines = test
+        .lines
         .iter()
-        .map(|span| (&*span.name, span.lines.start))
+        .enumerate()
+        .rev()
+        .filter(|_| test.functions.is_empty());
+    let mut starts: FxHashMap<&[u8], usize> = lines
+        .map(|(index, line)| (line.text.trim_ascii(), index))
         .collect();
+    starts.extend(
+        test.functions
+            .iter()
+            .map(|span| (&*span.name, span.lines.start)),
+    );
     let (mut comparison, mut collector) = (Comparison::empty(path), Collector::default());
     for ((name, _), by_run) in by_function(test, runs, targets) {
         for (run, (language, texts)) in by_run.into_iter().filter(|(_, (_, [old, new]))| old != new)
@@ -55,7 +65,7 @@ pub fn compare_outputs(
                 continue;
             };
             if change.prefixes.is_empty() {
-                let start = starts.get(name);
+                let start = starts.get(name).filter(|_| !name.is_empty());
                 change.function = if name.is_empty() {
                     "(report)".into()
                 } else {

@@ -114,7 +114,28 @@ fn conditions(text: &[u8]) -> Vec<(&[u8], Vec<Vec<u8>>)> {
     conditions
 }
 
-pub(crate) fn of_options(old: &Run, new: &Run) -> Vec<Weakening> {
+/// The `%if` conditions and the `||` that a RUN line has gained, by which it may not run or not fail.
+pub(crate) fn of_run_line(tests: &[Test<'_>; 2], runs: [&Run; 2]) -> Vec<Weakening> {
+    let [old, new] = [0, 1].map(|side| {
+        let parts = runs[side]
+            .spans
+            .iter()
+            .filter_map(|span| tests[side].text.get(span.clone()));
+        let found = parts.flat_map(|part| {
+            pattern!(r"%if\s[^%]*[^%\s]|\|\|\s*(?:true|:)|true\s*\|\|").find_iter(part)
+        });
+        found
+            .map(|found| to_string(&squeezed(found.as_bytes())))
+            .collect_vec()
+    });
+    let gained = new.into_iter().filter(|condition| !old.contains(condition));
+    gained
+        .map(Weakening::TurnedOff)
+        .chain(of_options(runs[0], runs[1]))
+        .collect()
+}
+
+fn of_options(old: &Run, new: &Run) -> Vec<Weakening> {
     if old.checker_args == new.checker_args {
         return Vec::new();
     }
@@ -150,14 +171,12 @@ pub(crate) fn of_options(old: &Run, new: &Run) -> Vec<Weakening> {
 /// Whether a line that had to follow another directly may now stand anywhere below it.
 pub(crate) fn is_loosened<'a>(old: &[Numbered<'a>], new: &[Numbered<'a>]) -> bool {
     let gaps = |lines: &[Numbered<'a>]| lines.iter().filter(|line| !line.is_adjacent).count();
-    let neighbours = |lines: &[Numbered<'a>], is_adjacent: bool| -> FxHashSet<[&'a [u8]; 2]> {
-        let pairs = lines
-            .array_windows()
-            .filter(|[_, line]| line.is_adjacent == is_adjacent);
-        pairs.map(|pair| pair.map(|line| line.text)).collect()
+    let texts = |lines: &[Numbered<'a>], is_adjacent: bool| -> FxHashSet<&'a [u8]> {
+        let lines = lines.iter().filter(|line| line.is_adjacent == is_adjacent);
+        lines.map(|line| line.text).collect()
     };
     gaps(new) > gaps(old)
-        && !(&neighbours(new, false) - &neighbours(old, false)).is_disjoint(&neighbours(old, true))
+        && !(&texts(&new[1..], false) - &texts(old, false)).is_disjoint(&texts(old, true))
 }
 
 /// The hand-written checks that are gone, unless as many others have come, as when one is mended.
@@ -174,7 +193,8 @@ pub(crate) fn lost_checks<'a>(
             .filter(|check| !check.is_generated)
             .collect_vec()
     });
-    let key = |check: &Check<'a>| (check.directive == Directive::Not, squeezed(check.pattern()));
+    let is_not = |check: &Check<'_>| check.directive == Directive::Not;
+    let key = |check: &Check<'a>| (is_not(check), squeezed(check.pattern()));
     let [mut gone, come] = surplus([&by_hand[0], &by_hand[1]], key);
     let [old, new] = tests;
     gone.retain(|check| {
@@ -183,21 +203,23 @@ pub(crate) fn lost_checks<'a>(
             .function
             .is_none_or(|function| !unchecked.contains(&*old.functions[function].name))
     });
-    if gone.len() <= come.len() {
+    if gone.is_empty() {
         return Vec::new();
     }
     let generated = new.checks.all.iter().filter(|check| check.is_generated);
     let replaced = may_match(&gone, generated.map(|check| check.pattern()));
-    gone.retain(|check| check.directive == Directive::Not || !replaced.contains(&check.index));
+    gone.retain(|check| is_not(check) || !replaced.contains(&check.index));
+    // Only a `-NOT` takes the place of a `-NOT`.
+    let count = |checks: &[&Check<'_>], kind: bool| {
+        checks.iter().filter(|check| is_not(check) == kind).count()
+    };
+    let is_fewer = [false, true].map(|kind| count(&gone, kind) > count(&come, kind));
+    gone.retain(|check| is_fewer[usize::from(is_not(check))]);
     let quote = |check: &Check<'_>| {
         let line = old.lines[check.index].text;
         Weakening::LostCheck(to_string(&squeezed(
             &line[line.find(check.prefix).unwrap_or(0)..],
         )))
     };
-    if gone.len() <= come.len() {
-        Vec::new()
-    } else {
-        gone.into_iter().map(quote).collect()
-    }
+    gone.into_iter().map(quote).collect()
 }

@@ -198,6 +198,25 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// A line for a shell that runs the pipeline `command` again, after those that made its temporary files.
+    pub fn with_preparation(&self, test: &TestFile, command: &str) -> String {
+        let folder = test.scratch().map(Path::as_os_str).unwrap_or_default();
+        let uses_folder = |command: &str| command.contains(&*folder.to_string_lossy());
+        if folder.is_empty() || !uses_folder(command) {
+            return command.into();
+        }
+        let earlier = self
+            .transcript()
+            .into_iter()
+            .take_while(|other| other != command);
+        let start = format!("mkdir -p {}", quote::word(folder));
+        [start]
+            .into_iter()
+            .chain(earlier.filter(|other| uses_folder(other)))
+            .chain([command.into()])
+            .join(" && ")
+    }
+
     /// The pipelines so far, each once, quoted for a shell.
     pub fn transcript(&self) -> Vec<String> {
         lock(&self.transcript).iter().unique().cloned().collect()

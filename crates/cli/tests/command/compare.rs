@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::STALE;
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{Ran, Sandbox, llvm_bin};
 
 /// It makes llc keep a frame pointer, and so changes every function that has no attribute against that.
 const FLAG: &str = "--flag=-frame-pointer=all";
@@ -209,4 +209,42 @@ fn what_is_missing_is_named() {
         .exits(2)
         .says("empty has no `llc`");
     compare(&sandbox, &[FLAG, "b.ll"]).exits(2).says("b.ll");
+}
+
+#[test]
+fn a_grep_that_starts_to_fail_is_a_check_and_no_crash() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.ll",
+        ["; RUN: llc -mtriple=riscv64 < %s | not grep -w sp\n", LEAF].concat(),
+    );
+    compare(&sandbox, &[FLAG, "a.ll"])
+        .exits(0)
+        .says("a.ll:1  ; RUN: llc");
+}
+
+#[test]
+fn a_crash_on_a_temporary_file_can_be_pasted() {
+    let sandbox = Sandbox::new();
+    tools(
+        &sandbox,
+        "new",
+        r#"case "$1" in *.bc) [ -s "$1" ] && kill -SEGV $$ ;; esac; exec "$LLVM/llc" "$@""#,
+    );
+    sandbox.write(
+        "a.ll",
+        [
+            "; RUN: llvm-as < %s > %t.bc\n; RUN: llc %t.bc -mtriple=riscv64 -o - | FileCheck %s\n",
+            LEAF,
+        ]
+        .concat(),
+    );
+    let old = format!("--old-bin={}", llvm_bin().display());
+    let ran = compare(&sandbox, &[&old, "--llvm-bin=new", "a.ll"]).exits(2);
+    let command = ran
+        .stdout
+        .lines()
+        .find(|line| line.contains("-mtriple"))
+        .unwrap();
+    sandbox.run("sh", &["-c", command]).exits(139);
 }

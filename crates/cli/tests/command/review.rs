@@ -397,3 +397,18 @@ fn a_small_group_that_makes_code_worse_has_its_example() {
     });
     review(&changed(&[("a.ll", &with(&|_| "nop".into()), &new)]), &[]).says("+ fence rw");
 }
+
+#[test]
+fn a_run_line_that_can_no_longer_fail_is_lost_coverage() {
+    let old = test(&[("f", "ret")]);
+    let run = "llc -mtriple=riscv64 < %s | FileCheck %s";
+    for (new, cause) in [
+        (format!("%if toy %{{ {run} %}}"), "%if toy"),
+        (format!("{run} || true"), "|| true"),
+    ] {
+        let sandbox = changed(&[("a.ll", &old, &old.replace(run, &new))]);
+        review(&sandbox, &["--fail-on=lost-coverage"])
+            .exits(1)
+            .says(cause);
+    }
+}

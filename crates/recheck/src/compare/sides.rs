@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use recheck_base::scan::to_string;
 use recheck_base::shell::option;
 use recheck_base::{Bytes, tool};
 use recheck_checks::listings::Lister;
@@ -13,6 +14,17 @@ use recheck_run::Error as RunError;
 use crate::error::Fault;
 use crate::text::TestText;
 use crate::{ErrorKind, SkipReason, regenerate};
+
+/// Programs that only judge what a tool printed. When one fails, that is a check that fails, and no crash.
+const CHECKERS: [&str; 7] = [
+    "FileCheck",
+    "grep",
+    "egrep",
+    "fgrep",
+    "count",
+    "diff",
+    "cmp",
+];
 
 /// What came of comparing one test.
 #[derive(Debug, Default)]
@@ -241,26 +253,30 @@ impl Sides<'_> {
         let checked = (0..self.new.runs().len())
             .map(|run| self.new.line_of(run))
             .collect_vec();
-        let numbers = self
-            .new
-            .script()
+        let script = self.new.script().into_owned();
+        for (index, line) in script
             .lines
             .iter()
-            .map(|line| line.number)
-            .collect_vec();
-        for (index, line) in numbers
-            .into_iter()
             .enumerate()
             .filter(|(index, _)| !checked.contains(index))
         {
-            if let Err(error) = self.new.try_line(index) {
-                self.outputs(
-                    line,
+            let mut steps = script.steps.iter().filter(|step| step.line == index);
+            match self.new.try_line(index) {
+                Err(error) => drop(self.outputs(
+                    line.number,
                     [
                         self.old.try_line(index).map(|()| Bytes::default()),
                         Err(error),
                     ],
-                )?;
+                )?),
+                // What a line writes to a file is read with the line that checks the file.
+                Ok(()) if steps.any(|step| !step.shares_files && !step.dormant) => {
+                    self.unread.push(Unread {
+                        line: line.number,
+                        why: WhyUnread::NoGenerator,
+                    })
+                }
+                Ok(()) => {}
             }
         }
         Ok(())
@@ -287,10 +303,18 @@ impl Sides<'_> {
                     why: WhyUnread::RefusedFlag(failure),
                 });
             }
+            [_, Err(RunError::Failed(failure))] if CHECKERS.contains(&&*failure.program) => {
+                let text = to_string(self.lister.test.lines[line - 1].text.trim_ascii());
+                self.failures.push(Failure::Check {
+                    line,
+                    text,
+                    change: None,
+                });
+            }
             [_, Err(error)] => {
                 let (command, message) = match &error {
                     RunError::Failed(failure) => (
-                        failure.command.clone(),
+                        self.new.shell_line(&failure.command),
                         failure.message.trim_start().lines().next(),
                     ),
                     _ => (

@@ -217,15 +217,17 @@ fn failing_check(digest: &Digest<'_>, check: &FailingCheck<'_>) -> String {
         code(&format!("{}:{}", digest.path(check.test), check.line)),
         code(check.text)
     );
+    let Some(entry) = check.entry else {
+        return format!("\n{summary}\n\n");
+    };
+    let rows = entry.change.rows();
     folded(
         &summary,
-        &check.entry.map_or_default(|entry| {
-            excerpt(
-                digest,
-                entry,
-                &excerpt::from_word(&entry.change.rows(), check.opcode(), EXAMPLE_LINES),
-            )
-        }),
+        &excerpt(
+            digest,
+            entry,
+            &excerpt::from_word(&rows, check.opcode(), EXAMPLE_LINES),
+        ),
     )
 }
 

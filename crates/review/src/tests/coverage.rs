@@ -55,6 +55,16 @@ fn whatever_makes_a_test_catch_less_is_named() {
             "the hand-written `CHECK: .word 42` is gone",
         ),
         (".word 42", ".half 42", ""),
+        (
+            "-NOT: call",
+            ": call",
+            "the hand-written `CHECK-NOT: call` is gone",
+        ),
+        (
+            "CHECK-NEXT:    li a0, 1\n; CHECK-NOT: call\n; CHECK-NEXT:    ret",
+            "CHECK-NOT: call\n; CHECK:         ret",
+            "a -NEXT of `f` has become a plain check",
+        ),
     ] {
         assert_eq!(causes(&after_edit(old, new)), cause);
     }

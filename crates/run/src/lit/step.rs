@@ -256,7 +256,7 @@ pub struct Step {
     pub(crate) keywords: Vec<ShellKeyword>,
     pub(crate) joint: Joint,
     /// Whether it may read what an earlier step wrote, or write what a later one reads.
-    pub(crate) shares_files: bool,
+    pub shares_files: bool,
     /// Where `cd` and its like have led, if anywhere.
     pub(super) folder: Word,
 }

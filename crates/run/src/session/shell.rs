@@ -121,7 +121,12 @@ impl<'a> Shell<'a> {
             .as_ref()
             .map(|file| self.expand(file))
             .transpose()?;
-        commands.push(quote::command(&call, stdin.as_deref()));
+        let stdout = match &stage.stdout {
+            Sink::Replace(file) => Some((">", self.expand(file)?)),
+            Sink::Append(file) => Some((">>", self.expand(file)?)),
+            Sink::Pipe | Sink::Log | Sink::Null => None,
+        };
+        commands.push(quote::command(&call, stdin.as_deref(), stdout));
 
         call.confine()?;
         if call.writes_beside_input() {
