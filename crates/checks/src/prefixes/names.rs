@@ -211,16 +211,23 @@ impl<'a> Namer<'a> {
     }
 
     /// The name of the narrowest prefix that all `runs` list, and what sets them apart within it.
-    fn below_parent(&self, runs: Runs, models: &[(&str, Runs)]) -> Option<String> {
+    fn below_parent(&self, runs: Runs, models: &[(&str, Runs)]) -> Vec<String> {
         let is_parent = |&&(name, theirs): &&(&str, Runs)| {
             runs != theirs && runs.is_within(theirs - self.misnamed(name, theirs))
         };
-        let &(parent, theirs) = models.iter().rfind(is_parent)?;
+        let Some(&(parent, theirs)) = models.iter().rfind(is_parent) else {
+            return Vec::new();
+        };
         let within = self.vocabulary.describe(runs, theirs - runs, Manner::Terse);
-        within
-            .rivals
-            .is_empty()
-            .then(|| joined(parent, &within.spelled()))
+        let has = within.rivals.is_empty().then(|| within.spelled());
+        let lacks = self
+            .vocabulary
+            .absences(runs, theirs - runs)
+            .map(|words| words.join("-"));
+        has.into_iter()
+            .chain(lacks)
+            .map(|words| joined(parent, &words))
+            .collect()
     }
 }
 
