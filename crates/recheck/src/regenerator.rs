@@ -192,7 +192,9 @@ impl Regenerator {
                         let _done = Raise(&is_done[index]);
                         work(index);
                     }
-                    Turn::Help(index) => help_until(&is_done[index]),
+                    Turn::Help(index) => help_until(|| {
+                        is_done[index].load(Ordering::Relaxed) || settings.cancel.is_cancelled()
+                    }),
                 }
             }
         });
@@ -264,10 +266,10 @@ impl Drop for Raise<'_> {
 }
 
 /// Waits for the commands that other threads have queued, and runs them until there is none left.
-fn help_until(is_done: &AtomicBool) {
+fn help_until(is_done: impl Fn() -> bool) {
     let run_one = || rayon::yield_now() == Some(Yield::Executed);
-    while !is_done.load(Ordering::Relaxed) && !run_one() {
+    while !is_done() && !run_one() {
         std::thread::sleep(Duration::from_millis(1));
     }
-    while !is_done.load(Ordering::Relaxed) && run_one() {}
+    while !is_done() && run_one() {}
 }

@@ -35,7 +35,7 @@ pub struct Check<'a> {
     /// The index of its block.
     pub block: usize,
     /// Whether the test's generator could have written it: this directive, in this layout, at this
-    /// place. [`Layout::mark`](super::layout::Layout::mark) sets it.
+    /// place. `Layout::mark` sets it.
     pub is_generated: bool,
 }
 
