@@ -181,7 +181,8 @@ pub(super) const AARCH64: Operands = Operands {
     ],
     update: &[],
     accumulate: &[
-        "movk", "bfi", "bfxil", "bsl", "bit", "bif", "mla", "mls", "fmla", "fmls",
+        "movk", "bfi", "bfxil", "bsl", "bit", "bif", "mla", "mls", "fmla", "fmls", "mad ", "msb",
+        "fmad ", "fmsb", "fnmad ", "fnmsb",
     ],
     copies: &["mov ", "fmov"],
     calls: &["bl"],
