@@ -57,7 +57,12 @@ impl Case {
             self.all("saved").fold(self.text.clone().into(), edit),
         );
         for change in self.all("generated, then") {
-            sandbox.recheck(&[&self.name]).exits(0);
+            let release = self
+                .all("flag")
+                .filter(|flag| flag.starts_with("--llvm-release="));
+            sandbox
+                .recheck(&Vec::from_iter(release.chain([&*self.name])))
+                .exits(0);
             sandbox.write(&self.name, edit(fs::read(&path).unwrap(), change));
         }
 
