@@ -78,6 +78,21 @@ pub fn extent(whole: &[u8], first: &[u8], last: &[u8]) -> Range<usize> {
     range(first).start..range(last).end
 }
 
+/// The pieces of `text` before, between and after the `ranges`, which are in order.
+pub fn outside(
+    text: &[u8],
+    ranges: impl Iterator<Item = Range<usize>>,
+) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    ranges
+        .chain(std::iter::once(text.len()..text.len()))
+        .map(move |range| {
+            let piece = text.get(start..range.start).unwrap_or_default();
+            start = start.max(range.end);
+            piece
+        })
+}
+
 /// `text` with each range replaced. The ranges must be in order, and must not overlap.
 pub fn splice(
     text: &[u8],

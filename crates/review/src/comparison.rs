@@ -57,14 +57,6 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// A comparison of the test at `path` in which nothing differs.
-    pub fn empty(path: impl Into<String>) -> Self {
-        Self {
-            path: path.into(),
-            ..Self::default()
-        }
-    }
-
     /// Whether a report has nothing to say about the test.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()

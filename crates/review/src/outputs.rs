@@ -54,7 +54,11 @@ pub fn compare_outputs(
             .iter()
             .map(|span| (&*span.name, span.lines.start)),
     );
-    let (mut comparison, mut collector) = (Comparison::empty(path), Collector::default());
+    let mut comparison = Comparison {
+        path,
+        ..Comparison::default()
+    };
+    let mut collector = Collector::default();
     for ((name, _), by_run) in by_function(test, runs, targets) {
         for (run, (language, texts)) in by_run.into_iter().filter(|(_, (_, [old, new]))| old != new)
         {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck_base::pattern;
 use recheck_base::scan::{squeezed, to_string};
-use recheck_base::shell::option;
+
 use recheck_checks::Run;
 use recheck_checks::syntax::check_line::Directive;
 use recheck_checks::syntax::checks::{Check, may_match};
@@ -140,14 +140,7 @@ fn of_options(old: &Run, new: &Run) -> Vec<Weakening> {
         return Vec::new();
     }
     let forbidden = |run: &Run| {
-        let values = run
-            .checker_args
-            .iter()
-            .enumerate()
-            .filter_map(|(index, arg)| {
-                let (_, value) = option(arg).filter(|(name, _)| *name == "implicit-check-not")?;
-                value.or(run.checker_args.get(index + 1).map(String::as_str))
-            });
+        let values = run.checker_values(&["implicit-check-not"]);
         values
             .map(|value| format!("--implicit-check-not={value}"))
             .collect_vec()

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::scan::outside;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Guard;
@@ -144,13 +145,8 @@ fn outside_bodies<'o>(output: &'o [u8], functions: &[Emitted]) -> impl Iterator<
         .iter()
         .filter(|function| function.fate == Fate::Listed);
     let bodies = listed.map(|function| function.unit.body_range.clone());
-    let mut start = 0;
-    let pieces = bodies
-        .chain(std::iter::once(output.len()..output.len()))
-        .map(|body| {
-            let piece = output.get(start..body.start).unwrap_or_default();
-            start = start.max(body.end);
-            piece
-        });
-    pieces.collect_vec().into_iter().flat_map(ByteSlice::lines)
+    outside(output, bodies)
+        .collect_vec()
+        .into_iter()
+        .flat_map(ByteSlice::lines)
 }

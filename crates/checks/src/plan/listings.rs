@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use recheck_base::pattern;
-use recheck_base::scan::Scan;
+use recheck_base::scan::{Scan, outside};
 
 use super::planner::Planner;
 use super::{Request, kinds};
@@ -213,30 +213,21 @@ fn data(output: &[u8], functions: impl Iterator<Item = Range<usize>>) -> Vec<u8>
     // These only describe the code, and so change with it.
     let describes_code =
         pattern!(r"debug|DWARF|eh_frame|except|stack_?(?:sizes|maps)|\.note|\.AMDGPU\.|\.[px]data");
-    let (mut data, mut is_wanted, mut start) = (Vec::new(), true, 0);
-    for function in functions
-        .sorted_by_key(|range| range.start)
-        .chain(std::iter::once(output.len()..output.len()))
-    {
-        for line in output
-            .get(start..function.start)
-            .unwrap_or_default()
-            .lines_with_terminator()
+    let (mut data, mut is_wanted) = (Vec::new(), true);
+    let pieces = outside(output, functions.sorted_by_key(|range| range.start));
+    for line in pieces.flat_map(ByteSlice::lines_with_terminator) {
+        if line
+            .trim_ascii_start()
+            .starts_with_any(&[".section", ".text", ".data", ".bss"])
         {
-            if line
-                .trim_ascii_start()
-                .starts_with_any(&[".section", ".text", ".data", ".bss"])
-            {
-                is_wanted = !describes_code.is_match(line);
-            } else if is_wanted && defines_data.is_match(line) {
-                data.extend(if line.is_indented() {
-                    line.into()
-                } else {
-                    without_numbers(line)
-                });
-            }
+            is_wanted = !describes_code.is_match(line);
+        } else if is_wanted && defines_data.is_match(line) {
+            data.extend(if line.is_indented() {
+                line.into()
+            } else {
+                without_numbers(line)
+            });
         }
-        start = start.max(function.end);
     }
     data
 }

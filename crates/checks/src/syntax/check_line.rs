@@ -120,7 +120,7 @@ pub(crate) fn is_separator(line: &[u8], marker: &str) -> bool {
 }
 
 /// Whether the line holds only a comment marker, or a marker and a dot.
-pub fn is_any_separator(line: &[u8]) -> bool {
+pub(crate) fn is_any_separator(line: &[u8]) -> bool {
     matches!(comment_text(line.trim_ascii_end()), Some(b"" | b"."))
 }
 

@@ -55,7 +55,7 @@ impl Run {
 
     /// Its check prefixes, in the order written.
     pub fn prefixes(&self) -> Vec<String> {
-        let lists = values(&self.checker_args, &["check-prefix", "check-prefixes"]);
+        let lists = self.checker_values(&["check-prefix", "check-prefixes"]);
         let prefixes: Vec<String> = lists
             .flat_map(|list| list.split(','))
             .map(String::from)
@@ -84,6 +84,11 @@ impl Run {
     pub(crate) fn lies_within(&self, text: &[u8]) -> bool {
         let bounds = self.spans.iter().flat_map(|span| [span.start, span.end]);
         bounds.chain([text.len()]).is_sorted()
+    }
+
+    /// The values that FileCheck is given for any of these options, named without their dashes.
+    pub fn checker_values<'s>(&'s self, options: &'s [&str]) -> impl Iterator<Item = &'s str> {
+        values(&self.checker_args, options)
     }
 
     /// Whether FileCheck is given this switch, named without its dashes.

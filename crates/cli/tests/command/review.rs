@@ -25,6 +25,14 @@ fn test(functions: &[(&str, &str)]) -> String {
     text
 }
 
+/// A generated test with `count` functions, whose bodies are made from their numbers.
+fn numbered(count: usize, body: impl Fn(usize) -> String) -> String {
+    let functions = Vec::from_iter((0..count).map(|index| (format!("f{index}"), body(index))));
+    test(&Vec::from_iter(
+        functions.iter().map(|(name, body)| (&**name, &**body)),
+    ))
+}
+
 /// A repository in which each file has its old text in `HEAD`, and its new one in the work tree.
 fn changed(files: &[(&str, &str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -288,7 +296,6 @@ fn names_and_lines_stay_text() {
 
 #[test]
 fn markdown_fits_a_comment() {
-    let names: Vec<String> = (0..3000).map(|index| format!("f{index}")).collect();
     // The first 2,000 functions share their new opcodes in pairs.
     let opcode = |index| {
         format!(
@@ -297,19 +304,7 @@ fn markdown_fits_a_comment() {
             "<".repeat(90)
         )
     };
-    let [old, new] = [
-        vec!["nop".into(); 3000],
-        (0..3000).map(opcode).collect::<Vec<_>>(),
-    ]
-    .map(|bodies| {
-        test(
-            &names
-                .iter()
-                .zip(&bodies)
-                .map(|(name, body)| (&**name, &**body))
-                .collect::<Vec<_>>(),
-        )
-    });
+    let (old, new) = (numbered(3000, |_| "nop".into()), numbered(3000, opcode));
     let markdown = review(
         &changed(&[("a.ll", &old, &new)]),
         &["--output-format=markdown"],
@@ -377,25 +372,18 @@ fn another_data_flow_is_named_ahead_of_the_groups() {
 
 #[test]
 fn a_small_group_that_makes_code_worse_has_its_example() {
-    let names: Vec<String> = (0..92).map(|index| format!("f{index}")).collect();
-    let with = |body: &dyn Fn(usize) -> String| {
-        let bodies: Vec<String> = (0..names.len()).map(body).collect();
-        test(
-            &names
-                .iter()
-                .zip(&bodies)
-                .map(|(name, body)| (&**name, &**body))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let new = with(&|index| {
+    let new = numbered(92, |index| {
         if index < 90 {
             format!("op{}", index / 3)
         } else {
             "nop|fence rw".into()
         }
     });
-    review(&changed(&[("a.ll", &with(&|_| "nop".into()), &new)]), &[]).says("+ fence rw");
+    review(
+        &changed(&[("a.ll", &numbered(92, |_| "nop".into()), &new)]),
+        &[],
+    )
+    .says("+ fence rw");
 }
 
 #[test]

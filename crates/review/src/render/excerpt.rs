@@ -44,7 +44,11 @@ pub(super) fn hunks(
 }
 
 pub(super) fn differs(row: &LinePair) -> bool {
-    row.difference() != Difference::None || row.is_suspect != [false; 2]
+    row.difference() != Difference::None || is_suspect(row)
+}
+
+fn is_suspect(row: &LinePair) -> bool {
+    row.is_suspect != [false; 2]
 }
 
 /// Every difference, with some context.
@@ -54,7 +58,6 @@ pub(super) fn whole(rows: &[LinePair]) -> Vec<DiffLine<'_>> {
 
 /// At most `limit` lines with the greatest differences: if possible, those that the title speaks of.
 pub(super) fn sample<'a>(rows: &'a [LinePair], title: &Phrase, limit: usize) -> Vec<DiffLine<'a>> {
-    let is_suspect = |row: &LinePair| row.is_suspect != [false; 2];
     if rows.iter().any(is_suspect) {
         return unified(&hunks(rows, is_suspect, 0), Difference::None);
     }
