@@ -1,8 +1,8 @@
 //! Decides in which order to start tests, so that a run on many cores does not end with one busy.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,6 +11,7 @@ use itertools::Itertools;
 use recheck_base::lock;
 use recheck_run::{Effort, Key};
 
+use crate::files::read::is_generated;
 use crate::lit_record::Record;
 use crate::project::Projects;
 
@@ -80,15 +81,19 @@ pub(crate) fn expected_efforts(projects: &Projects, paths: &[impl AsRef<Path>]) 
             .canonicalize()
             .ok()
     };
-    let times_of_lit: LazyCell<HashMap<_, _>, _> = LazyCell::new(|| {
+    let times_of_lit: OnceCell<HashMap<PathBuf, f32>> = OnceCell::new();
+    let time_of_lit = |folder: &Path, name: &OsStr| {
         let times = || {
-            let suite = projects
-                .suite_of(&real_folder(paths.first()?.as_ref())?)
-                .ok()??;
-            Some(Record::read(&suite).ok()??.times().collect())
+            Some(
+                Record::read(&projects.suite_of(folder).ok()??)
+                    .ok()??
+                    .times()
+                    .collect(),
+            )
         };
-        times().unwrap_or_default()
-    });
+        let times = times_of_lit.get_or_init(|| times().unwrap_or_default());
+        times.get(&folder.join(name)).copied()
+    };
     let mut folders = HashMap::new();
     let expected = |path: &Path| {
         let (folder, efforts): &mut (PathBuf, Efforts) = folders
@@ -104,9 +109,11 @@ pub(crate) fn expected_efforts(projects: &Projects, paths: &[impl AsRef<Path>]) 
                 path.metadata()
                     .map_or_default(|file| file.len() as f32 * SECONDS_PER_BYTE)
             };
-            let total = times_of_lit
-                .get(&folder.join(name))
-                .copied()
+            // The hook is given all kinds of file, and must not start lit for those.
+            let asks_lit = paths.len() > 1 && is_generated(path);
+            let total = asks_lit
+                .then(|| time_of_lit(folder, name))
+                .flatten()
                 .unwrap_or_else(by_size);
             // Most long tests have several RUN lines.
             Effort {

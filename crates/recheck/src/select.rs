@@ -19,10 +19,11 @@ use recheck_run::Suite;
 
 use crate::{Error, Regenerator};
 
+pub use crate::files::read::is_generated;
 pub use crate::git::top_of_repository;
 pub use crate::lit_record::Record;
 pub use crate::selected_test::{Origin, SelectedTest};
-pub use crate::walk::{Sought, is_generated};
+pub use crate::walk::Sought;
 pub use changes::{Changes, WorkTree};
 pub use listing::{Entry, Listing};
 pub use name::TestName;

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use crate::context::Workspace;
-use crate::files::read::Opened;
+use crate::files::read::{Opened, is_generated};
 use crate::project::Projects;
 use crate::{Error, ErrorKind};
 
@@ -81,13 +81,6 @@ pub(crate) fn find_tests(
         .filter(is_test)
         .map(|(_, path)| path)
         .collect())
-}
-
-/// Whether a file has a generated header. One that cannot be read counts, so that it is reported.
-pub fn is_generated(path: &Path) -> bool {
-    Opened::new(path)
-        .ok()
-        .is_none_or(|file| recheck_checks::is_generated(file.head()))
 }
 
 /// Whether `path`, as given, lies where no tests are sought.

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::checkout::SUITE;
 use crate::sandbox::{RECHECK, Ran, Sandbox};
 use crate::{FRESH_CHECK, HAND_WRITTEN, STALE};
 
@@ -83,4 +84,19 @@ fn checking_runs_no_tool_that_changes_a_file_in_place() {
             assert_eq!(fs::read(&object).unwrap(), b"as it was", "{tool} {mode}");
         }
     }
+}
+
+#[test]
+fn lit_is_not_started_for_files_that_the_hook_passes_over() {
+    let sandbox = Sandbox::with_stale(&["generated.ll"]);
+    let trace = sandbox.outside("asked");
+    sandbox.write("lit.cfg", format!("{SUITE}open({trace:?}, 'w')\n"));
+    sandbox.write("hand.ll", HAND_WRITTEN);
+    let starts_lit = |file: &str| {
+        sandbox
+            .recheck(&["--update-only", "--force-exclude", "lit.cfg", file])
+            .exits(0);
+        trace.exists()
+    };
+    assert_eq!(["hand.ll", "generated.ll"].map(starts_lit), [false, true]);
 }

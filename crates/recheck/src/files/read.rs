@@ -72,3 +72,10 @@ fn has_code(text: &[u8]) -> bool {
                 .is_some_and(u8::is_ascii_alphanumeric)
         })
 }
+
+/// Whether a file has a generated header. One that cannot be read counts, so that it is reported.
+pub fn is_generated(path: &Path) -> bool {
+    Opened::new(path)
+        .ok()
+        .is_none_or(|file| recheck_checks::is_generated(file.head()))
+}
