@@ -1,4 +1,4 @@
-//! What is to be done for a test, decided before any tool runs.
+//! The entry point: picks a test's generators, and then finds its best draft.
 
 mod author;
 mod best_draft;

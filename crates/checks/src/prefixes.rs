@@ -144,19 +144,19 @@ fn choose(
     let runs = readings.iter().map(|reading| reading.run);
     let namer = Namer::new(runs, job.test.triple, &old_names);
 
-    let mut past = survey.past();
+    let mut hints = survey.hints();
     for (prefix, runs) in survey.lists.prefixes() {
         let misnamed = namer.misnamed(old_names[prefix], runs);
-        past.misnamed.insert(prefix, misnamed);
+        hints.misnamed.insert(prefix, misnamed);
     }
     let (given, pinned) = (&survey.lists, survey.pinned());
     let agreement = survey.agreement();
     // A prefix that only saves lines is not worth a name such as `GROUP1`, so the search is repeated without it.
     let (lists, names) = loop {
-        let lists = agreement.solve(given, &pinned, &past, goal);
+        let lists = agreement.solve(given, &pinned, &hints, goal);
         let names = namer.name_all(&lists, &mut taken.clone());
         let is_new = |&(prefix, runs): &(usize, _)| {
-            prefix >= given.next_number() && !past.nameless.contains(&runs)
+            prefix >= given.next_number() && !hints.nameless.contains(&runs)
         };
         let nameless = lists
             .prefixes()
@@ -166,7 +166,8 @@ fn choose(
         if goal != PrefixGoal::Optimize || nameless.is_empty() {
             break (lists, names);
         }
-        past.nameless
+        hints
+            .nameless
             .extend(nameless.into_iter().map(|(_, runs)| runs));
     };
     taken.extend(&names);

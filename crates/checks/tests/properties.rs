@@ -146,6 +146,7 @@ proptest! {
             }
         }
         prop_assert_eq!(&agreement.choose(&lists, &[], goal), &lists);
+        prop_assert_eq!(agreement.choose(&given[..1], &[], goal).len(), 1);
         prop_assert!(goal == PrefixGoal::Optimize || lists.iter().zip(&given).all(|(new, old)| new.starts_with(old)));
     }
 }

@@ -11,7 +11,7 @@ use recheck_base::lock;
 
 use crate::args::Invocation;
 use crate::message::Message;
-use crate::stat::TestStat;
+use crate::stat;
 use crate::tally::{Interest, Tally, TestReport};
 use crate::{diagnose, inputs, signals};
 
@@ -115,7 +115,7 @@ fn report(invocation: &Invocation, result: Result<Outcome, Error>, origin: Origi
     }
     TestReport {
         messages,
-        stat: args.stat.then(|| TestStat::of(&outcome)),
+        stat: args.stat.then(|| stat::changes(&outcome)),
         tool: outcome.tool().map(|tool| tool.display().to_string()),
         interest: match outcome.skipped() {
             Some(SkipReason::Header(Skip::HandWritten)) => Interest::None,

@@ -10,23 +10,14 @@ use serde::{Serialize, Serializer};
 use crate::style::for_stdout;
 
 /// The changes in one test.
-pub(crate) struct TestStat(Comparison);
-
-impl TestStat {
-    pub(crate) fn of(outcome: &Outcome) -> Self {
-        let compare =
-            |new| review::compare(outcome.path().to_string_lossy(), outcome.old_text(), new);
-        Self(outcome.new_text().map(compare).unwrap_or_default())
-    }
+pub(crate) fn changes(outcome: &Outcome) -> Comparison {
+    let compare = |new| review::compare(outcome.path().to_string_lossy(), outcome.old_text(), new);
+    outcome.new_text().map_or_default(compare)
 }
 
-pub(crate) struct Stat(Vec<Comparison>);
+pub(crate) struct Stat(pub(crate) Vec<Comparison>);
 
 impl Stat {
-    pub(crate) fn new(tests: Vec<TestStat>) -> Self {
-        Self(tests.into_iter().map(|test| test.0).collect())
-    }
-
     pub(crate) fn render(&self) -> String {
         for_stdout(Digest::new(&Report::new(&self.0), &[]).summary())
     }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::process::ExitCode;
 
 use itertools::Itertools;
+use recheck::review::Comparison;
 
 use crate::FAILED;
 use crate::args::{Args, OutputFormat};
 use crate::message::{Diagnostic, Message, Summary};
 use crate::report::Reporter;
-use crate::stat::{Stat, TestStat};
+use crate::stat::Stat;
 
 /// The sum of a folder's skips names this many reasons.
 const MAX_REASONS: usize = 3;
@@ -19,7 +20,7 @@ const MAX_REASONS: usize = 3;
 #[derive(Default)]
 pub(crate) struct TestReport {
     pub(crate) messages: Vec<Message>,
-    pub(crate) stat: Option<TestStat>,
+    pub(crate) stat: Option<Comparison>,
     pub(crate) tool: Option<String>,
     pub(crate) interest: Interest,
 }
@@ -39,7 +40,7 @@ pub(crate) struct Tally<'a> {
     args: &'a Args,
     reporter: Reporter,
     summary: Summary,
-    stat: Vec<TestStat>,
+    stat: Vec<Comparison>,
     /// Reports that wait for an earlier test, and the index of that test.
     waiting: BTreeMap<usize, TestReport>,
     next: usize,
@@ -180,7 +181,7 @@ impl<'a> Tally<'a> {
         // Errors come last, where they are seen.
         self.held
             .sort_by_key(|message| matches!(message, Message::Error(_)));
-        let stat = self.args.stat.then(|| Message::Stat(Stat::new(self.stat)));
+        let stat = self.args.stat.then_some(Message::Stat(Stat(self.stat)));
         let summary = (!self.args.quiet).then_some(Message::Summary(self.summary));
         self.reporter.end_progress();
         for message in stat

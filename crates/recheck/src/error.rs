@@ -234,15 +234,22 @@ pub(crate) struct Fault {
 impl Fault {
     /// This fault in the text `from`, with the number that its line has in `to`.
     pub(crate) fn moved(self, from: &[u8], to: &[u8]) -> Self {
-        let text = self
-            .line
-            .and_then(|line| from.lines().nth(line.checked_sub(1)?));
-        let index = text.and_then(|text| to.lines().position(|line| line == text));
+        let moved = |line: usize| {
+            let text = from.lines().nth(line.checked_sub(1)?)?;
+            let repeats = from
+                .lines()
+                .take(line - 1)
+                .filter(|&above| above == text)
+                .count();
+            let equal = to.lines().positions(|other| other == text);
+            Some(equal.take(repeats + 1).last()? + 1)
+        };
         Self {
-            line: index.map(|index| index + 1),
+            line: self.line.and_then(moved),
             ..self
         }
     }
+
     pub(crate) fn at(line: usize, kind: ErrorKind) -> Self {
         Self {
             line: Some(line),
@@ -282,5 +289,17 @@ impl From<recheck_checks::Error> for Fault {
             line,
             kind: ErrorKind::Checks(error),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_line_moves_to_its_own_copy() {
+        let fault = Fault::at(3, ErrorKind::Run(recheck_run::Error::Cancelled));
+        let moved = fault.moved(b"ret\nadd\nret\n", b"nop\nret\nadd\nret\n");
+        assert_eq!(moved.line, Some(4));
     }
 }

@@ -19,6 +19,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use recheck_checks::conflict::Marked;
 use recheck_checks::{Run, is_generated};
 use recheck_review::Version;
 use recheck_run::{Script, Substitutions};
@@ -123,7 +124,7 @@ fn compare_file(file: ChangedFile, top: &Path) -> Option<Result<Comparison, Unre
 
 /// Both sides of a conflict would count as one function's checks.
 fn without_conflict(text: Vec<u8>) -> io::Result<Vec<u8>> {
-    if text.starts_with(b"<<<<<<< ") || text.contains_str("\n<<<<<<< ") {
+    if !matches!(Marked::parse(&text), Ok(None)) {
         return Err(io::Error::new(
             io::ErrorKind::InvalidData,
             "it has an unresolved merge conflict",

@@ -1,6 +1,5 @@
 //! Decides in which order to start tests, so that a run on many cores does not end with one busy.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::iter;
@@ -81,18 +80,15 @@ pub(crate) fn expected_efforts(projects: &Projects, paths: &[impl AsRef<Path>]) 
             .canonicalize()
             .ok()
     };
-    let times_of_lit: OnceCell<HashMap<PathBuf, f32>> = OnceCell::new();
-    let time_of_lit = |folder: &Path, name: &OsStr| {
-        let times = || {
-            Some(
-                Record::read(&projects.suite_of(folder).ok()??)
-                    .ok()??
-                    .times()
-                    .collect(),
-            )
-        };
-        let times = times_of_lit.get_or_init(|| times().unwrap_or_default());
-        times.get(&folder.join(name)).copied()
+    let (mut times_of_lit, mut asked) = (HashMap::new(), Vec::new());
+    let mut time_of_lit = |folder: &Path, name: &OsStr| {
+        if !asked.iter().any(|root| folder.starts_with(root)) {
+            let suite = projects.suite_of(folder).ok().flatten();
+            let record = suite.as_ref().and_then(|suite| Record::read(suite).ok()?);
+            times_of_lit.extend(record.iter().flat_map(Record::times));
+            asked.push(suite.map_or(folder.into(), |suite| suite.source_root));
+        }
+        times_of_lit.get(&folder.join(name)).copied()
     };
     let mut folders = HashMap::new();
     let expected = |path: &Path| {

@@ -149,7 +149,7 @@ impl Change {
     /// The edit in a few words, such as "`` `nsw` is added to `add` ``". Code stands between backticks, and
     /// holds none.
     pub fn title(&self) -> &str {
-        self.edit.title.as_str()
+        &self.edit.title
     }
 
     /// By how much a figure has grown.

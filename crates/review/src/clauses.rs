@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::line::Line;
 use crate::multiset::surplus;
-use crate::wording::{LISTED, Phrase, exchange, list, phrase};
+use crate::wording::{LISTED, code, exchange, list};
 use crate::words::{Class, Word};
 
 /// Each thing that happens, once, in alphabetical order. Lines are compared in order within each topic.
-pub(crate) fn clauses([gone, come]: [&[&Line<'_>]; 2]) -> Vec<Phrase> {
+pub(crate) fn clauses([gone, come]: [&[&Line<'_>]; 2]) -> Vec<String> {
     let mut waiting: FxHashMap<Topic<'_>, VecDeque<&Line<'_>>> = FxHashMap::default();
     for line in come {
         waiting.entry(Topic::of(line)).or_default().push_back(line);
@@ -38,7 +38,7 @@ pub(crate) fn clauses([gone, come]: [&[&Line<'_>]; 2]) -> Vec<Phrase> {
     }
     // All else in llvm-mca's report goes with its cycles.
     let is_about_cycles = |event: &Event, topics: &BTreeSet<Topic<'_>>| {
-        matches!(event, Event::Joined(..) | Event::Invalid(_)) && topics.contains(&Topic::Statistic)
+        matches!(event, Event::Joined(..)) && topics.contains(&Topic::Statistic)
     };
     if events
         .iter()
@@ -113,9 +113,7 @@ enum Event {
     /// What happens, and the words that join it to its topic, if it has only one.
     Joined(&'static str, &'static str),
     /// Which words come or go, and the word that joins that to its topics, if there are few.
-    Exchange(Phrase, &'static str),
-    /// Whether a cost becomes `Invalid`, or else stops being so.
-    Invalid(bool),
+    Exchange(String, &'static str),
 }
 
 impl Event {
@@ -162,36 +160,28 @@ impl Event {
             _ => return Self::Joined("operands change", "in"),
         };
         Self::Exchange(
-            exchange(plain.map(|words| words.into_iter().map(Phrase::code).collect())),
+            exchange(plain.map(|words| words.into_iter().map(code).collect())),
             preposition,
         )
     }
 
     /// Topics are named if they are few, so that an edit that is made all over is one edit.
-    fn spell(&self, topics: &BTreeSet<Topic<'_>>) -> Phrase {
+    fn spell(&self, topics: &BTreeSet<Topic<'_>>) -> String {
         let (event, joint, most) = match self {
             Self::Plain(event) => return (*event).into(),
-            Self::Joined(event, joint) => (phrase![*event], *joint, 1),
+            Self::Joined(event, joint) => (*event, *joint, 1),
             // `undef` becoming `poison` is one edit, in whichever instruction.
             Self::Exchange(event, "in") => return event.clone(),
-            Self::Exchange(event, joint) => (event.clone(), *joint, 2),
-            Self::Invalid(is_now) => {
-                let event = if *is_now {
-                    "the cost becomes "
-                } else {
-                    "the cost stops being "
-                };
-                (phrase![event, Phrase::code("Invalid")], "for", 1)
-            }
+            Self::Exchange(event, joint) => (event.as_str(), *joint, 2),
         };
         let name = |topic: &Topic<'_>| match topic {
-            Topic::Word(word) => Some(Phrase::code(word)),
+            Topic::Word(word) => Some(code(word)),
             Topic::Signature => Some("the signature".into()),
             Topic::Annotation | Topic::Statistic | Topic::Other => None,
         };
         match topics.iter().map(name).collect::<Option<Vec<_>>>() {
-            Some(names) if names.len() <= most => phrase![event, " ", joint, " ", list(&names)],
-            _ => event,
+            Some(names) if names.len() <= most => format!("{event} {joint} {}", list(&names)),
+            _ => event.into(),
         }
     }
 }
@@ -203,8 +193,8 @@ fn cost_event(old: &Line<'_>, new: &Line<'_>) -> Option<Event> {
         after.invalid_costs.cmp(&before.invalid_costs),
         after.cost.cmp(&before.cost),
     ) {
-        (Greater, _) => Some(Event::Invalid(true)),
-        (Less, _) => Some(Event::Invalid(false)),
+        (Greater, _) => Some(Event::Joined("the cost becomes `Invalid`", "for")),
+        (Less, _) => Some(Event::Joined("the cost stops being `Invalid`", "for")),
         (Equal, Greater) => Some(Event::Joined("the cost rises", "for")),
         (Equal, Less) => Some(Event::Joined("the cost falls", "for")),
         (Equal, Equal) => None,

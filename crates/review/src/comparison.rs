@@ -107,6 +107,7 @@ pub fn compare(
             .map(|&[from, to]| idiom_of(&tests[usize::from(to.is_some())], to.or(from), targets))
             .collect(),
         has_checks: vec![[false; 2]; pairs.len()],
+        old_functions: tests[0].functions.iter().map(|span| &*span.name).collect(),
         pairs: &pairs,
         collector: Collector::default(),
         weakenings: Vec::new(),
@@ -195,6 +196,7 @@ struct Comparer<'a> {
     idioms: Vec<Idiom>,
     /// For each pair, whether its old and its new run have been seen to check anything.
     has_checks: Vec<[bool; 2]>,
+    old_functions: FxHashSet<&'a [u8]>,
     collector: Collector<'a>,
     weakenings: Vec<Weakening>,
 }
@@ -273,11 +275,7 @@ impl<'a> Comparer<'a> {
         });
         // Hand-written checks are held to generated ones only by the function that they are about.
         let [old, new] = self.tests;
-        let is_defined = || {
-            old.functions
-                .iter()
-                .any(|span| *span.name == *subject.name())
-        };
+        let is_defined = || self.old_functions.contains(subject.name());
         if old.is_conversion() && !new.is_conversion() && (sides[1].is_some() || !is_defined()) {
             sides[0] = None;
         }

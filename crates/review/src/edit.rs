@@ -9,14 +9,14 @@ use crate::clauses::clauses;
 use crate::flow::Flow;
 use crate::kind::Kind;
 use crate::line::Line;
-use crate::wording::{Phrase, exchange, first_of, phrase, repeated};
+use crate::wording::{code, exchange, first_of, repeated};
 
 /// Changes with equal edits form a group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Edit {
-    pub(crate) title: Phrase,
+    pub(crate) title: String,
     /// All that the title would list, if it had the room.
-    particulars: Vec<Phrase>,
+    particulars: Vec<String>,
 }
 
 /// The net change in each opcode's count, such as `("movl", -3)`.
@@ -63,11 +63,11 @@ impl Edit {
             .flatten()
             .filter(|line| line.opcode.is_some());
         if instructions.count() as i64 > accounted {
-            title = phrase![title, ", and operands change"];
+            title += ", and operands change";
         }
         let opcodes = rest
             .iter()
-            .map(|(opcode, by)| phrase![if *by < 0 { "-" } else { "+" }, *opcode]);
+            .map(|(opcode, by)| format!("{:+} {opcode}", by.signum()));
         Self {
             title,
             particulars: clauses.into_iter().chain(opcodes).collect(),
@@ -85,7 +85,7 @@ impl Edit {
 
 /// Takes out the opcodes that only gain or lose a dotted part, as `atom.cas.b32` and `atom.add.b64` may both
 /// gain `.sys`, and says what happens to them.
-fn take_modifiers(growth: &mut BTreeMap<&str, i64>) -> Vec<Phrase> {
+fn take_modifiers(growth: &mut BTreeMap<&str, i64>) -> Vec<String> {
     let mut clauses = BTreeSet::new();
     for (long, by) in growth.clone() {
         let parts = long.split('.').collect_vec();
@@ -94,16 +94,9 @@ fn take_modifiers(growth: &mut BTreeMap<&str, i64>) -> Vec<Phrase> {
             if growth.contains_key(long) && growth.get(&*short) == Some(&-by) {
                 growth.remove(long);
                 growth.remove(&*short);
-                let event = if by > 0 {
-                    " is added to "
-                } else {
-                    " goes from "
-                };
-                clauses.insert(phrase![
-                    Phrase::code(format!(".{}", parts[at])),
-                    event,
-                    Phrase::code(parts[0])
-                ]);
+                let event = if by > 0 { "is added to" } else { "goes from" };
+                let modifier = code(format!(".{}", parts[at]));
+                clauses.insert(format!("{modifier} {event} {}", code(parts[0])));
             }
         }
     }
@@ -111,21 +104,16 @@ fn take_modifiers(growth: &mut BTreeMap<&str, i64>) -> Vec<Phrase> {
 }
 
 /// Numbers are given only where one opcode replaces another, and then in their lowest terms.
-fn replacement(growth: &BTreeMap<&str, i64>) -> Phrase {
+fn replacement(growth: &BTreeMap<&str, i64>) -> String {
     let (gone, come): (Vec<_>, Vec<_>) = growth.iter().partition(|(_, by)| **by < 0);
     if let ([(old, fewer)], [(new, more)]) = (&gone[..], &come[..]) {
         let each = gcd(-**fewer, **more);
-        return phrase![
-            repeated(old, -**fewer / each),
-            " becomes ",
-            repeated(new, **more / each)
-        ];
+        return exchange([
+            vec![repeated(old, -**fewer / each)],
+            vec![repeated(new, **more / each)],
+        ]);
     }
-    exchange([gone, come].map(|side| {
-        side.iter()
-            .map(|(opcode, _)| Phrase::code(opcode))
-            .collect()
-    }))
+    exchange([gone, come].map(|side| side.iter().map(|(opcode, _)| code(opcode)).collect()))
 }
 
 pub(crate) fn opcode_growth([gone, come]: [&[&Line<'_>]; 2]) -> OpcodeGrowth {

@@ -129,7 +129,10 @@ struct Numbering {
     /// The exits of each shape, in order.
     exits: FxHashMap<u64, Vec<Exit>>,
     values: Values,
-    unread: FxHashMap<Cell, usize>,
+    /// What was written since the last label or exit, with the line that wrote it.
+    written: FxHashMap<Cell, usize>,
+    /// The lines of which a result was read. That counts for all, as a load may fill more registers than are needed.
+    read: FxHashSet<usize>,
 }
 
 impl Values {
@@ -190,7 +193,7 @@ impl Numbering {
         {
             waiting.remove(&start);
             numbering.values = Values::merge(paths);
-            numbering.unread.clear();
+            numbering.written.clear();
             let mut is_reached = true;
             for (index, effect) in effects.iter().enumerate().skip(start) {
                 let ends_block = effect.control == Control::Label && index > start;
@@ -220,10 +223,13 @@ impl Numbering {
         if effect.control == Control::Call
             || effect.control == Control::Jump && effect.label.is_none()
         {
+            let written = self.written.drain();
             let exit = Exit {
                 returned: effect.returned.iter().flat_map(Register::cells).collect(),
                 values: self.values.clone(),
-                unread: std::mem::take(&mut self.unread),
+                unread: written
+                    .filter(|(_, line)| !self.read.contains(line))
+                    .collect(),
             };
             self.exits.entry(shape).or_default().push(exit);
         }
@@ -259,17 +265,15 @@ impl Numbering {
                 self.facts.push(Fact { number, line });
             }
         }
-        self.unread
+        self.read.remove(&line);
+        self.written
             .extend(written.iter().map(|(cell, _)| (*cell, line)));
         self.values.0.extend(written);
     }
 
     fn read(&mut self, line: usize, register: &Register) -> u64 {
         register.cells().fold(register.width, |number, cell| {
-            // A load may fill more registers than are needed.
-            if let Some(writer) = self.unread.remove(&cell) {
-                self.unread.retain(|_, other| *other != writer);
-            }
+            self.read.extend(self.written.get(&cell));
             self.uses.extend(
                 self.values
                     .0

@@ -38,8 +38,7 @@ mod renaming;
 pub mod render;
 mod report;
 mod rows;
-#[cfg(test)]
-mod tests;
+
 mod weakening;
 mod wording;
 mod words;

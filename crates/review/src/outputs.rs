@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use recheck_base::scan::to_string;
 use recheck_checks::Target;
 use recheck_checks::listings::{FailingCheck, Listings};
@@ -113,21 +114,25 @@ fn failing_checks(
     runs: &[RunDifference],
     comparison: &Comparison,
 ) -> Vec<Failure> {
+    let changes = comparison.changes.iter().enumerate();
+    let by_function = changes
+        .clone()
+        .into_group_map_by(|(_, change)| change.function.as_bytes());
     let mut failures = BTreeMap::new();
     for RunDifference { run, failing, .. } in runs {
+        let own = test.prefixes[*run].last();
+        let is_of_run = |(_, change): &(usize, &Change)| {
+            own.is_some_and(|prefix| change.prefixes.contains(prefix))
+        };
+        let first = changes.clone().find(is_of_run);
         for (index, function) in failing {
-            let is_about = |change: &Change| {
-                function
-                    .as_ref()
-                    .is_none_or(|name| to_string(name) == change.function)
-                    && test.prefixes[*run]
-                        .last()
-                        .is_some_and(|prefix| change.prefixes.contains(prefix))
-            };
+            let change = function.as_ref().map_or(first, |name| {
+                by_function.get(&name[..])?.iter().copied().find(is_of_run)
+            });
             failures.entry(index).or_insert_with(|| Failure::Check {
                 line: index + 1,
                 text: to_string(test.lines[*index].text.trim_ascii()),
-                change: comparison.changes.iter().position(is_about),
+                change: change.map(|(index, _)| index),
             });
         }
     }

@@ -12,7 +12,6 @@ use crate::edit::Edit;
 use crate::figures::{Figure, Figures};
 use crate::flow::Flow;
 use crate::kind::Kind;
-use crate::wording::Phrase;
 
 /// A change, with its test and its group.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +42,6 @@ pub struct Group<'a> {
 }
 
 impl Group<'_> {
-    pub(crate) fn phrase(&self) -> &Phrase {
-        &self.members[0].change.edit.title
-    }
-
     /// Whether any figure has grown, over all members.
     pub fn is_worse(&self) -> bool {
         Figure::ALL.iter().any(|&figure| self.growth(figure) > 0)

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use recheck_base::pattern;
 
 use super::versions::Versions;
 
@@ -14,7 +15,8 @@ impl<'a> Pieces<'a> {
     fn of(header: &'a [u8]) -> Self {
         let (script, options) = header.split_once_str(" UTC_ARGS:").unwrap_or((header, b""));
         let mut pieces = vec![(&b""[..], script)];
-        let bounds = options.find_iter(" --").chain([options.len()]);
+        let starts = pattern!(r" (?:--|-p\b)").find_iter(options);
+        let bounds = starts.map(|found| found.start()).chain([options.len()]);
         for (start, end) in [0].into_iter().chain(bounds).tuple_windows() {
             let option = options[start..end].trim_ascii();
             let name = option.split(|byte| b" =".contains(byte)).next();
@@ -95,6 +97,12 @@ mod tests {
             "--filter \"a b\" --version 2",
         );
         assert_eq!(merged.unwrap(), "--version 5 --filter \"a b\"");
+    }
+
+    #[test]
+    fn the_one_short_option_stands_alone() {
+        let merged = merged(Some("--function f"), "--function f -p", "--function g");
+        assert_eq!(merged.unwrap(), "-p --function g");
     }
 
     #[test]

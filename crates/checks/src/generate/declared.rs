@@ -20,7 +20,6 @@ use super::generator::{
 use super::shared::merge::{Chosen, Merged};
 use super::shared::place::anchors::{self, Anchor};
 use super::shared::transcript::{self, Transcript, is_old_check};
-use crate::settings::release::Conventions;
 use crate::syntax::check_line::{Directive, is_separator};
 use crate::syntax::label::Names;
 use crate::syntax::layout::Placement;
@@ -38,6 +37,7 @@ const WHOLE_OUTPUT: Row = Row {
     tool: "",
     options: &[],
     marker: "",
+    shape: Shape::Any,
     placement: Placement::Transcript,
     merging: Merging::AsWritten,
     properties: &[Property::WritesNoFooter],
@@ -56,10 +56,6 @@ impl Generate for Declaration {
         } else {
             &WHOLE_OUTPUT
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::Any
     }
 
     fn suits(&self, _: &ToolCall) -> bool {

@@ -17,7 +17,7 @@ pub(crate) use unit::{Found, Heading, IrHeading, Reading, Unit, emitted};
 use recheck_base::tool::Trait;
 
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
+
 use crate::syntax::layout::Placement;
 use crate::syntax::source::Line;
 use crate::syntax::test::Test;
@@ -26,9 +26,6 @@ use crate::{Error, Run, ToolCall};
 /// The behaviour of a generator. Most need only the methods that have no default.
 pub(crate) trait Generate: Send + Sync {
     fn row(&self) -> &'static Row;
-
-    /// Where its script expects the tool in a RUN line, in this release.
-    fn shape(&self, release: &Conventions) -> Shape;
 
     /// Whether this call of its tool prints what it checks.
     fn suits(&self, call: &ToolCall) -> bool;
@@ -44,7 +41,7 @@ pub(crate) trait Generate: Send + Sync {
         self.suits(call) && later.iter().all(|stage| stage.is_a(Trait::Filter))
     }
 
-    /// Whether it checks this call too, in a test that it has for other calls. llc's checks MIR so.
+    /// Whether it checks this call too, in a test that it has for other calls. The generator for llc takes on calls that print MIR in this way.
     fn also_suits(&self, _: &ToolCall) -> bool {
         false
     }
@@ -89,6 +86,7 @@ pub(crate) struct Row {
     pub(crate) options: &'static [Opt],
     /// How the comments of its header and footer start, unless the file's extension says otherwise.
     pub(crate) marker: &'static str,
+    pub(crate) shape: Shape,
     pub(crate) placement: Placement,
     pub(crate) merging: Merging,
     pub(crate) properties: &'static [Property],
@@ -111,7 +109,7 @@ pub(crate) enum Property {
     MakesOwnInput,
     /// A hand-written test that names no target is meant to hold for every target.
     MaySuitAnyTarget,
-    /// It takes a tool of another name for its own if that is given one of these options.
+    /// A program that is given one of these options counts as its tool, whatever its name.
     KnownByOptions(&'static [&'static str]),
     /// `--tool` takes the place of the usual tool, and does not add to it.
     ToolOptionReplaces,
@@ -123,6 +121,8 @@ pub(crate) enum Property {
     TakesFirstRunOnly,
     /// After LLVM 23, its script resolves `%if` and escapes the tool's output.
     ResolvesIfAndEscapesOutput,
+    /// In a release that preprocesses analyses, its script takes [`Shape::Last`].
+    PreprocessesInLaterReleases,
     /// Its script lists no prefix in a footer.
     WritesNoFooter,
     /// Its script leaves an old footer where it is.
@@ -136,6 +136,7 @@ pub(crate) enum Shape {
     Alone,
     /// `… | tool | FileCheck`
     Last,
+
     /// `… | tool | FileCheck`, also within `%if`.
     LastWithIf,
     /// `tool | … | FileCheck`

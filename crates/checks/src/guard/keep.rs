@@ -320,11 +320,13 @@ impl<'k> Keeper<'k> {
     /// Why `check` does not work in `text`.
     fn obstacle(&self, check: &'k Check<'k>, text: &Test<'_>) -> Obstacle {
         let old = self.guard.old;
-        let above = old
-            .checks
-            .all
-            .iter()
-            .rfind(|other| other.index < check.index && other.directive != Directive::Not);
+        let needs = || self.needs[&check.index].iter().flatten();
+        let is_read_with_it = |prefix| needs().any(|need| old.reads(need.run, prefix));
+        let above = old.checks.all.iter().rfind(|other| {
+            other.index < check.index
+                && other.directive != Directive::Not
+                && is_read_with_it(other.prefix)
+        });
         let is_open_ended = |need: &Need<'_>| need.stretch.neighbours[1].is_none();
         if let Some((name, _)) = self
             .definitions(check)
@@ -333,9 +335,9 @@ impl<'k> Keeper<'k> {
             Obstacle::NeedsVariable(to_string(name))
         } else if let Some(above) = above.filter(|_| check.directive.follows_on()) {
             Obstacle::NeedsNeighbour(above.index + 1)
-        } else if let Some(stub) = text.checks.stubs.first()
+        } else if let Some(stub) = text.checks.stubs.iter().find(|stub| is_read_with_it(stub))
             && check.directive == Directive::Not
-            && self.needs[&check.index].iter().flatten().any(is_open_ended)
+            && needs().any(is_open_ended)
         {
             Obstacle::EndsAtFooter(to_string(stub))
         } else {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cover::Window;
 use super::needs::Need;
 use crate::syntax::align::Alignment;
-use crate::syntax::check_line::{CheckLine, Directive};
+use crate::syntax::check_line::Directive;
 use crate::syntax::checks::Check;
 use crate::syntax::edits::{self, Edits};
 use crate::syntax::source;
@@ -200,21 +200,8 @@ impl<'p> Placer<'p> {
 
     /// The edits, which also take from the footer the prefixes that have checks again.
     pub(super) fn finish(mut self) -> Edits {
-        let footer = source::footer(&self.new.lines);
-        let stubs = footer.clone().filter_map(|index| {
-            Some((
-                index,
-                CheckLine::parse(self.new.lines[index].text).filter(CheckLine::is_stub)?,
-            ))
-        });
-        let (needless, needed): (Vec<_>, Vec<_>) =
-            stubs.partition(|(_, stub)| self.prefixes.contains(stub.prefix));
-        if needed.is_empty() && !needless.is_empty() {
-            self.edits.removed.insert(footer.start);
-        }
-        self.edits
-            .removed
-            .extend(needless.into_iter().map(|(index, _)| index));
+        let stubs = source::stubs_to_drop(&self.new.lines, |prefix| self.prefixes.contains(prefix));
+        self.edits.removed.extend(stubs);
         self.edits
     }
 }

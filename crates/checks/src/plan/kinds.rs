@@ -95,7 +95,10 @@ pub(super) fn add_for_other_tools(
         if !is_present
             && let Some(tool) = runs.find_map(|run| generator.behaviour().other_tool_in(run))
         {
-            let options = planner.request.options.then(&Options::with_tool(tool));
+            let options = planner
+                .request
+                .options
+                .then(&Options::with(Opt::Tool, tool));
             tasks.push(planner.task(Author::BuiltIn(generator), None, &options)?);
         }
     }

@@ -41,7 +41,7 @@ impl Planner<'_> {
         };
         let options = match old {
             Some(_) => asked.then(&recorded),
-            None => Options::with_version(NEW_FILE_VERSION).then(&asked),
+            None => Options::with(Opt::Version, NEW_FILE_VERSION).then(&asked),
         };
         let accepted = author.row().accepted();
         let options = options.only(|opt| accepted.contains(&opt));
@@ -63,7 +63,7 @@ impl Planner<'_> {
         };
         // Such a test has no `define` to put checks under, so they go at its end.
         let options = if other_marker.is_some() {
-            options.then(&Options::with_switch(Opt::IncludeGeneratedFuncs))
+            options.then(&Options::with(Opt::IncludeGeneratedFuncs, ""))
         } else {
             options
         };

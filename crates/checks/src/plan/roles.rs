@@ -38,7 +38,7 @@ fn role(test: &[u8], run: &Run, task: &Task) -> Role {
     let is_filtered_at_most = later.iter().all(|stage| stage.is_a(Trait::Filter));
     let is_checkable =
         generator.suits_pipeline(stage, later) || task.suits(stage) && is_filtered_at_most;
-    let shape = generator.shape(task.release.conventions());
+    let shape = task.shape();
     let is_in_place = match shape {
         Shape::Any => {
             return if is_checkable {

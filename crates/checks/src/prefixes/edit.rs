@@ -9,7 +9,7 @@ use recheck_base::scan::{Scan, extent, is_blank, is_word, splice};
 use recheck_base::{pattern, shell};
 
 use crate::Error;
-use crate::syntax::check_line::{CheckLine, Prefixes};
+use crate::syntax::check_line::Prefixes;
 use crate::syntax::source::{self, Line};
 use crate::syntax::test::Test;
 
@@ -81,26 +81,18 @@ impl<'t> PrefixEdit<'t> {
             }
         }
 
-        let (prefixes, footer) = (test.all_prefixes(), source::footer(&test.lines));
-        let mut stubs = Vec::new();
-        for (index, line) in test.lines.iter().enumerate() {
-            if let Some(check) = prefixes.check(line.text)
-                && let Some(successor) = successors.get(check.prefix)
+        for check in &test.checks.all {
+            let comment = &test.lines[check.index].text[check.code.len()..];
+            if let Some(successor) = successors.get(check.prefix)
+                && let Some(at) = comment.find(check.prefix)
             {
-                if footer.contains(&index) {
-                    stubs.push(*line);
-                } else {
-                    let range = extent(test.text, check.prefix, check.prefix);
-                    self.splices.push((range, successor.clone()));
-                }
+                let start = extent(test.text, comment, comment).start + at;
+                self.splices
+                    .push((start..start + check.prefix.len(), successor.clone()));
             }
         }
-        let footer = &test.lines[footer];
-        let checks = footer.iter().filter_map(|line| CheckLine::parse(line.text));
-        if !stubs.is_empty() && stubs.len() == checks.filter(CheckLine::is_stub).count() {
-            stubs.push(footer[0]);
-        }
-        self.delete(stubs);
+        let stubs = source::stubs_to_drop(&test.lines, |prefix| successors.contains_key(prefix));
+        self.delete(stubs.into_iter().map(|index| test.lines[index]));
     }
 }
 
@@ -149,13 +141,13 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         } else {
             rest
         };
-        let (value, after) = quoted
+        let (value, _) = quoted
             .trim_start_with(is_quote)
             .some_of(|byte| is_word(byte) || b",-".contains(&byte))?;
-        let follows_blank = is_blank(test.text[name.start - 1]);
+        let first = span(word).start;
+        let follows_blank = is_blank(test.text[first - 1]);
         Some(PrefixOption {
-            whole: name.start - usize::from(follows_blank)
-                ..span(after.trim_start_with(is_quote)).start,
+            whole: first - usize::from(follows_blank)..span(quoted).end,
             joint: name.end..span(quoted).start,
             name,
             value: span(value),
@@ -204,7 +196,7 @@ fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Spl
         match own {
             [] if read(&option.whole).contains('\n') => {
                 replace(&option.name, "");
-                replace(&option.value, "");
+                replace(&(option.joint.end..option.whole.end), "");
             }
             [] => replace(&option.whole, ""),
             [first, more @ ..] if is_repeated => {

@@ -166,8 +166,8 @@ impl<'a> Namer<'a> {
     /// True things to say of `runs`, best first.
     fn descriptions(&self, runs: Runs, models: &[(&str, Runs)]) -> Vec<String> {
         let rivals = self.vocabulary.everyone() - runs;
-        let mut names = self.by_traits(runs, Manner::Usual);
-        names.extend(self.by_traits(runs, Manner::Terse));
+        let mut names = self.by_descriptors(runs, Manner::Usual);
+        names.extend(self.by_descriptors(runs, Manner::Terse));
         names.extend(cover(runs, rivals, models).as_deref().and_then(either));
         names.extend(self.below_parent(runs, models));
 
@@ -185,7 +185,7 @@ impl<'a> Namer<'a> {
         names
     }
 
-    fn by_traits(&self, runs: Runs, manner: Manner) -> Vec<String> {
+    fn by_descriptors(&self, runs: Runs, manner: Manner) -> Vec<String> {
         let vocabulary = &self.vocabulary;
         let description = vocabulary.describe(runs, vocabulary.everyone() - runs, manner);
         let (stem, rivals) = (description.spelled(), description.rivals);

@@ -12,7 +12,7 @@ use super::runs::Runs;
 use crate::generate::generator::Merging;
 use classes::Classes;
 
-pub(super) use fix::Past;
+pub(super) use fix::Hints;
 
 /// What to choose prefixes for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,11 +50,7 @@ impl Agreement {
     }
 
     /// The new prefixes of each run. `lists` are the present ones, numbered from 0, and new prefixes get
-    /// higher numbers. Those in `pinned` stay whether or not they are used.
-    ///
-    /// # Panics
-    ///
-    /// Panics if a block names a run that has no list.
+    /// higher numbers. Those in `pinned` stay whether or not they are used. A run that has no list is ignored.
     pub fn choose(
         &self,
         lists: &[Vec<usize>],
@@ -62,7 +58,12 @@ impl Agreement {
         goal: PrefixGoal,
     ) -> Vec<Vec<usize>> {
         let given = Lists::new(lists.to_vec());
-        let chosen = self.solve(&given, pinned, &Past::default(), goal);
+        let (listed, mut known) = (Runs::from_iter(0..lists.len()), self.clone());
+        known.0.lines.clear();
+        for (&class, &lines) in &self.0.lines {
+            known.0.add(class & listed, lines);
+        }
+        let chosen = known.solve(&given, pinned, &Hints::default(), goal);
         chosen.by_run().to_vec()
     }
 
@@ -70,14 +71,14 @@ impl Agreement {
         &self,
         given: &Lists,
         pinned: &[usize],
-        past: &Past,
+        hints: &Hints,
         goal: PrefixGoal,
     ) -> Lists {
-        let fixed = || fix::fix(&self.0, given, pinned, past);
+        let fixed = || fix::fix(&self.0, given, pinned, hints);
         match goal {
             PrefixGoal::Fix => fixed(),
             PrefixGoal::Tidy => given.clone(),
-            PrefixGoal::Optimize => optimize::optimize(&self.0, fixed(), pinned, &past.nameless),
+            PrefixGoal::Optimize => optimize::optimize(&self.0, fixed(), pinned, &hints.nameless),
         }
     }
 }

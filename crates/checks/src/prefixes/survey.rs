@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lists::Lists;
 use super::runs::Runs;
-use super::solve::{Agreement, Past};
+use super::solve::{Agreement, Hints};
 use crate::generate::generator::emitted;
 use crate::generate::generator::{Heading, Job, Reading, Unit};
 use crate::settings::options::Opt;
@@ -88,8 +88,8 @@ impl<'a> Survey<'a> {
     }
 
     /// Compares the old blocks with what each run prints now.
-    pub(super) fn past(&self) -> Past {
-        let mut past = Past::default();
+    pub(super) fn hints(&self) -> Hints {
+        let mut hints = Hints::default();
         for ((function, prefix), old) in self.old_blocks() {
             let is_heading = |check: &CheckLine<'_>| {
                 matches!(check.directive, Directive::Label | Directive::Same)
@@ -106,7 +106,7 @@ impl<'a> Survey<'a> {
                 if variant.runs.overlaps(listing) {
                     let new = Shapes::of(variant.unit.body.lines());
                     let common = old.in_common_with(&new);
-                    let kept = past.kept.entry((variant.runs, prefix)).or_default();
+                    let kept = hints.kept.entry((variant.runs, prefix)).or_default();
                     *kept += self.label_lines() + common;
                     let is_declared_otherwise =
                         signature(variant.unit).is_some_and(|other| other != heading);
@@ -117,14 +117,14 @@ impl<'a> Survey<'a> {
             }
             let least = distances.iter().map(|&(distance, _)| distance).min();
             distances.retain(|&(distance, _)| Some(distance) > least);
-            past.misfits |= listing & distances.iter().map(|&(_, runs)| runs).collect();
+            hints.misfits |= listing & distances.iter().map(|&(_, runs)| runs).collect();
         }
         for name in self.job.test.unused_prefixes() {
             if let Some(prefix) = self.names.get_index_of(name) {
-                past.unwritten |= self.lists.runs_of(prefix);
+                hints.unwritten |= self.lists.runs_of(prefix);
             }
         }
-        past
+        hints
     }
 
     /// The checks that the test has for each function and prefix.

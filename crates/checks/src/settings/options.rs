@@ -165,18 +165,9 @@ impl Options {
         Self(kept)
     }
 
-    #[must_use]
-    pub(crate) fn with_version(version: i64) -> Self {
-        Self(vec![(Opt::Version, [version.to_string()].into())])
-    }
-
-    #[must_use]
-    pub(crate) fn with_tool(tool: &str) -> Self {
-        Self(vec![(Opt::Tool, [tool.into()].into())])
-    }
-
-    pub(crate) fn with_switch(opt: Opt) -> Self {
-        Self(vec![(opt, [].into())])
+    /// One option. The value of a switch is empty.
+    pub(crate) fn with(opt: Opt, value: impl ToString) -> Self {
+        Self(vec![(opt, [value.to_string()].into())])
     }
 
     /// Only the options for which `keeps` holds.
@@ -353,7 +344,7 @@ mod tests {
     #[test]
     fn a_chain_of_options_keeps_only_what_still_counts() {
         let [off, on] = ["--disable", "--enable"].map(|word| Options::parse([word]).unwrap());
-        let mut options = Options::with_version(5);
+        let mut options = Options::with(Opt::Version, 5);
         for _ in 0..100 {
             options = options.then(&off).then(&on);
         }

@@ -16,6 +16,23 @@ pub struct Line<'a> {
     pub text: &'a [u8],
 }
 
+impl<'a> Line<'a> {
+    /// Whether it starts as a comment does, in any language.
+    fn is_comment(&self) -> bool {
+        self.text
+            .trim_ascii_start()
+            .first()
+            .is_some_and(u8::is_ascii_punctuation)
+    }
+
+    /// Its prefix, if it is a stub: a check that matches anything, so that its prefix counts as used.
+    pub(crate) fn stub_prefix(&self) -> Option<&'a [u8]> {
+        let (lead, pattern) = self.text.split_once_str(":")?;
+        let prefix = lead.trim_start_with(|char| !char.is_alphanumeric() && char != '_');
+        (self.is_comment() && pattern.trim_ascii() == b"{{.*}}").then_some(prefix)
+    }
+}
+
 /// The lines as they are, but for their endings and the byte order mark.
 pub(crate) fn untrimmed(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.trim_prefix(BYTE_ORDER_MARK).lines()
@@ -60,23 +77,11 @@ pub(crate) fn in_style_of(old: &[u8], new: Vec<u8>) -> Vec<u8> {
 
 /// Where the footer is. Empty lines after it belong to it, unless more of the test follows.
 pub(crate) fn footer(lines: &[Line<'_>]) -> std::ops::Range<usize> {
-    let is_comment = |line: &Line<'_>| {
-        line.text
-            .trim_ascii_start()
-            .first()
-            .is_some_and(u8::is_ascii_punctuation)
-    };
-    let is_start = |line: &Line<'_>| line.text.ends_with_str(FOOTER) && is_comment(line);
+    let is_start = |line: &Line<'_>| line.text.ends_with_str(FOOTER) && line.is_comment();
     let Some(start) = lines.iter().position(is_start) else {
         return 0..0;
     };
-    let is_stub = |line: &Line<'_>| {
-        let pattern = line
-            .text
-            .split_once_str(":")
-            .map(|(_, pattern)| pattern.trim_ascii());
-        is_comment(line) && pattern == Some(b"{{.*}}")
-    };
+    let is_stub = |line: &Line<'_>| line.stub_prefix().is_some();
     let rest = &lines[start + 1..];
     let is_last = rest
         .iter()
@@ -87,6 +92,20 @@ pub(crate) fn footer(lines: &[Line<'_>]) -> std::ops::Range<usize> {
         rest.iter().take_while(|line| is_stub(line)).count()
     };
     start..start + 1 + len
+}
+
+/// The indices of the footer's stubs for the prefixes that need none, and of its heading if none is left.
+pub(crate) fn stubs_to_drop(lines: &[Line<'_>], is_needless: impl Fn(&[u8]) -> bool) -> Vec<usize> {
+    let footer = footer(lines);
+    let prefix = |index: &usize| lines[*index].stub_prefix();
+    let (mut needless, needed): (Vec<_>, Vec<_>) = footer
+        .clone()
+        .filter(|index| prefix(index).is_some())
+        .partition(|index| prefix(index).is_some_and(&is_needless));
+    if needed.is_empty() && !needless.is_empty() {
+        needless.insert(0, footer.start);
+    }
+    needless
 }
 
 pub(crate) fn lines_without_footer(text: &[u8]) -> Vec<Line<'_>> {

@@ -84,7 +84,7 @@ fn the_checks_in_a_test_play_no_part_and_none_is_written() {
     );
     compare(&sandbox, &["--flag=-enable-tail-merge", "."])
         .exits(0)
-        .says("No output differs")
+        .says("No compared output differs")
         .says("compared 2 tests, and skipped 1");
     assert_eq!(sandbox.read("stale.ll"), STALE);
 }
@@ -247,4 +247,22 @@ fn a_crash_on_a_temporary_file_can_be_pasted() {
         .find(|line| line.contains("-mtriple"))
         .unwrap();
     sandbox.run("sh", &["-c", command]).exits(139);
+}
+
+#[test]
+fn each_command_that_starts_to_hang_is_named() {
+    let sandbox = Sandbox::new();
+    tools(
+        &sandbox,
+        "new",
+        r#"case "$*" in *riscv*) sleep 60 ;; esac; exec "$LLVM/llc" "$@""#,
+    );
+    let runs = ["riscv32", "riscv64", "x86_64"].map(|triple| RUN.replace("riscv64", triple));
+    sandbox.write("a.ll", runs.concat() + LEAF);
+    let old = format!("--old-bin={}", llvm_bin().display());
+    let ran = compare(&sandbox, &[&old, "--llvm-bin=new", "--timeout=3", "a.ll"])
+        .exits(2)
+        .says("-mtriple=riscv32")
+        .says("-mtriple=riscv64");
+    assert!(!ran.stdout.contains("x86_64"), "{}", ran.stdout);
 }

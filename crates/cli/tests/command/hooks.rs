@@ -41,6 +41,18 @@ fn the_staged_text_is_the_one_that_is_checked() {
     sandbox.git(&["add", "a.ll"]).exits(0);
     sandbox.write("a.ll", STALE);
     sandbox.recheck(&["--check", "--staged"]).exits(0);
+    sandbox
+        .git(&[
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "--only",
+            "--message=Start",
+        ])
+        .exits(0);
+    sandbox
+        .recheck(&["--check", "--since=HEAD", "--staged"])
+        .exits(0);
     assert_eq!(sandbox.read("a.ll"), STALE);
 }
 

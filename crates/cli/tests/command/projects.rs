@@ -1,8 +1,8 @@
 //! The tests of projects outside LLVM, whose own scripts wrote them.
 
 use crate::HAND_WRITTEN;
-use crate::forks::{assert_has, regenerate};
 use crate::sandbox::Sandbox;
+use crate::{assert_has, regenerate};
 
 #[test]
 fn a_source_that_is_not_ir_keeps_its_bytes() {

@@ -247,7 +247,7 @@ fn what_goes_wrong_is_named() {
         .says("paths go after `--`");
     sandbox.write(
         "test/a.ll",
-        test(&[("one", "ret")]) + "<<<<<<< ours\n=======\n>>>>>>> theirs\n",
+        test(&[("one", "ret")]) + "<<<<<<<<< ours\n=========\n>>>>>>>>> theirs\n",
     );
     let ran = review(&sandbox, &[])
         .exits(2)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use recheck_base::scan::to_string;
 use recheck_base::shell::option;
+use recheck_base::tool::Trait;
 use recheck_base::{Bytes, tool};
 use recheck_checks::listings::Lister;
 use recheck_checks::{Generator, Release, Tools};
@@ -14,17 +15,6 @@ use recheck_run::Error as RunError;
 use crate::error::Fault;
 use crate::text::TestText;
 use crate::{ErrorKind, SkipReason, regenerate};
-
-/// Programs that only judge what a tool printed. When one fails, that is a check that fails, and no crash.
-const CHECKERS: [&str; 7] = [
-    "FileCheck",
-    "grep",
-    "egrep",
-    "fgrep",
-    "count",
-    "diff",
-    "cmp",
-];
 
 /// What came of comparing one test.
 #[derive(Debug, Default)]
@@ -303,7 +293,9 @@ impl Sides<'_> {
                     why: WhyUnread::RefusedFlag(failure),
                 });
             }
-            [_, Err(RunError::Failed(failure))] if CHECKERS.contains(&&*failure.program) => {
+            [_, Err(RunError::Failed(failure))]
+                if tool::named(tool::name(&failure.program)).has(Trait::Judges) =>
+            {
                 let text = to_string(self.lister.test.lines[line - 1].text.trim_ascii());
                 self.failures.push(Failure::Check {
                     line,
@@ -317,10 +309,14 @@ impl Sides<'_> {
                         self.new.shell_line(&failure.command),
                         failure.message.trim_start().lines().next(),
                     ),
-                    _ => (
-                        self.new.test.session.transcript().pop().unwrap_or_default(),
-                        None,
-                    ),
+                    _ => {
+                        let script = self.new.script();
+                        let written = script.lines.iter().find(|it| it.number == line);
+                        (
+                            written.map_or_default(|it| to_string(it.text.trim_ascii())),
+                            None,
+                        )
+                    }
                 };
                 let message = [error.to_string()]
                     .into_iter()

@@ -37,6 +37,7 @@ pub(super) fn distinct(tests: Vec<SelectedTest>, here: &Path) -> Vec<SelectedTes
             continue;
         };
         known.origin = known.origin.max(origin);
+        known.text = known.text.take().or(text);
         if known.path != path
             && let Ok(real) = path.canonicalize()
         {

@@ -156,7 +156,7 @@ impl<'a> Digest<'a> {
     pub(super) fn headline(&self) -> String {
         let (changes, tests) = (self.report.entries.len(), self.report.tests.len());
         let headline = match (tests, self.folder) {
-            (0, _) if self.is_of_compilers => "No output differs".into(),
+            (0, _) if self.is_of_compilers => "No compared output differs".into(),
             (0, _) => "No checks have changed".into(),
             (_, "") => format!("{} in {}", count(changes, "change"), count(tests, "test")),
             (_, folder) => format!(

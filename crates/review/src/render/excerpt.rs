@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::wording::Phrase;
+use crate::wording;
 use crate::{Difference, LinePair, Piece};
 
 /// A line of a unified diff.
@@ -57,7 +57,7 @@ pub(super) fn whole(rows: &[LinePair]) -> Vec<DiffLine<'_>> {
 }
 
 /// At most `limit` lines with the greatest differences: if possible, those that the title speaks of.
-pub(super) fn sample<'a>(rows: &'a [LinePair], title: &Phrase, limit: usize) -> Vec<DiffLine<'a>> {
+pub(super) fn sample<'a>(rows: &'a [LinePair], title: &str, limit: usize) -> Vec<DiffLine<'a>> {
     if rows.iter().any(is_suspect) {
         return unified(&hunks(rows, is_suspect, 0), Difference::None);
     }
@@ -97,7 +97,7 @@ pub(super) fn sample<'a>(rows: &'a [LinePair], title: &Phrase, limit: usize) -> 
 /// The differences from the first in which `word` occurs, in about `limit` lines. A long stretch of old lines
 /// is cut short, so that new ones show too.
 pub(super) fn from_word<'a>(rows: &'a [LinePair], word: &str, limit: usize) -> Vec<DiffLine<'a>> {
-    let word = Phrase::code(word);
+    let word = wording::code(word);
     let first = rows
         .iter()
         .position(|row| differs(row) && is_named_in(&word, row));
@@ -117,17 +117,14 @@ pub(super) fn from_word<'a>(rows: &'a [LinePair], word: &str, limit: usize) -> V
     shortened.take(limit).collect()
 }
 
-fn is_named_in(title: &Phrase, row: &LinePair) -> bool {
+fn is_named_in(title: &str, row: &LinePair) -> bool {
     let is_in_row = |code: &str| {
         row.old
             .iter()
             .chain(&row.new)
             .any(|piece| piece.text.contains(code))
     };
-    title
-        .parts()
-        .into_iter()
-        .any(|(text, is_code)| is_code && is_in_row(text))
+    wording::parts(title).any(|(text, is_code)| is_code && is_in_row(text))
 }
 
 /// Each old line stands right above the new one that it is compared with. A row that differs by less than

@@ -6,7 +6,7 @@ use recheck_base::wording::{clip, count, number, printable};
 use super::digest::{self, Digest, Section, signed};
 use super::excerpt::{self, DiffLine};
 use super::findings::{FailingCheck, LostCoverage};
-use crate::wording::Phrase;
+use crate::wording;
 use crate::{Entry, Group};
 
 /// GitHub takes 65,536 characters. Each list has its share of bytes, and these add up to less.
@@ -57,7 +57,7 @@ pub(super) fn report(digest: &Digest<'_>) -> String {
                 let summary = format!(
                     "{}: {}",
                     code(&entry.change.function),
-                    title(&entry.change.edit.title)
+                    title(entry.change.title())
                 );
                 folded(&summary, &example(digest, entry))
             }),
@@ -167,7 +167,7 @@ fn folded_group(digest: &Digest<'_>, group: &Group<'_>) -> String {
     let summary = format!(
         "<b>{}.</b> {} ({})",
         group.number,
-        title(group.phrase()),
+        title(group.title),
         digest::extent(group)
     );
     folded(&summary, &example(digest, group.members[0]))
@@ -203,11 +203,7 @@ fn example(digest: &Digest<'_>, entry: Entry<'_>) -> String {
     excerpt(
         digest,
         entry,
-        &excerpt::sample(
-            &entry.change.rows(),
-            &entry.change.edit.title,
-            EXAMPLE_LINES,
-        ),
+        &excerpt::sample(&entry.change.rows(), entry.change.title(), EXAMPLE_LINES),
     )
 }
 
@@ -252,9 +248,9 @@ fn name(digest: &Digest<'_>, entry: Entry<'_>) -> String {
     )
 }
 
-fn title(title: &Phrase) -> String {
+fn title(title: &str) -> String {
     let part = |(text, is_code)| if is_code { code(text) } else { escape(text) };
-    title.parts().into_iter().map(part).collect()
+    wording::parts(title).map(part).collect()
 }
 
 /// Backticks would not work in a `<summary>`. Within `<code>`, GitHub links no `@name` and no `#1`.

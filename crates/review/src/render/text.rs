@@ -11,7 +11,7 @@ use super::digest::{self, Digest, Outlier, Section, signed};
 use super::excerpt::{self, DiffLine};
 use super::findings::{FailingCheck, LostCoverage};
 use super::style::{BOLD, CYAN, GREEN, RED, YELLOW};
-use crate::wording::Phrase;
+use crate::wording;
 use crate::{Difference, Entry, Group, Piece};
 
 const DIM: Style = Style::new().dimmed();
@@ -320,7 +320,7 @@ impl<'a> Page<'a> {
         let number = paint(YELLOW.bold(), format!("{:>3}", group.number));
         self.line(format!(
             "{number}  {}  {}",
-            title(group.phrase()),
+            title(group.title),
             paint(DIM, format!("({})", digest::extent(group)))
         ));
     }
@@ -328,11 +328,7 @@ impl<'a> Page<'a> {
     fn example(&mut self, entry: Entry<'a>) {
         self.excerpt(
             entry,
-            &excerpt::sample(
-                &entry.change.rows(),
-                &entry.change.edit.title,
-                EXAMPLE_LINES,
-            ),
+            &excerpt::sample(&entry.change.rows(), entry.change.title(), EXAMPLE_LINES),
         );
     }
 
@@ -385,7 +381,7 @@ fn code(text: &str, width: usize) -> String {
     paint(CYAN, printable(&clip(text, width)))
 }
 
-fn title(title: &Phrase) -> String {
+fn title(title: &str) -> String {
     let part = |(text, is_code)| {
         if is_code {
             format!("`{}`", code(text, 32))
@@ -393,7 +389,7 @@ fn title(title: &Phrase) -> String {
             printable(text)
         }
     };
-    title.parts().into_iter().map(part).collect()
+    wording::parts(title).map(part).collect()
 }
 
 fn edit(entry: Entry<'_>) -> String {
@@ -405,7 +401,7 @@ fn edit(entry: Entry<'_>) -> String {
     } else {
         paint(DIM, format!("({extent})"))
     };
-    format!("{}  {extent}", title(&entry.change.edit.title))
+    format!("{}  {extent}", title(entry.change.title()))
 }
 
 /// A line that is too long loses its start first, if its differences would be cut off.

@@ -33,7 +33,7 @@ impl Call<'_> {
             .and_then(Path::file_name)
             .and_then(|name| name.to_str());
         match (
-            tool::named(file.unwrap_or_default()).writes,
+            tool::named(tool::name(file.unwrap_or_default())).writes,
             self.tool.row.writes,
         ) {
             (Writes::Unknown, Writes::Unknown)

@@ -33,17 +33,13 @@ impl Generate for Analyses {
             tool: "opt",
             options: &[Opt::Function],
             marker: ";",
+            shape: Shape::Alone,
             placement: Placement::InIrFunctions,
             merging: Merging::AsWritten,
-            properties: &[Property::ResolvesIfAndEscapesOutput],
-        }
-    }
-
-    fn shape(&self, release: &Conventions) -> Shape {
-        if release.preprocesses_analyses {
-            Shape::Last
-        } else {
-            Shape::Alone
+            properties: &[
+                Property::PreprocessesInLaterReleases,
+                Property::ResolvesIfAndEscapesOutput,
+            ],
         }
     }
 

@@ -19,7 +19,6 @@ use crate::generate::shared::merge::{Chosen, Merged};
 use crate::generate::shared::place;
 use crate::generate::shared::place::ir::{Site, Style};
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
 use crate::syntax::text::{BlockWriter, Text};
@@ -53,6 +52,7 @@ impl Generate for Assembly {
                 Opt::DefaultMarch,
             ],
             marker: ";",
+            shape: Shape::Last,
             placement: Placement::InIrFunctions,
             merging: Merging::AsWritten,
             properties: &[
@@ -62,10 +62,6 @@ impl Generate for Assembly {
                 Property::ResolvesIfAndEscapesOutput,
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::Last
     }
 
     fn suits(&self, llc: &ToolCall) -> bool {

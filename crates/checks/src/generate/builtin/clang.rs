@@ -17,7 +17,6 @@ use crate::generate::generator::{
 use crate::generate::shared::place::anchors::{Anchor, follow_emission_order, in_order};
 use crate::settings::filter::UserPattern;
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::source::Line;
 use crate::{Definition, Error, ToolCall};
@@ -41,6 +40,7 @@ impl Generate for Clang {
                 Opt::CheckGlobals,
             ],
             marker: "//",
+            shape: Shape::First,
             placement: Placement::AboveFunctions,
             merging: Merging::AsWritten,
             properties: &[
@@ -49,10 +49,6 @@ impl Generate for Clang {
                 Property::ResolvesIfAndEscapesOutput,
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::First
     }
 
     fn suits(&self, clang: &ToolCall) -> bool {

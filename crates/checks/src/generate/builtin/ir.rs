@@ -22,7 +22,6 @@ use crate::generate::generator::{
 };
 use crate::generate::shared::place::ir::{Site, Style, place};
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::test::Test;
 use crate::{Error, Run, ToolCall};
@@ -47,6 +46,7 @@ impl Generate for Ir {
                 Opt::ResetVariableNames,
             ],
             marker: ";",
+            shape: Shape::LastWithIf,
             placement: Placement::InIrFunctions,
             merging: Merging::AsWritten,
             properties: &[
@@ -56,10 +56,6 @@ impl Generate for Ir {
                 Property::ResolvesIfAndEscapesOutput,
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::LastWithIf
     }
 
     fn suits(&self, opt: &ToolCall) -> bool {

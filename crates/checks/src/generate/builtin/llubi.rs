@@ -8,7 +8,6 @@ use crate::generate::generator::{
 };
 use crate::generate::shared::transcript::{self, Transcript};
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::{Error, ToolCall};
 
@@ -22,14 +21,11 @@ impl Generate for Llubi {
             tool: "llubi",
             options: &[Opt::Tool],
             marker: ";",
+            shape: Shape::First,
             placement: Placement::Transcript,
             merging: Merging::AsWritten,
             properties: &[Property::TakesFirstRunOnly, Property::WritesNoFooter],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::First
     }
 
     fn suits(&self, _: &ToolCall) -> bool {

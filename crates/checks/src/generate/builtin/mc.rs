@@ -15,7 +15,6 @@ use crate::generate::generator::{
 use crate::generate::shared::inst_variables::InstVariables;
 use crate::generate::shared::merge::by_position::ByLine;
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::check_line::{CheckLine, is_separator};
 use crate::syntax::layout::Placement;
 use crate::syntax::source::Line;
@@ -32,6 +31,7 @@ impl Generate for Mc {
             tool: "llvm-mc",
             options: &[Opt::Tool, Opt::DefaultMarch, Opt::Unique, Opt::Sort],
             marker: "//",
+            shape: Shape::First,
             placement: Placement::BelowLines,
             merging: Merging::WidestFirst,
             properties: &[
@@ -39,10 +39,6 @@ impl Generate for Mc {
                 Property::KnownByOptions(&["show-encoding", "show-inst", "disassemble", "triple"]),
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::First
     }
 
     fn suits(&self, mc: &ToolCall) -> bool {

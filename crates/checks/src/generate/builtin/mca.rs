@@ -12,7 +12,6 @@ use crate::generate::generator::{
     Generate, Job, Merging, Property, Reader, Reading, Row, Shape, Unit, Written,
 };
 use crate::generate::shared::merge::by_position;
-use crate::settings::release::Conventions;
 use crate::syntax::check_line::{Directive, is_separator};
 use crate::syntax::layout::Placement;
 use crate::{Error, ToolCall};
@@ -27,6 +26,7 @@ impl Generate for Mca {
             tool: "llvm-mca",
             options: &[],
             marker: "#",
+            shape: Shape::Alone,
             placement: Placement::Report,
             merging: Merging::AsWritten,
             properties: &[
@@ -35,10 +35,6 @@ impl Generate for Mca {
                 Property::WritesNoFooter,
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::Alone
     }
 
     fn suits(&self, mca: &ToolCall) -> bool {

@@ -17,7 +17,6 @@ use crate::generate::shared::place;
 use crate::generate::shared::place::mir::{MirSite, is_usual_name_byte};
 use crate::settings::filter::Filters;
 use crate::settings::options::Opt;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::outline::{machine_function_name, unquote};
 use crate::syntax::test::Test;
@@ -34,6 +33,7 @@ impl Generate for Mir {
             tool: "llc",
             options: &[Opt::PrintFixedStack],
             marker: ";",
+            shape: Shape::Alone,
             placement: Placement::InMachineFunctions,
             merging: Merging::WidestFirst,
             properties: &[
@@ -45,10 +45,6 @@ impl Generate for Mir {
                 Property::KeepsFooter,
             ],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::Alone
     }
 
     fn suits(&self, llc: &ToolCall) -> bool {

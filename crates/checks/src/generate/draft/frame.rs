@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::generate::generator::{Job, Property, Reading, Task};
 use crate::settings::options::Opt;
 use crate::settings::rules::Rules;
-use crate::syntax::check_line::CheckLine;
+use crate::syntax::check_line::Prefixes;
 use crate::syntax::header::{self, Header};
 use crate::syntax::layout::Placement;
 use crate::syntax::source::{self, Line};
@@ -28,17 +28,13 @@ pub(super) fn body<'a>(test: &Test<'a>, task: &Task, rules: &Rules) -> Vec<Line<
     }
 
     let footer = source::footer(&lines);
-    let is_needed = |stub: CheckLine<'_>| {
-        let others = lines[..footer.start].iter().chain(&lines[footer.end..]);
-        !others
-            .filter_map(|line| CheckLine::parse(line.text))
-            .any(|check| check.prefix == stub.prefix)
+    let is_needed = |prefix| {
+        let prefix = Prefixes(FxHashSet::from_iter([prefix]));
+        let mut others = lines[..footer.start].iter().chain(&lines[footer.end..]);
+        !others.any(|line| prefix.owns(line.text))
     };
-    let checks = lines[footer.clone()]
-        .iter()
-        .filter_map(|line| CheckLine::parse(line.text));
-    let is_rewritten =
-        || rules.lists_every_idle_prefix && checks.filter(CheckLine::is_stub).any(is_needed);
+    let mut stubs = lines[footer.clone()].iter().filter_map(Line::stub_prefix);
+    let mut is_rewritten = || rules.lists_every_idle_prefix && stubs.any(is_needed);
     // Parity: the footer of a MIR test stays, even if all its prefixes have checks by now.
     if !task.row.has(Property::KeepsFooter) || is_rewritten() {
         lines.drain(footer);

@@ -48,7 +48,7 @@ pub(crate) fn prepare<'a>(job: &mut Job<'a>, readings: &[Reading<'a>]) {
 
 /// A string of IR may run over several lines, and then their whitespace is part of the program.
 fn freeze_strings(job: &mut Job<'_>) {
-    let untrimmed = std::cell::LazyCell::new(|| job.test.text.lines().collect_vec());
+    let untrimmed = std::cell::LazyCell::new(|| job.text.lines().collect_vec());
     let mut is_open = false;
     for line in &mut job.lines {
         let was_open = is_open;

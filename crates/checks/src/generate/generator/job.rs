@@ -69,7 +69,7 @@ impl Written {
 }
 
 impl<'a> Job<'a> {
-    /// A tool's text as a pattern. The scripts do not escape it.
+    /// A tool's text as a pattern. Its brackets are escaped only if the rules say so, as the scripts leave them.
     pub(crate) fn literal<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         if self.rules.escapes_patterns {
             escape(text)

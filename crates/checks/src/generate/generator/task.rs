@@ -79,7 +79,18 @@ impl Task {
 
     /// Whether its generator is made from the patterns of a declaration.
     pub(crate) fn is_from_patterns(&self) -> bool {
-        self.generator.shape(self.release.conventions()) == Shape::Any
+        self.row.shape == Shape::Any
+    }
+
+    /// Where its script expects the tool in a RUN line, in this release.
+    pub(crate) fn shape(&self) -> Shape {
+        let preprocesses = self.row.has(Property::PreprocessesInLaterReleases)
+            && self.release.conventions().preprocesses_analyses;
+        if preprocesses {
+            Shape::Last
+        } else {
+            self.row.shape
+        }
     }
 
     /// How its check lines start, where that is `usual` in a test written in IR.

@@ -147,7 +147,7 @@ impl<'a> Merged<'a> {
             .collect()
     }
 
-    /// Every function under every prefix, grouped by prefix. `None` stands for a conflict.
+    /// Every function under every prefix, grouped by prefix. `None` stands for a disagreement.
     pub(crate) fn all_blocks(&self) -> Vec<Option<Chosen<'_>>> {
         let mut written = IndexSet::<_, FxBuildHasher>::default();
         let mut blocks = Vec::new();
@@ -267,21 +267,27 @@ impl<'a> Merged<'a> {
 
     /// The sound choice that covers the most runs, and of those the nearest to the order of the lists.
     fn search(&self, variants: &Variants<'_>) -> Vec<(usize, usize)> {
-        let runs_of = |prefix: usize| {
-            let runs: Vec<usize> = self
-                .lists
+        let mut is_usable = Vec::from_iter(
+            variants
+                .by_prefix
                 .iter()
-                .positions(|(list, _)| list.contains(&prefix))
-                .collect();
-            let is_usable = matches!(variants.by_prefix[prefix], Holding::Held(..))
-                && runs.iter().all(|&run| variants.emitted_by[run]);
-            if is_usable { runs } else { Vec::new() }
+                .map(|holding| matches!(holding, Holding::Held(..))),
+        );
+        for ((list, _), &emits) in self.lists.iter().zip(&variants.emitted_by) {
+            list.iter().for_each(|&prefix| is_usable[prefix] &= emits);
+        }
+        let usable = |(list, _): &(Vec<usize>, _)| {
+            list.iter()
+                .copied()
+                .filter(|&prefix| is_usable[prefix])
+                .collect()
         };
-        let members: Vec<Vec<usize>> = (0..self.prefixes.len()).map(runs_of).collect();
-        let options = self
-            .lists
-            .iter()
-            .map(|(list, _)| list.iter().map(|&prefix| &members[prefix][..]).collect());
-        best_cover(&options.collect_vec())
+        let position = |(run, prefix): (usize, usize)| {
+            Some((run, self.lists[run].0.iter().position(|&it| it == prefix)?))
+        };
+        best_cover(&self.lists.iter().map(usable).collect_vec())
+            .into_iter()
+            .filter_map(position)
+            .collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Numbers for values that differ from run to run, such as addresses, and the variables made of them.
+//! Numbers for values that differ each time that a tool is started, such as addresses, and the variables made of them.
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;

@@ -13,7 +13,7 @@ use crate::{Error, Loss, NoBlock, Unchecked};
 /// The name of the unit that is a whole output.
 const WHOLE: &[u8] = b"the output";
 
-/// Stands in a body for lines that get no check. No line of blanks can have one.
+/// Stands in a body for lines that get no check. It is never a pattern, as FileCheck cannot match a line of blanks.
 const GAP: &[u8] = b" ";
 
 /// The body of a unit, as it is read.

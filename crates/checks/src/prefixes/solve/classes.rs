@@ -78,7 +78,10 @@ impl Classes {
                     .collect()
             };
             let usable: Vec<Vec<usize>> = class.iter().map(usable).collect();
-            let tiles = cover(&usable);
+            let tiles = best_cover(&usable)
+                .into_iter()
+                .map(|(_, prefix)| prefix)
+                .collect_vec();
 
             let mut first_choices = usable.iter().filter_map(|list| list.first());
             tiling.has_detours |= first_choices.any(|prefix| !tiles.contains(prefix));
@@ -89,19 +92,4 @@ impl Classes {
         }
         tiling
     }
-}
-
-/// The prefixes that merging picks, given those that each run of a class can use.
-fn cover(usable: &[Vec<usize>]) -> Vec<usize> {
-    let mut members: IndexMap<usize, Vec<usize>, rustc_hash::FxBuildHasher> = IndexMap::default();
-    for (member, list) in usable.iter().enumerate() {
-        for &prefix in list {
-            members.entry(prefix).or_default().push(member);
-        }
-    }
-    let sets = |list: &Vec<usize>| list.iter().map(|prefix| &members[prefix][..]).collect();
-    best_cover(&usable.iter().map(sets).collect_vec())
-        .into_iter()
-        .map(|(member, position)| usable[member][position])
-        .collect()
 }

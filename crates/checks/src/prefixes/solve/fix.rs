@@ -15,7 +15,7 @@ const BUDGET: usize = 20_000_000;
 
 /// What the test's present checks say about its runs.
 #[derive(Debug, Default)]
-pub(crate) struct Past {
+pub(crate) struct Hints {
     /// For a class and a prefix, how many lines stay as they are if that prefix checks that class.
     pub(in crate::prefixes) kept: FxHashMap<(Runs, usize), usize>,
     /// The runs that list a block which fits another run better.
@@ -63,9 +63,9 @@ struct Score {
     prefixes: usize,
 }
 
-pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Past) -> Lists {
-    let unserved = classes.tile(given).holes.into_iter().collect::<Runs>() | past.unwritten;
-    let newcomers = unserved & past.misfits;
+pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], hints: &Hints) -> Lists {
+    let unserved = classes.tile(given).holes.into_iter().collect::<Runs>() | hints.unwritten;
+    let newcomers = unserved & hints.misfits;
     let joined = given
         .prefixes()
         .filter(|(prefix, runs)| runs.overlaps(newcomers) && !pinned.contains(prefix))
@@ -74,14 +74,14 @@ pub(super) fn fix(classes: &Classes, given: &Lists, pinned: &[usize], past: &Pas
 
     let mut start = given.clone();
     for (prefix, _) in &joined {
-        let misnamed = past.misnamed.get(prefix).copied().unwrap_or_default();
+        let misnamed = hints.misnamed.get(prefix).copied().unwrap_or_default();
         start = Repair::Leave(*prefix, misnamed & newcomers).applied_to(&start);
     }
 
     let finish = |lists: &Lists| {
         let (mut lists, tiling) = fill_holes(classes, lists);
         lists.retain(|prefix| prefix < given.next_number() || tiling.uses(prefix));
-        (score(&lists, &tiling, given, past), lists)
+        (score(&lists, &tiling, given, hints), lists)
     };
     let (mut best_score, mut best) = finish(&start);
     let changes = changes(&joined, newcomers);
@@ -111,11 +111,11 @@ fn changes(joined: &[(usize, Runs)], newcomers: Runs) -> Vec<Repair> {
     changes.into_iter().unique().collect()
 }
 
-fn score(lists: &Lists, tiling: &Tiling, given: &Lists, past: &Past) -> Score {
+fn score(lists: &Lists, tiling: &Tiling, given: &Lists, hints: &Hints) -> Score {
     let kept: usize = tiling
         .tiles
         .iter()
-        .filter_map(|tile| past.kept.get(tile))
+        .filter_map(|tile| hints.kept.get(tile))
         .sum();
     let pairs = lists.by_run().iter().zip(given.by_run());
     let edited_runs = pairs.filter(|(new, old)| new != old).count();

@@ -135,7 +135,7 @@ pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Markup> {
             .collect_vec();
         let is_example = entry.group.is_some() && entry.change.kind.has_both_sides();
         let sample =
-            is_example.then(|| excerpt::sample(&rows, &entry.change.edit.title, EXAMPLE_LINES));
+            is_example.then(|| excerpt::sample(&rows, entry.change.title(), EXAMPLE_LINES));
         let sample = sample
             .iter()
             .flatten()

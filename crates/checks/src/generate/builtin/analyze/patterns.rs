@@ -1,4 +1,4 @@
-//! Turns the text of an analysis into patterns: escapes, and variables for what varies between runs.
+//! Turns the text of an analysis into patterns: escapes, and variables for addresses.
 
 use std::borrow::Cow;
 

@@ -20,14 +20,20 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     let mut functions = Vec::new();
     let mut at = 0;
     while at < lines.len() {
-        if let Some(heading) = heading(reader, &lines[..=at]) {
+        if let Some((name, heading)) = heading(reader, &lines[..=at]) {
             let Some(len) = lines[at..].iter().position(|&line| line == b"}") else {
                 break;
             };
             let body_range = extent(output, lines[at], lines[at + len - 1]);
             functions.push(Unit {
                 body_range,
-                ..function(reader, heading, &lines[at + 1..at + len], &replacements)?
+                ..function(
+                    reader,
+                    name,
+                    heading,
+                    &lines[at + 1..at + len],
+                    &replacements,
+                )?
             });
             at += len;
         }
@@ -36,8 +42,8 @@ pub(crate) fn read(reader: &Reader<'_>) -> Result<Vec<Unit>, Error> {
     Ok(functions)
 }
 
-/// The heading of the function that starts at the last of `lines`.
-fn heading(reader: &Reader<'_>, lines: &[&[u8]]) -> Option<IrHeading> {
+/// The name and the heading of the function that starts at the last of `lines`.
+fn heading(reader: &Reader<'_>, lines: &[&[u8]]) -> Option<(Vec<u8>, IrHeading)> {
     let (line, above) = lines.split_last()?;
     let (_, rest) = line.trim_ascii_start().after("define")?.some_of(is_blank)?;
     let (head, rest) = rest.split_once_str("@")?;
@@ -62,18 +68,21 @@ fn heading(reader: &Reader<'_>, lines: &[&[u8]]) -> Option<IrHeading> {
     } else {
         (&b""[..], &b"("[..])
     };
+    let plain_name = unquote(name).into_owned();
     let [attributes, head, name, signature] = [attributes, head, name, &squeezed(signature)]
         .map(|text| reader.literal(text).into_owned());
-    Some(IrHeading {
+    let heading = IrHeading {
         attributes,
         head,
         name,
         signature,
-    })
+    };
+    Some((plain_name, heading))
 }
 
 fn function(
     reader: &Reader<'_>,
+    name: Vec<u8>,
     mut heading: IrHeading,
     lines: &[&[u8]],
     replacements: &[UserPattern],
@@ -92,7 +101,7 @@ fn function(
     }
     let found = Found::by_scripts_if(!heading.name.starts_with(b"\""));
     let mut function = Unit {
-        name: unquote(&heading.name).into_owned(),
+        name,
         body,
         found,
         ..Unit::default()

@@ -57,7 +57,7 @@ pub(super) struct Spelling<'a> {
     pub(super) name_prefix: &'a str,
     pub(super) type_names: &'a TypeNames,
     /// Whether variables for all but locals must outlive a label under `--enable-var-scope`.
-    pub(super) is_global: bool,
+    pub(super) uses_dollar_names: bool,
     /// The number of the function being written.
     pub(super) function: usize,
     pub(super) keeps_leading_dots: bool,
@@ -204,7 +204,7 @@ impl<'a, 't> Variables<'a, 't> {
                 &line.text
                     [copied..token.span.start + if is_swallowed { 0 } else { token.lead.len() }],
             );
-            out.extend(if self.spelling.is_global && !value.is_local() {
+            out.extend(if self.spelling.uses_dollar_names && !value.is_local() {
                 &b"[[$"[..]
             } else {
                 b"[["

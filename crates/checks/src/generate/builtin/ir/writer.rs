@@ -44,7 +44,7 @@ struct Surroundings<'a> {
 pub(crate) struct Writer<'a> {
     inputs: &'a Surroundings<'a>,
     tables: FxHashMap<&'a str, GlobalVariables>,
-    has_global_variables: bool,
+    uses_dollar_names: bool,
     /// The function written last, and how many there have been.
     function: (&'a [u8], usize),
     /// Whether `--enable-var-scope` has cleared a variable before its use.
@@ -91,12 +91,12 @@ pub(crate) fn with_writer<'a>(
         type_names: readings.iter().map(names_of).collect::<Result<_, _>>()?,
     };
 
-    let write = |has_global_variables| {
+    let write = |uses_dollar_names| {
         let (tables, function, is_out_of_scope) = Default::default();
         let mut writer = Writer {
             inputs: &inputs,
             tables,
-            has_global_variables,
+            uses_dollar_names,
             function,
             is_out_of_scope,
         };
@@ -167,7 +167,7 @@ impl<'a> Writer<'a> {
         let spelling = Spelling {
             name_prefix: job.options.value(Opt::NamePrefix).unwrap_or_default(),
             type_names: &type_names[source.unwrap_or_default()],
-            is_global: self.has_global_variables,
+            uses_dollar_names: self.uses_dollar_names,
             function: self.function.1,
             keeps_leading_dots: job.rules.release.keeps_leading_dots,
         };

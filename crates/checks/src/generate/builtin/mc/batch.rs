@@ -23,6 +23,35 @@ const OPENERS: &[&str] = &[
 ];
 const CLOSERS: &[&str] = &[".endm", ".endr", ".end_amd"];
 
+/// What is open after some lines, and so leaves no place for a label.
+#[derive(Default, PartialEq)]
+struct Nesting {
+    regions: usize,
+    is_in_comment: bool,
+}
+
+impl Nesting {
+    fn pass(&mut self, line: &[u8]) {
+        let code = line.trim_ascii_start();
+        if !self.is_in_comment {
+            let opens_packet = code.starts_with(b"{");
+            let closes_packet = code.starts_with(b"}")
+                || code.contains(&b'}') && (opens_packet || !code.contains(&b'{'));
+            self.regions += usize::from(code.starts_with_any(OPENERS) || opens_packet);
+            let closes = code.starts_with_any(CLOSERS) || closes_packet;
+            self.regions = self.regions.saturating_sub(closes.into());
+        }
+        // In a string or a line comment, `/*` opens nothing. A `#` may also lead an immediate.
+        let whole =
+            pattern!(r#"(?s-u)"(?:\\.|[^"\\])*"|/\*.*?(?:\*/|(?<open>$))|(?://|^#|[#;@!] ).*"#);
+        let lead: &[u8] = if self.is_in_comment { b"/* " } else { b"" };
+        let code = [lead, code].concat();
+        self.is_in_comment = whole
+            .captures_iter(&code)
+            .any(|found| found.name("open").is_some());
+    }
+}
+
 /// What one stage made of one line.
 #[derive(Clone, Default)]
 struct LineResult {
@@ -120,20 +149,11 @@ impl Assembler<'_> {
         // What comes before the first label is printed for any input, and belongs to no line.
         let mut batch = Batch::default();
         batch.push(format!("{lead}{LABEL}0:").as_bytes(), None);
-        let mut depth = 0_usize;
+        let mut nesting = Nesting::default();
         for (index, input) in inputs.iter().enumerate() {
             batch.push(input, Some(index));
-            let code = input.trim_ascii_start();
-            let opened = usize::from(code.starts_with_any(OPENERS))
-                + code.find_iter("/*").count()
-                + usize::from(code.starts_with(b"{"));
-            let closes_packet = code.starts_with(b"}")
-                || code.contains(&b'}') && (code.starts_with(b"{") || !code.contains(&b'{'));
-            let closed = usize::from(code.starts_with_any(CLOSERS))
-                + code.find_iter("*/").count()
-                + usize::from(closes_packet);
-            depth = (depth + opened).saturating_sub(closed);
-            if depth == 0 {
+            nesting.pass(input);
+            if nesting == Nesting::default() {
                 batch.push(format!("{lead}{LABEL}{}:", index + 1).as_bytes(), None);
             }
         }
@@ -142,14 +162,9 @@ impl Assembler<'_> {
         let mut results_by_line = batch.results_by_line(inputs.len(), &printed.stderr);
         let mut pending = Vec::new();
         for line in printed.stdout.lines_with_terminator() {
-            let label = line.split_once_str(LABEL).and_then(|(_, rest)| {
-                rest.some_of(is_digit)?
-                    .0
-                    .to_str()
-                    .ok()?
-                    .parse::<usize>()
-                    .ok()
-            });
+            let label = line
+                .split_once_str(LABEL)
+                .and_then(|(_, rest)| rest.leading_number());
             match label.map(|label| {
                 label
                     .checked_sub(1)

@@ -9,7 +9,6 @@ use crate::generate::generator::{
     Found, Generate, Heading, Job, Merging, Property, Reader, Reading, Row, Shape, Unit, Written,
 };
 use crate::generate::shared::merge::Merged;
-use crate::settings::release::Conventions;
 use crate::syntax::layout::Placement;
 use crate::syntax::outline::unquote;
 use crate::{Error, ToolCall};
@@ -24,14 +23,11 @@ impl Generate for KnownBits {
             tool: "llc",
             options: &[],
             marker: ";",
+            shape: Shape::Alone,
             placement: Placement::InMachineFunctions,
             merging: Merging::FirstUsable,
             properties: &[Property::WritesNoFooter],
         }
-    }
-
-    fn shape(&self, _: &Conventions) -> Shape {
-        Shape::Alone
     }
 
     fn suits(&self, llc: &ToolCall) -> bool {

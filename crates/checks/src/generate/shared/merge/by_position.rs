@@ -47,26 +47,23 @@ impl<'r> ByLine<'r> {
 
     /// The `viable` prefixes that get a check, by name.
     pub(crate) fn choose(&self, viable: &[Assigned<'r>], rules: &Rules) -> Vec<Assigned<'r>> {
-        let sets = viable
-            .iter()
-            .map(|(prefix, _)| &self.runs_of[prefix][..])
-            .collect_vec();
         let mut chosen = Vec::new();
         if rules.searches_prefix_combinations {
-            let holding = |run| {
-                sets.iter()
-                    .map(|&set| if set.contains(&run) { set } else { &[] })
-                    .collect()
-            };
-            let options = (0..self.readings.len()).map(holding).collect_vec();
+            let mut usable = vec![Vec::new(); self.readings.len()];
+            for (index, (prefix, _)) in viable.iter().enumerate() {
+                self.runs_of[prefix]
+                    .iter()
+                    .for_each(|&run| usable[run].push(index));
+            }
             chosen.extend(
-                best_cover(&options)
+                best_cover(&usable)
                     .into_iter()
-                    .map(|(_, position)| viable[position]),
+                    .map(|(_, index)| viable[index]),
             );
         } else {
             let mut is_claimed = vec![false; self.readings.len()];
-            for (&assigned, runs) in viable.iter().zip(sets) {
+            for &assigned in viable {
+                let runs = &self.runs_of[assigned.0];
                 if runs.iter().all(|&run| !is_claimed[run]) {
                     chosen.push(assigned);
                 }
@@ -105,13 +102,15 @@ pub(crate) fn for_report<'r>(
                 .filter(|(other, _)| **other != text)
                 .flat_map(|(_, group)| group)
         };
-        let own = |reading: &&'r Reading<'_>| -> BTreeSet<&'r str> {
+        let own = |reading: &&'r Reading<'_>| -> Vec<&'r str> {
             let is_own = |prefix: &&String| !others().any(|other| other.prefixes.contains(prefix));
             reading
                 .prefixes
                 .iter()
                 .filter(is_own)
                 .map(String::as_str)
+                .sorted()
+                .dedup()
                 .collect()
         };
         let lists = group.iter().map(own).collect_vec();
@@ -120,7 +119,10 @@ pub(crate) fn for_report<'r>(
             .find(|candidate| lists.iter().all(|list| list.contains(*candidate)))
         {
             Some(&shared) => vec![shared],
-            None if rules.searches_prefix_combinations => without_overlap(&lists),
+            None if rules.searches_prefix_combinations => best_cover(&lists)
+                .into_iter()
+                .map(|(_, prefix)| prefix)
+                .collect(),
             None => lists
                 .iter()
                 .filter_map(|list| list.first().copied())
@@ -128,7 +130,7 @@ pub(crate) fn for_report<'r>(
         };
         if chosen.is_empty()
             && !text.is_empty()
-            && let Some(unchecked) = lists.iter().position(BTreeSet::is_empty)
+            && let Some(unchecked) = lists.iter().position(Vec::is_empty)
         {
             return Err(Error::Loss(Loss::Function(Unchecked {
                 function: to_string(text.lines().next().unwrap_or_default()),
@@ -144,23 +146,4 @@ pub(crate) fn for_report<'r>(
         );
     }
     Ok(blocks.into_iter().collect())
-}
-
-fn without_overlap<'p>(lists: &[BTreeSet<&'p str>]) -> Vec<&'p str> {
-    let members = |prefix: &&str| {
-        lists
-            .iter()
-            .positions(|list| list.contains(prefix))
-            .collect_vec()
-    };
-    let members = lists
-        .iter()
-        .map(|list| list.iter().map(members).collect_vec())
-        .collect_vec();
-    let options = members
-        .iter()
-        .map(|sets| sets.iter().map(Vec::as_slice).collect())
-        .collect_vec();
-    let name = |(run, position): (usize, usize)| lists[run].iter().nth(position).copied();
-    best_cover(&options).into_iter().filter_map(name).collect()
 }

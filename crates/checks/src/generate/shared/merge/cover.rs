@@ -1,11 +1,22 @@
-//! Sets of runs that do not overlap, and cover as many as possible.
+//! Prefixes that share no run, and serve as many runs as possible.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 /// How many steps the search may take, for one unit.
 const BUDGET: usize = 10_000;
 
-/// `options[run]` are the sets that hold that run, best first, or empty ones in their place. Returns each
-/// chosen set as a run and a position in its options.
-pub(crate) fn best_cover(options: &[Vec<&[usize]>]) -> Vec<(usize, usize)> {
+/// `usable[run]` are the prefixes that the run may use, best first. Returns each chosen prefix with the first of its runs.
+pub(crate) fn best_cover<P: Copy + Eq + Hash>(usable: &[Vec<P>]) -> Vec<(usize, P)> {
+    let mut runs_of: FxHashMap<P, Vec<usize>> = FxHashMap::default();
+    for (run, prefixes) in usable.iter().enumerate() {
+        for &prefix in prefixes {
+            runs_of.entry(prefix).or_default().push(run);
+        }
+    }
+    let sets = |prefixes: &Vec<P>| prefixes.iter().map(|prefix| &runs_of[prefix][..]).collect();
+    let options = &Vec::from_iter(usable.iter().map(sets));
     let mut search = CoverSearch {
         options,
         is_decided: vec![false; options.len()],
@@ -15,10 +26,12 @@ pub(crate) fn best_cover(options: &[Vec<&[usize]>]) -> Vec<(usize, usize)> {
         steps: 0,
     };
     search.go(0);
-    search.best
+    let prefix = |(run, position): (usize, usize)| (run, usable[run][position]);
+    search.best.into_iter().map(prefix).collect()
 }
 
 struct CoverSearch<'s> {
+    /// For each run, the runs of each prefix that it may use.
     options: &'s [Vec<&'s [usize]>],
     is_decided: Vec<bool>,
     picks: Vec<(usize, usize)>,
@@ -38,13 +51,13 @@ impl CoverSearch<'_> {
             return;
         };
         for (position, runs) in self.options[run].iter().enumerate() {
-            if !runs.is_empty() && runs.iter().all(|&run| !self.is_decided[run]) {
+            if runs.iter().all(|&run| !self.is_decided[run]) {
                 self.picks.push((run, position));
                 self.with_decided(runs, left_out);
                 self.picks.pop();
             }
         }
-        let could_be_covered = self.options[run].iter().any(|runs| !runs.is_empty());
+        let could_be_covered = !self.options[run].is_empty();
         self.with_decided(&[run], left_out + usize::from(could_be_covered));
     }
 

@@ -1,3 +1,5 @@
+//! Changes in which values reach other instructions.
+
 use super::*;
 
 #[test]
@@ -14,7 +16,7 @@ fn another_value_or_width_is_noticed_and_other_registers_are_not() {
             Flow::Differs { .. } => "differs",
             Flow::NoneFound => "same",
             Flow::UnknownTarget => "unknown",
-            Flow::NotCompared => "other",
+            _ => "other",
         };
         assert_eq!(found, expected, "{case}");
     }

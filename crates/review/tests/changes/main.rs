@@ -1,10 +1,12 @@
+//! What a review makes of two versions of a test.
+
 mod coverage;
 mod flow;
 
 use itertools::Itertools;
 use recheck_checks::{Run, Target};
 
-use crate::*;
+use recheck_review::*;
 
 const RISCV: &[&str] = &["llc", "-mtriple=riscv64"];
 

@@ -1,3 +1,5 @@
+//! Changes after which a test catches less.
+
 use super::*;
 
 const TEST: &str = "\
