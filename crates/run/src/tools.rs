@@ -262,7 +262,7 @@ impl Toolbox {
                 let runner: Arc<dyn Runner> = if let Starts::Warm(backlog) = &self.starts
                     && is_from_llvm(name)
                 {
-                    Arc::new(Warm::new(backlog.clone(), Arc::clone(&executable)))
+                    Arc::new(Warm::new(name, backlog.clone(), Arc::clone(&executable)))
                 } else {
                     Arc::new(Process(path))
                 };

@@ -31,12 +31,14 @@ int main(int argc, char **argv) {
   for (int c; (c = getchar()) != EOF;) putchar(c);
   fflush(stdout);
   if (!strcmp(mode, "slow")) usleep(200000);
-  if (!strcmp(mode, "abort")) abort();
+  if (!strcmp(mode, "dump"))
+    for (int i = 0; i < 100000; i++) if (write(i % 40000 ? 2 : 1, &"0123456"[i % 7], 1) != 1) return 9;
+  if (!strcmp(argv[argc - 1], "abort")) abort();
   if (!strcmp(mode, "position")) puts("<stdin>:1:1");
   if (!strcmp(mode, "child"))
     return system("env | grep -v PWD | sort; ls /proc/self/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status;"
                   "grep -c PRELOAD /proc/$PPID/environ; ls; umask");
-  fputs("said", stderr);
+  if (write(2, "said", 4) != 4) return 9;
   return !strcmp(mode, "fail") ? 3 : 0;
 }
 "#;
@@ -330,6 +332,25 @@ fn a_fork_behaves_as_a_new_process() {
         bench.runs(),
         format!("nn{}", "f".repeat(28 + commands.len()))
     );
+}
+
+#[test]
+fn a_checker_whose_errors_are_buffered_prints_the_same() {
+    let [plain, forked] = [Starts::Plain, warm()].map(|starts| {
+        let bench = Bench::new(starts, None);
+        fs::copy(bench.path("llc"), bench.path("count")).unwrap();
+        let commands = [
+            "count dump < %s",
+            "count dump 2>&1",
+            "not --crash count dump abort",
+        ];
+        let printed = commands.map(|command| bench.run_on(command, &"large\n".repeat(2000)));
+        (printed, bench.runs())
+    });
+    for (plain, forked) in plain.0.iter().zip(&forked.0) {
+        assert!(plain == forked && plain.len() > 100_000, "{forked:.200}");
+    }
+    assert_eq!([plain.1, forked.1], ["nnn", "fff"]);
 }
 
 #[test]

@@ -39,6 +39,7 @@ pub struct Server {
     process: Child,
     control: OwnedFd,
     idle_workers: Mutex<Vec<OwnedFd>>,
+    buffers_stderr: bool,
 }
 
 /// A running command, which leads a process group of its own.
@@ -86,6 +87,7 @@ impl Server {
             process,
             control,
             idle_workers: Mutex::default(),
+            buffers_stderr: false,
         };
 
         send(
@@ -96,6 +98,12 @@ impl Server {
         receive(&server.control, PATIENCE)?.ok_or(io::ErrorKind::TimedOut)?;
 
         Ok(server)
+    }
+
+    /// Gathers the small writes of each fork to its stderr. The program must never start a thread or a process. What it
+    /// prints with C's `stderr` is not gathered, and so may come too early.
+    pub fn buffer_stderr(&mut self) {
+        self.buffers_stderr = true;
     }
 
     /// Runs the program with `args`, in `dir`, on the given stdin, stdout and stderr.
@@ -136,7 +144,11 @@ impl Server {
 
     fn new_worker(&self) -> io::Result<OwnedFd> {
         let (ours, theirs) = socket_pair()?;
-        send(&self.control, &[0], &[theirs.as_fd()])?;
+        send(
+            &self.control,
+            &[self.buffers_stderr.into()],
+            &[theirs.as_fd()],
+        )?;
         Ok(ours)
     }
 

@@ -10,6 +10,8 @@ mod huge_pages;
 #[path = "preload/protocol.rs"]
 #[allow(clippy::duplicate_mod)]
 mod protocol;
+#[path = "preload/stderr.rs"]
+mod stderr;
 #[path = "preload/sys.rs"]
 mod sys;
 
@@ -17,6 +19,7 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::{mem, ptr};
 
 use protocol::{MAX_BYTES, MAX_WORDS, VARIABLES};
+use stderr::Buffer;
 use sys::*;
 
 type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
@@ -76,8 +79,8 @@ unsafe extern "C" fn serve(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char) -
     }
     reply(0);
 
-    become_worker(request);
-    let len = become_command(request);
+    let buffers_stderr = become_worker(request);
+    let len = become_command(request, buffers_stderr.then(Buffer::shared).flatten());
 
     let mut count = 0;
     for (slot, word) in words
@@ -115,15 +118,16 @@ fn is_only_thread() -> bool {
         .any(|line| line == ONE_THREAD)
 }
 
-/// The server's loop. Returns in each new worker.
-fn become_worker(buffer: &mut [u8]) {
+/// The server's loop. Returns in each new worker, with whether it is to buffer error output.
+fn become_worker(buffer: &mut [u8]) -> bool {
     // The workers to reap on the way out. Any beyond these are left to init.
     let mut workers = [0; 1024];
     let mut slots = workers.iter_mut();
-    while let Some((_, [socket, ..])) = receive(buffer) {
+    while let Some((message, [socket, ..])) = receive(buffer) {
         let worker = fork_mortal();
         if worker == 0 {
-            return install(socket, SOCKET);
+            install(socket, SOCKET);
+            return message == [1];
         }
         slots.next().into_iter().for_each(|slot| *slot = worker);
         // SAFETY: the descriptor is ours, and was only needed by the worker.
@@ -140,7 +144,7 @@ fn become_worker(buffer: &mut [u8]) {
 }
 
 /// A worker's loop. Returns in each fork, with the length of its request.
-fn become_command(buffer: &mut [u8]) -> usize {
+fn become_command(buffer: &mut [u8], mut errors: Option<&'static mut Buffer>) -> usize {
     while let Some((request, stdio)) = receive(buffer) {
         let child = fork_mortal();
         if child == 0 {
@@ -149,20 +153,26 @@ fn become_command(buffer: &mut [u8]) -> usize {
                 .into_iter()
                 .zip(0..)
                 .for_each(|(received, standard)| install(received, standard));
+            if let Some(errors) = errors {
+                errors.install();
+            }
             return request.len();
         }
-        let mut status = 0;
-        // SAFETY: the descriptors are ours, and were only needed by the fork.
+        let ([stdin, stdout, stderr], mut status) = (stdio, 0);
+        // SAFETY: the descriptors are ours, and are not used once they are closed.
         unsafe {
-            stdio
-                .into_iter()
-                .for_each(|descriptor| _ = close(descriptor));
+            close(stdin);
+            close(stdout);
             // The group must exist by the time that the client learns of it.
             setpgid(child, child);
             reply(child);
             if child < 0 || waitpid(child, &raw mut status, 0) != child {
                 break;
             }
+            if let Some(errors) = &mut errors {
+                errors.flush(stderr);
+            }
+            close(stderr);
         }
         reply(status);
     }
@@ -232,5 +242,5 @@ fn receive(buffer: &mut [u8]) -> Option<(&[u8], [c_int; 3])> {
 
 fn reply(value: c_int) {
     // SAFETY: the pointer is to a live value of the stated length.
-    unsafe { write(SOCKET, (&raw const value).cast(), size_of::<c_int>()) };
+    unsafe { __write(SOCKET, (&raw const value).cast(), size_of::<c_int>()) };
 }

@@ -25,6 +25,9 @@ impl Server {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Buffers the error output of each fork.
+    pub fn buffer_stderr(&mut self) {}
+
     /// Starts a command.
     pub fn fork(&self, _: &[OsString], _: &Path, _: [BorrowedFd<'_>; 3]) -> io::Result<Fork<'_>> {
         match *self {}

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use recheck_base::lock;
+use recheck_base::tool::{self, Trait};
 use recheck_warm::{Fork, Preparation, Server};
 
 use super::executable::Executable;
@@ -36,10 +37,15 @@ impl Backlog {
     }
 }
 
+/// From this many bytes of input on, a server pays for one call of FileCheck, as it buffers the dump.
+const LARGE_INPUT: usize = 8 << 10;
+
 pub(super) struct Warm {
     executable: Arc<Executable>,
     plain: Process,
     backlog: Backlog,
+    /// Whether the tool [judges](Trait::Judges), and so has one thread, and says all on stderr.
+    is_checker: bool,
     state: Mutex<WarmState>,
 }
 
@@ -53,38 +59,46 @@ struct WarmState {
 }
 
 impl Warm {
-    pub(super) fn new(backlog: Backlog, executable: Arc<Executable>) -> Self {
+    pub(super) fn new(name: &str, backlog: Backlog, executable: Arc<Executable>) -> Self {
         Self {
             plain: Process(executable.path().into()),
             executable,
             backlog,
+            is_checker: tool::named(name).has(Trait::Judges),
             state: Mutex::default(),
         }
     }
 
-    fn server(&self) -> Option<Arc<Server>> {
+    fn start(&self, preparation: Preparation) -> Option<(Arc<Server>, Key)> {
+        let build = self
+            .executable
+            .inspect()
+            .filter(|build| build.nature.is_forkable)?;
+        let variables = self.executable.environment().iter();
+        let mut server = Server::start(self.executable.path(), variables, preparation).ok()?;
+        if self.is_checker {
+            server.buffer_stderr();
+        }
+        Some((Arc::new(server), build.stamps))
+    }
+
+    fn server(&self, command: &Command<'_>) -> Option<Arc<Server>> {
         let mut state = lock(&self.state);
         state.commands += 1;
-        if let Some(preparation) = self.backlog.preparation(state.commands)
-            && Some(preparation) > state.preparation
+        let may_print_much = self.is_checker && command.stdin.len() > LARGE_INPUT;
+        let worthwhile = self
+            .backlog
+            .preparation(state.commands)
+            .or(may_print_much.then_some(Preparation::Light));
+        if let Some(preparation) = worthwhile
+            && worthwhile > state.preparation
         {
-            state.preparation = Some(preparation);
-            // Other threads carry on as they were while this one starts the server.
-            drop(state);
-            let build = self
-                .executable
-                .inspect()
-                .filter(|build| build.nature.is_forkable)?;
-            let server = Arc::new(
-                Server::start(
-                    self.executable.path(),
-                    self.executable.environment().iter(),
-                    preparation,
-                )
-                .ok()?,
-            );
-            state = lock(&self.state);
-            state.server = Some((server, build.stamps));
+            state.preparation = worthwhile;
+            // Other threads wait for a light server, which is as quick as a process of their own.
+            let held = (preparation == Preparation::Light).then_some(state);
+            let server = self.start(preparation)?;
+            state = held.unwrap_or_else(|| lock(&self.state));
+            state.server = Some(server);
         }
         let (server, key) = state.server.clone()?;
         if self
@@ -107,7 +121,7 @@ impl Runner for Warm {
             && command.args != ["--version"]
             && command.restrictions.is_empty()
             && command.base_env == self.executable.environment()
-            && let Some(server) = self.server()
+            && let Some(server) = self.server(command)
             && let Ok((pipes, theirs)) = Pipes::new(command.stderr)
             && let Ok(fork) = server.fork(
                 command.args,

@@ -3,7 +3,7 @@
 //! | To | Message | Replies |
 //! |---|---|---|
 //! | server, once | one byte: 1 to prepare thoroughly | 0 |
-//! | server | one byte, and the socket of a new worker | |
+//! | server | one byte: 1 to buffer error output; and the socket of a new worker | |
 //! | worker | the folder and the arguments, each ended by NUL, and three descriptors | process ID, then wait status |
 
 use core::ffi::CStr;

@@ -18,6 +18,8 @@ pub(super) const PROT_READ: c_int = 1;
 pub(super) const PROT_WRITE: c_int = 2;
 pub(super) const PROT_EXEC: c_int = 4;
 pub(super) const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
+pub(super) const MAP_SHARED_ANONYMOUS: c_int = 0x21;
+pub(super) const MAP_FAILED: usize = usize::MAX;
 pub(super) const MADV_HUGEPAGE: c_int = 14;
 pub(super) const MREMAP_MAYMOVE_FIXED: c_int = 3;
 
@@ -105,9 +107,9 @@ unsafe extern "C" {
     pub(super) fn prctl(option: c_int, ...) -> c_int;
     pub(super) fn read(descriptor: c_int, bytes: *mut c_void, len: usize) -> isize;
     pub(super) fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
-
     pub(super) fn strstr(haystack: *const c_char, needle: *const c_char) -> *const c_char;
     pub(super) fn unsetenv(name: *const c_char) -> c_int;
     pub(super) fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
-    pub(super) fn write(descriptor: c_int, bytes: *const c_void, len: usize) -> isize;
+    /// `write`, under the name that this library does not replace.
+    pub(super) fn __write(descriptor: c_int, bytes: *const c_void, len: usize) -> isize;
 }
