@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::loss::{Quote, Unchecked};
+use crate::loss::{NoBlock, Quote, Unchecked};
 
 /// Something to know about a new text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,9 +53,9 @@ pub enum Warning {
     },
     /// The new text passes, which lit counts as a failure in a test that has an `XFAIL`.
     NowPasses,
-    /// A RUN line still fails, in functions that were not asked for.
+    /// The test still fails, in functions that were not asked for.
     OthersStale {
-        /// Its number.
+        /// The number of the first RUN line that does.
         line: usize,
     },
     /// A RUN line without generated checks could not be tried on the new text.
@@ -88,7 +88,17 @@ impl Warning {
 
     /// The line of the old text that it concerns.
     pub fn line(&self) -> usize {
+        self.clone().lines_mut().first().map_or(1, |line| **line)
+    }
+
+    /// Each line number in it, to be changed if it was found in another text of the test.
+    pub fn lines_mut(&mut self) -> Vec<&mut usize> {
         match self {
+            Self::Unchecked(Unchecked {
+                line,
+                reason: NoBlock::Disagreement(others),
+                ..
+            }) => [line].into_iter().chain(others).collect(),
             Self::Unchecked(Unchecked { line, .. })
             | Self::Dropped(Quote { line, .. })
             | Self::Unanchored(Quote { line, .. })
@@ -101,8 +111,8 @@ impl Warning {
             | Self::NoTriple { line }
             | Self::OthersStale { line }
             | Self::NotTried { line, .. }
-            | Self::ToolSaid { line, .. } => *line,
-            Self::NowPasses => 1,
+            | Self::ToolSaid { line, .. } => vec![line],
+            Self::NowPasses => Vec::new(),
         }
     }
 }

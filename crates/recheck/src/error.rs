@@ -234,20 +234,8 @@ pub(crate) struct Fault {
 impl Fault {
     /// This fault in the text `from`, with the number that its line has in `to`.
     pub(crate) fn moved(self, from: &[u8], to: &[u8]) -> Self {
-        let moved = |line: usize| {
-            let text = from.lines().nth(line.checked_sub(1)?)?;
-            let repeats = from
-                .lines()
-                .take(line - 1)
-                .filter(|&above| above == text)
-                .count();
-            let equal = to.lines().positions(|other| other == text);
-            Some(equal.take(repeats + 1).last()? + 1)
-        };
-        Self {
-            line: self.line.and_then(moved),
-            ..self
-        }
+        let line = self.line.and_then(|line| moved_line(line, from, to));
+        Self { line, ..self }
     }
 
     pub(crate) fn at(line: usize, kind: ErrorKind) -> Self {
@@ -256,6 +244,15 @@ impl Fault {
             kind,
         }
     }
+}
+
+/// The number that a line of the text `from` has in `to`.
+pub(crate) fn moved_line(line: usize, from: &[u8], to: &[u8]) -> Option<usize> {
+    let text = from.lines().nth(line.checked_sub(1)?)?;
+    let above = from.lines().take(line - 1);
+    let repeats = above.filter(|&other| other == text).count();
+    let equal = to.lines().positions(|other| other == text);
+    Some(equal.take(repeats + 1).last()? + 1)
 }
 
 impl From<ErrorKind> for Fault {

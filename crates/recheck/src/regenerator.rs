@@ -26,13 +26,6 @@ use crate::text::TestText;
 use crate::walk::Sought;
 use crate::{Error, ErrorKind, Outcome, SkipReason, regenerate, walk};
 
-/// What lit has said of a test.
-#[derive(Clone, Copy, PartialEq)]
-enum Expectation {
-    None,
-    Failure,
-}
-
 /// Regenerates tests. It can be shared between threads, and is worth keeping: it holds warm tools.
 pub struct Regenerator {
     pub(crate) workspace: Workspace,
@@ -84,10 +77,10 @@ impl Regenerator {
     ///
     /// Fails if a tool does, or if no new text both loses nothing and passes FileCheck.
     pub fn regenerate(&self, path: impl AsRef<Path>) -> Result<Outcome, Error> {
-        self.regenerate_file(path.as_ref(), Expectation::None)
+        self.regenerate_file(path.as_ref(), Origin::Named)
     }
 
-    fn regenerate_file(&self, path: &Path, expectation: Expectation) -> Result<Outcome, Error> {
+    fn regenerate_file(&self, path: &Path, origin: Origin) -> Result<Outcome, Error> {
         let failed = |kind| Error::new(path, None, kind);
         let file = Opened::new(path).map_err(failed)?;
         let project = self
@@ -109,7 +102,7 @@ impl Regenerator {
             ));
         }
         let (text, stamp) = file.read().map_err(failed)?;
-        self.outcome_for(path, text.into(), Some(stamp), expectation)
+        self.outcome_for(path, text.into(), Some(stamp), origin)
     }
 
     /// Works out the new text of a test in memory. `path` gives the values of `%s` and `%S`, and need not exist.
@@ -122,7 +115,7 @@ impl Regenerator {
         path: impl AsRef<Path>,
         text: impl Into<Vec<u8>>,
     ) -> Result<Outcome, Error> {
-        self.outcome_for(path.as_ref(), text.into().into(), None, Expectation::None)
+        self.outcome_for(path.as_ref(), text.into().into(), None, Origin::Named)
     }
 
     /// Regenerates many tests in parallel, and gives each result to `on_done` with its index in `paths`.
@@ -150,10 +143,9 @@ impl Regenerator {
     ) {
         self.in_parallel(tests, |index| {
             let SelectedTest { path, origin, text } = &tests[index];
-            let outcome = match (text, origin) {
-                (Some(text), _) => self.regenerate_text(path, text.clone()),
-                (None, Origin::Failed) => self.regenerate_file(path, Expectation::Failure),
-                (None, _) => self.regenerate(path),
+            let outcome = match text {
+                Some(text) => self.regenerate_text(path, text.clone()),
+                None => self.regenerate_file(path, *origin),
             };
             on_done(index, outcome);
         });
@@ -206,11 +198,11 @@ impl Regenerator {
         path: &Path,
         old: Bytes,
         stamp: Option<Stamp>,
-        expectation: Expectation,
+        origin: Origin,
     ) -> Result<Outcome, Error> {
         let mut findings = Findings::default();
         let conclusion = error::located(path, &old, || {
-            self.decide(path, &old, stamp, expectation, &mut findings)
+            self.decide(path, &old, stamp, origin, &mut findings)
         })?;
         Ok(Outcome::new(path, old, conclusion, findings))
     }
@@ -220,7 +212,7 @@ impl Regenerator {
         path: &Path,
         text: &Bytes,
         stamp: Option<Stamp>,
-        expectation: Expectation,
+        origin: Origin,
         findings: &mut Findings,
     ) -> Result<Conclusion, Fault> {
         if text.len() as u64 > MAX_TEST_BYTES {
@@ -229,7 +221,7 @@ impl Regenerator {
         let path = self.workspace.locate(path)?;
         let file = || TestFile::new(path.clone(), Arc::clone(text), stamp);
         self.workspace.with_test(&path, |test| {
-            if expectation == Expectation::None
+            if origin != Origin::Failed
                 && let Some((tool, warnings)) = test.recall(&file())
             {
                 findings.tool = tool;
@@ -240,7 +232,7 @@ impl Regenerator {
                 .install(|| regenerate::run(test, file(), findings))?;
             if let Conclusion::Unchanged(warnings) = &mut conclusion {
                 test.remember(&file(), &(&findings.tool, &warnings));
-                if expectation == Expectation::Failure {
+                if origin == Origin::Failed {
                     warnings.extend(
                         self.pool
                             .install(|| TestText::new(test, file()).why_lit_fails())?,

@@ -19,7 +19,7 @@ use crate::words::Language;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Change {
-    /// The function, the line of an llvm-mc test, the region of a report, `(report)` or `(globals)`.
+    /// The function, the line of an llvm-mc test, the region of a report, `(report)`, `(globals)` or `(data)`.
     pub function: String,
     /// The prefixes of the new checks, or of the old if there are no new ones.
     pub prefixes: Vec<String>,

@@ -149,7 +149,7 @@ impl Cache {
 
     fn try_put(&self, key: Key, value: &impl Serialize) -> io::Result<()> {
         let packed = lz4_flex::block::compress_prepend_size(
-            &postcard::to_stdvec(value).map_err(io::Error::other)?,
+            &postcard::to_vec(value).map_err(io::Error::other)?,
         );
         let (path, name) = self.locate(key);
         let (shard, share) = (

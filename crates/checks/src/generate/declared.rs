@@ -284,12 +284,7 @@ fn block(chosen: &Chosen<'_>, leader: &str, written: &mut Written) {
     let Heading::Label { text: label, .. } = &chosen.unit.heading else {
         return;
     };
-    written.add_block(&chosen.unit.name, chosen.prefix());
-    let mut block = BlockWriter {
-        out: &mut written.text,
-        leader,
-        prefix: chosen.prefix(),
-    };
+    let mut block = chosen.start_block(leader, written);
     block.check(BlockWriter::LABEL, label);
     let mut lines = chosen.body.lines();
     if let Some(rest) = lines.next().filter(|rest| !rest.is_empty()) {

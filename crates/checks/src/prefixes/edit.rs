@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use recheck_base::scan::{Scan, extent, is_blank, is_word, splice};
+use recheck_base::scan::{Scan, extent, is_word, splice};
 use recheck_base::{pattern, shell};
 
 use crate::Error;
@@ -98,8 +98,8 @@ impl<'t> PrefixEdit<'t> {
 
 /// One `--check-prefix` or `--check-prefixes`, as ranges of the test.
 struct PrefixOption {
-    /// With the blank before it.
-    whole: Range<usize>,
+    /// The indices of its one or two words in the command.
+    words: Range<usize>,
     name: Range<usize>,
     /// What stands between the name and the value.
     joint: Range<usize>,
@@ -136,18 +136,16 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
             span(found.get(1)?.as_bytes()),
             word.trim_start_with(is_quote).after(&found[0])?,
         );
-        let quoted = if found[2].is_empty() {
-            words.get(index + 1)?
+        let (quoted, len) = if found[2].is_empty() {
+            (*words.get(index + 1)?, 2)
         } else {
-            rest
+            (rest, 1)
         };
         let (value, _) = quoted
             .trim_start_with(is_quote)
             .some_of(|byte| is_word(byte) || b",-".contains(&byte))?;
-        let first = span(word).start;
-        let follows_blank = is_blank(test.text[first - 1]);
         Some(PrefixOption {
-            whole: first - usize::from(follows_blank)..span(quoted).end,
+            words: index..index + len,
             joint: name.end..span(quoted).start,
             name,
             value: span(value),
@@ -168,9 +166,12 @@ fn run_line(test: &Test<'_>, index: usize, list: &[String]) -> Result<Vec<Splice
         let option = format!(" --check-prefix{plural}={}", list.join(","));
         Ok(vec![(end..end, option)])
     } else if listed.eq(test.prefixes[index].iter().map(String::as_bytes)) {
-        Ok(spread(test.text, &options, list))
+        let words = words.into_iter().map(span).collect_vec();
+        Ok(spread(test.text, &words, &options, list))
     } else {
-        Err(refuse("a substitution gives the RUN line its prefixes"))
+        Err(refuse(
+            "a substitution gives the RUN line its prefixes, or a quote or a line break splits their list",
+        ))
     }
 }
 
@@ -179,9 +180,14 @@ fn is_quote(char: char) -> bool {
 }
 
 /// Gives each option as many prefixes as it had, and the last one the rest.
-fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Splice> {
+fn spread(
+    text: &[u8],
+    words: &[Range<usize>],
+    options: &[PrefixOption],
+    mut list: &[String],
+) -> Vec<Splice> {
     let read = |range: &Range<usize>| text[range.clone()].to_str_lossy();
-    let mut splices = Vec::new();
+    let (mut splices, mut emptied) = (Vec::new(), Vec::new());
     for (position, option) in options.iter().enumerate() {
         let had = read(&option.value).split(',').count();
         let is_last = position + 1 == options.len();
@@ -194,18 +200,15 @@ fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Spl
         let mut replace =
             |range: &Range<usize>, new: &str| splices.push((range.clone(), new.into()));
         match own {
-            [] if read(&option.whole).contains('\n') => {
-                replace(&option.name, "");
-                replace(&(option.joint.end..option.whole.end), "");
-            }
-            [] => replace(&option.whole, ""),
+            [] => emptied.push(option.words.clone()),
             [first, more @ ..] if is_repeated => {
                 let more = more
                     .iter()
                     .map(|prefix| format!(" {name}{joint}{prefix}"))
                     .join("");
                 replace(&option.value, first);
-                replace(&(option.whole.end..option.whole.end), &more);
+                let end = words[option.words.end - 1].end;
+                replace(&(end..end), &more);
             }
             _ => {
                 if !is_plural && own.len() > 1 {
@@ -217,5 +220,22 @@ fn spread(text: &[u8], options: &[PrefixOption], mut list: &[String]) -> Vec<Spl
             }
         }
     }
+    let adjacent = emptied.into_iter().coalesce(|one, next| {
+        if one.end == next.start {
+            Ok(one.start..next.end)
+        } else {
+            Err((one, next))
+        }
+    });
+    splices.extend(adjacent.map(|gone| (with_gap(text, words, gone), String::new())));
     splices
+}
+
+/// The `gone` words with the gap after them, or else with the one before, so that no line is left empty.
+fn with_gap(text: &[u8], words: &[Range<usize>], gone: Range<usize>) -> Range<usize> {
+    let (start, end) = (words[gone.start].start, words[gone.end - 1].end);
+    match words.get(gone.end) {
+        Some(next) if !text[end..next.start].contains(&b'\n') => start..next.start,
+        _ => words[..gone.start].last().map_or(start, |word| word.end)..end,
+    }
 }

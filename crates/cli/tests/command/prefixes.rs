@@ -119,3 +119,43 @@ fn optimizing_adds_no_prefix_that_has_only_a_number_for_a_name() {
     sandbox.recheck(&["--optimize-prefixes", "t.ll"]).exits(0);
     assert!(!sandbox.read("t.ll").contains("GROUP"));
 }
+
+#[test]
+fn a_named_function_gets_no_prefix_that_only_others_could_use() {
+    let sandbox = Sandbox::new();
+    let runs = [("riscv32", "A"), ("riscv32-linux", "B"), ("riscv64", "C")]
+        .map(|(triple, prefix)| run_line(triple, prefix));
+    let shared = (0..5).map(|n| {
+        format!("define i64 @wide{n}(i64 %a) nounwind {{\n  %r = add i64 %a, 1\n  ret i64 %r\n}}\n")
+    });
+    let lone = "define void @lone() nounwind {\n  call void @lone()\n  ret void\n}\n";
+    sandbox.write(
+        "t.ll",
+        runs.concat() + &shared.collect::<String>() + FUNCTION + lone,
+    );
+    sandbox.recheck(&["t.ll"]).exits(0);
+    for function in ["--function=f", "--function=lone"] {
+        for goal in ["--optimize-prefixes", "--fix-prefixes"] {
+            sandbox.recheck(&[function, goal, "t.ll"]).exits(0);
+            assert!(!sandbox.read("t.ll").contains("These prefixes are unused"));
+            sandbox
+                .recheck(&["--check", function, goal, "t.ll"])
+                .exits(0);
+        }
+    }
+}
+
+#[test]
+fn prefixes_that_come_and_go_again_leave_a_test_up_to_date() {
+    let sandbox = Sandbox::new();
+    let product =
+        "define i32 @product(i32 %a) nounwind {\n  %r = mul i32 %a, %a\n  ret i32 %r\n}\n";
+    let run = run_line("riscv32", "RV32I").replace("prefixes", "prefix");
+    sandbox.write("t.ll", [&run, FUNCTION, product].concat());
+    sandbox.recheck(&["t.ll"]).exits(0);
+    let both = run.clone() + &run.replace(" <", " -mattr=+m <");
+    sandbox.write("t.ll", sandbox.read("t.ll").replace(&run, &both));
+    sandbox
+        .recheck(&["--check", "--function=f", "--fix-prefixes", "t.ll"])
+        .exits(0);
+}

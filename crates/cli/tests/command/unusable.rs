@@ -91,3 +91,20 @@ fn the_run_line_that_an_error_suggests_works() {
         assert_has(&regenerate(&sandbox, &[], name), " CHECK");
     }
 }
+
+#[test]
+fn the_warnings_of_a_conversion_have_the_numbers_of_the_old_lines() {
+    let sandbox = Sandbox::new();
+    let run = "; RUN: llc -mtriple=riscv32 < %s | FileCheck %s\n";
+    let function = "define i32 @f(i32 %a) nounwind {\n; CHECK-LABEL: f:\n; CHECK-DAG: mul\n; CHECK: ret\n  %r = mul i32 %a, %a\n  ret i32 %r\n}\n";
+    sandbox.write(
+        "t.ll",
+        [run, &run.replace(" <", " -mattr=+m <"), function].concat(),
+    );
+    sandbox
+        .recheck(&["--diff", "--accept-loss", "t.ll"])
+        .exits(1)
+        .says("RUN lines 1 and 2")
+        .says("line 5: no generated check stands in for `; CHECK-DAG: mul`")
+        .says("t.ll:6");
+}

@@ -2,7 +2,7 @@
 
 use recheck_checks::{Demands, Plan, PrefixGoal, Request, Tools};
 
-use crate::error::Fault;
+use crate::error::{Fault, moved_line};
 use crate::outcome::{Conclusion, Update};
 use crate::text::TestText;
 use crate::{ErrorKind, SkipReason, Warning};
@@ -22,26 +22,32 @@ pub(super) fn regenerate(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Conclus
     };
 
     // Only in a regenerated test is it clear which prefixes are idle, and which hand-written checks rely on one.
-    let conclusion = match first {
-        Conclusion::Stale(update) => {
-            let update = edit_prefixes(text, plan.request(), update, |new, its_plan| match goal {
-                PrefixGoal::Fix => Ok(its_plan.tidy_prefixes(plan)),
-                _ => Ok(its_plan.choose_prefixes(new, goal)?),
-            })?;
-            let update = edit_prefixes(text, plan.request(), update, |_, its_plan| {
-                Ok(its_plan.restore_prefix_names(plan))
-            })?;
-            if !policy.accepts_loss {
-                refuse_idle_runs(text, plan, &update)?;
+    let request = plan.request();
+    let mut update = match (first, goal) {
+        (Conclusion::Stale(update), PrefixGoal::Optimize) => {
+            edit_prefixes(text, request, update, |new, its_plan| {
+                Ok(its_plan.choose_prefixes(new, goal)?)
+            })?
+        }
+        (Conclusion::Stale(update), _) => update,
+        (first @ Conclusion::Unchanged(_), PrefixGoal::Optimize) => {
+            match with_prefixes(text, plan, goal)? {
+                Some(Conclusion::Stale(update)) => update,
+                other => return Ok(other.unwrap_or(first)),
             }
-            Conclusion::Stale(update)
         }
-        Conclusion::Unchanged(_) if goal == PrefixGoal::Optimize => {
-            with_prefixes(text, plan, goal)?.unwrap_or(first)
-        }
-        other => other,
+        (other, _) => return Ok(other),
     };
-    settle(text, plan.request(), conclusion)
+    update = edit_prefixes(text, request, update, |_, its_plan| {
+        Ok(its_plan.tidy_prefixes(plan))
+    })?;
+    update = edit_prefixes(text, request, update, |_, its_plan| {
+        Ok(its_plan.restore_prefix_names(plan))
+    })?;
+    if !policy.accepts_loss {
+        refuse_idle_runs(text, plan, &update)?;
+    }
+    settle(text, request, Conclusion::Stale(update))
 }
 
 /// Regenerates `text` once, and compares the result with `old`, which may have other prefixes.
@@ -127,6 +133,10 @@ fn settle(
     conclusion: Conclusion,
 ) -> Result<Conclusion, Fault> {
     let mut update = match conclusion {
+        Conclusion::Stale(mut update) if *update.text == old.bytes() => {
+            update.warnings.retain(Warning::is_standing);
+            return Ok(Conclusion::Unchanged(update.warnings));
+        }
         Conclusion::Stale(update) if !update.is_final => update,
         other => return Ok(other),
     };
@@ -137,7 +147,12 @@ fn settle(
             Conclusion::Stale(later) if *later.text == old.bytes() => {
                 return Ok(Conclusion::Unchanged(Vec::new()));
             }
-            Conclusion::Stale(later) => update = update.then(later),
+            Conclusion::Stale(mut later) => {
+                for line in later.warnings.iter_mut().flat_map(Warning::lines_mut) {
+                    *line = moved_line(*line, text.bytes(), old.bytes()).unwrap_or(*line);
+                }
+                update = update.then(later);
+            }
             Conclusion::Unchanged(_) | Conclusion::Skipped(_) => {
                 return Ok(Conclusion::Stale(update));
             }

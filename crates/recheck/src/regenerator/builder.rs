@@ -158,7 +158,7 @@ impl Builder {
         self
     }
 
-    /// Whether each [`Outcome`](crate::Outcome) lists its commands, even if it could be had without them.
+    /// Whether each [`Outcome`](crate::Outcome) lists its commands. The cache then cannot answer for a whole test.
     pub fn keep_commands(mut self, yes: bool) -> Self {
         self.settings.keeps_commands = yes;
         self

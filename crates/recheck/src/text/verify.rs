@@ -138,6 +138,8 @@ impl TestText<'_> {
                 error => return Err(self.fault_in_line(line, error)),
             });
         }
+        let is_others = |warning: &Warning| matches!(warning, Warning::OthersStale { .. });
+        warnings.dedup_by(|one, other| is_others(one) && is_others(other));
         Ok(warnings)
     }
 

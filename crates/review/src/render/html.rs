@@ -4,7 +4,7 @@
 
 mod data;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use recheck_base::wording::{clip, printable};
 
 use super::digest::{self, Digest, Section};
@@ -32,7 +32,7 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
                 title { (headline) }
-                style { (PreEscaped(STYLE)) }
+                style { (Html::from_already_escaped_const(STYLE)) }
             }
             body {
                 @if !sections.is_empty() { (filter(digest)) }
@@ -43,7 +43,7 @@ pub(super) fn report(digest: &Digest<'_>) -> serde_json::Result<String> {
                     (browser())
                     script #report type="application/json" { (data::report(digest, &sections)?) }
                     script #rows type="application/jsonl" { (data::rows(digest)?) }
-                    script { @for script in SCRIPTS { (PreEscaped(script)) } }
+                    script { @for script in SCRIPTS { (Html::from_already_escaped_const(script)) } }
                 }
             }
         }
@@ -66,7 +66,7 @@ fn name(section: &Section<'_>) -> &'static str {
     }
 }
 
-fn filter(digest: &Digest<'_>) -> Markup {
+fn filter(digest: &Digest<'_>) -> Html {
     html! {
         form #filter role="search" autocomplete="off" {
             input name="path" type="search" placeholder="Folder, path or path:line" aria-label="Path";
@@ -88,7 +88,7 @@ fn filter(digest: &Digest<'_>) -> Markup {
     }
 }
 
-fn browser() -> Markup {
+fn browser() -> Html {
     html! {
         section #browser {
             h2 #opened tabindex="-1" { "Old and new" }

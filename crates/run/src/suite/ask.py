@@ -85,7 +85,7 @@ class StandIn:
 
 
 class Unavailable(Exception):
-    """Holds the verdict for a suite that is sound, but cannot be loaded here."""
+    """Holds the answer for a suite that is sound, but cannot be loaded here."""
 
 
 def new_lit_config(parameters: dict[str, Any]) -> Any:
@@ -173,7 +173,7 @@ class Root:
             return load_suite(**self.kind["suite"], parameters=self.parameters)
         return StandIn(**self.kind["stand_in"]), None, None
 
-    def verdict(self, local_files: list[str]) -> object:
+    def loading(self, local_files: list[str]) -> object:
         said = io.StringIO()
         try:
             with contextlib.redirect_stderr(said):
@@ -189,7 +189,7 @@ class Root:
             # lit has printed its reason, after any notes.
             reason = said.getvalue().rpartition("fatal: ")[2]
             return {"failed": reason or f"it exits with {error.code}"}
-        except Exception:  # noqa: BLE001 - whatever it raises is its verdict
+        except Exception:  # noqa: BLE001 - whatever it raises is its answer
             return {"failed": traceback.format_exc()}
 
 
@@ -202,9 +202,9 @@ def main() -> None:
 
     root = Root(*json.loads(sys.argv.pop()))
     for request in requests:
-        verdict = root.verdict(json.loads(request))
+        loading = root.loading(json.loads(request))
         mapped = sorted(root.parameters.get("config_map", {}))
-        reply = {"loading": verdict, "mapped": mapped}
+        reply = {"loading": loading, "mapped": mapped}
         print(json.dumps(reply, ensure_ascii=False), file=replies, flush=True)
 
 

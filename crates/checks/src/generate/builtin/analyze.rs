@@ -101,11 +101,7 @@ impl Generate for Analyses {
             };
             patterns.forget_definitions();
             for chosen in merged.blocks(name) {
-                let mut block = BlockWriter {
-                    out: &mut written.text,
-                    leader: ";",
-                    prefix: chosen.prefix(),
-                };
+                let mut block = chosen.start_block(";", written);
                 let title = if with_vplans.contains(&chosen.reading.index) {
                     VPLAN
                 } else {
@@ -116,7 +112,6 @@ impl Generate for Analyses {
                     &[title.as_bytes(), b"'", name, b"'"].concat(),
                 );
                 body(job, &chosen, &mut patterns, block);
-                written.add_block(&chosen.unit.name, chosen.prefix());
             }
         }))
     }

@@ -237,12 +237,7 @@ fn block(chosen: &Chosen<'_>, layout: BodyStyle, leader: &str, written: &mut Wri
     if lines.peek().is_none() && !has_gaps {
         return;
     }
-    written.add_block(&chosen.unit.name, chosen.prefix());
-    let mut block = BlockWriter {
-        out: &mut written.text,
-        leader,
-        prefix: chosen.prefix(),
-    };
+    let mut block = chosen.start_block(leader, written);
     block.check(BlockWriter::LABEL, label);
     if let Some(objects) = fixed_stack.as_ref().filter(|_| layout.checks_fixed_stack) {
         block.check(": ", b"fixedStack:");

@@ -10,7 +10,8 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use crate::generate::generator::{Job, Merging, Reading, Unit};
+use crate::generate::generator::{Job, Merging, Reading, Unit, Written};
+use crate::syntax::text::BlockWriter;
 
 pub(crate) use cover::best_cover;
 pub(crate) use turns::Turns;
@@ -46,6 +47,24 @@ pub(crate) struct Chosen<'a> {
 impl<'a> Chosen<'a> {
     pub(crate) fn prefix(&self) -> &'a str {
         self.scope.last().copied().unwrap_or_default()
+    }
+
+    /// Notes that this block is written, and gives the writer for its checks.
+    pub(crate) fn start_block<'w>(
+        &self,
+        leader: &'w str,
+        written: &'w mut Written,
+    ) -> BlockWriter<'w>
+    where
+        'a: 'w,
+    {
+        let prefix = self.prefix();
+        written.add_block(&self.unit.name, prefix);
+        BlockWriter {
+            out: &mut written.text,
+            leader,
+            prefix,
+        }
     }
 }
 

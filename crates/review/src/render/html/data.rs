@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ptr;
 
 use itertools::Itertools;
-use maud::{Markup, PreEscaped};
+use maud::Html;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use recheck_base::wording::printable;
 use serde_json::{Value, json};
@@ -33,7 +33,7 @@ impl Indices {
 }
 
 /// A pair of all but the changes, and the changes.
-pub(super) fn report(digest: &Digest<'_>, sections: &[Section<'_>]) -> serde_json::Result<Markup> {
+pub(super) fn report(digest: &Digest<'_>, sections: &[Section<'_>]) -> serde_json::Result<Html> {
     let report = digest.report;
     let indices = Indices {
         tests: report
@@ -125,7 +125,7 @@ fn rows_of(section: &Section<'_>, indices: &Indices) -> Vec<Value> {
 
 /// One line for each change, so that only those in view need be parsed. It has the change's hunks, each
 /// a list of rows, and its lines as the example of a group.
-pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Markup> {
+pub(super) fn rows(digest: &Digest<'_>) -> serde_json::Result<Html> {
     let line = |entry: &Entry<'_>| {
         let rows = entry.change.rows();
         let hunks = excerpt::hunks(&rows, excerpt::differs, CONTEXT);
@@ -177,6 +177,6 @@ fn pieces(line: &[Piece]) -> Vec<String> {
 }
 
 /// Only `<` can end a script, and JSON has it only in strings.
-fn in_script(json: &str) -> Markup {
-    PreEscaped(json.replace('<', "\\u003c"))
+fn in_script(json: &str) -> Html {
+    Html::from_already_escaped(json.replace('<', "\\u003c"))
 }

@@ -65,7 +65,7 @@ fn source_name(symbol: &[u8]) -> Option<&[u8]> {
         return Some(symbol);
     };
     let (len, rest) = mangled.some_of(is_digit)?;
-    let (name, parameters) = rest.split_at_checked(len.to_str().ok()?.parse().ok()?)?;
+    let (name, parameters) = rest.split_at_checked(len.leading_number()?)?;
     (!parameters.starts_with(b"I")).then_some(name)
 }
 

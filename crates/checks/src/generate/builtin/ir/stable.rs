@@ -2,7 +2,6 @@
 
 mod align;
 
-use bstr::ByteSlice;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use recheck_base::scan::{Scan, is_digit};
@@ -146,11 +145,7 @@ impl Numberer {
             .take_while(|&&byte| is_digit(byte))
             .count();
         let (base, digits) = name.split_at(name.len() - digits);
-        let mut number = digits
-            .to_str()
-            .ok()
-            .and_then(|digits| digits.parse().ok())
-            .unwrap_or(1);
+        let mut number = digits.leading_number().map_or(1, |number| number as u64);
         let mut passed = Vec::new();
         loop {
             let candidate = [base, number.to_string().as_bytes()].concat();

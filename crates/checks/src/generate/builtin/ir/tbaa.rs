@@ -42,14 +42,5 @@ fn word_for(type_name: &[u8]) -> Vec<u8> {
         _ if type_name.starts_with(b"any") => b"anyptr".into(),
         _ => plain(type_name).into(),
     };
-    word.iter()
-        .chain(b"_")
-        .map(|byte| {
-            if byte.is_ascii_alphanumeric() {
-                byte.to_ascii_uppercase()
-            } else {
-                b'_'
-            }
-        })
-        .collect()
+    super::variables::variable_name(word.into_iter().chain(*b"_"))
 }

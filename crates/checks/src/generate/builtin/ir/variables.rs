@@ -269,6 +269,11 @@ fn default_name(id: &[u8], stem: &str, name_prefix: &str) -> Vec<u8> {
         }
         _ => "",
     };
+    variable_name(start.bytes().chain(id.iter().copied()))
+}
+
+/// The bytes in upper case, with `_` for each that FileCheck would not take.
+pub(super) fn variable_name(bytes: impl Iterator<Item = u8>) -> Vec<u8> {
     let fold = |byte: u8| {
         if byte.is_ascii_alphanumeric() {
             byte.to_ascii_uppercase()
@@ -276,5 +281,5 @@ fn default_name(id: &[u8], stem: &str, name_prefix: &str) -> Vec<u8> {
             b'_'
         }
     };
-    start.bytes().chain(id.iter().copied()).map(fold).collect()
+    bytes.map(fold).collect()
 }

@@ -31,7 +31,7 @@ pub(super) const DEFINITION: &str = ":%[0-9]+]]";
 
 /// The lines with their variables, each ended by LF.
 pub(super) fn name(reader: &Reader<'_>, lines: &[&[u8]]) -> Vec<u8> {
-    let mut names: FxHashMap<u64, Vec<u8>> = FxHashMap::default();
+    let mut names: FxHashMap<usize, Vec<u8>> = FxHashMap::default();
     let mut counts: FxHashMap<Vec<u8>, usize> = FxHashMap::default();
     let mut body = Vec::new();
     for line in lines.iter().map(|line| reader.literal(line)) {
@@ -40,10 +40,8 @@ pub(super) fn name(reader: &Reader<'_>, lines: &[&[u8]]) -> Vec<u8> {
         let mut rest = &line[..];
         while let Some(at) = memchr::memchr(b'%', rest) {
             let (digits, after) = rest[at + 1..].run_of(is_digit);
-            let number = str::from_utf8(digits)
-                .ok()
-                .and_then(|digits| digits.parse().ok());
-            let variable = number
+            let variable = digits
+                .leading_number()
                 .filter(|_| !after.first().is_some_and(|&byte| is_word(byte)))
                 .and_then(|number| {
                     let Some(remaining) = definitions.checked_sub(1) else {
