@@ -220,19 +220,6 @@ impl Numbering {
 
     /// All operations of a line read before any writes, as AMDGPU's `a :: b` does.
     fn execute(&mut self, line: usize, shape: u64, effect: &Effect) {
-        if effect.control == Control::Call
-            || effect.control == Control::Jump && effect.label.is_none()
-        {
-            let written = self.written.drain();
-            let exit = Exit {
-                returned: effect.returned.iter().flat_map(Register::cells).collect(),
-                values: self.values.clone(),
-                unread: written
-                    .filter(|(_, line)| !self.read.contains(line))
-                    .collect(),
-            };
-            self.exits.entry(shape).or_default().push(exit);
-        }
         let mut written = Vec::new();
         for operation in &effect.operations {
             let mut sources = operation
@@ -264,6 +251,19 @@ impl Numbering {
                 written.extend(cells.zip((0..).map(value)));
                 self.facts.push(Fact { number, line });
             }
+        }
+        if effect.control == Control::Call
+            || effect.control == Control::Jump && effect.label.is_none()
+        {
+            let earlier = self.written.drain();
+            let exit = Exit {
+                returned: effect.returned.iter().flat_map(Register::cells).collect(),
+                values: self.values.clone(),
+                unread: earlier
+                    .filter(|(_, line)| !self.read.contains(line))
+                    .collect(),
+            };
+            self.exits.entry(shape).or_default().push(exit);
         }
         self.read.remove(&line);
         self.written
