@@ -20,6 +20,9 @@ const WINDOW: usize = 1024;
 /// About what llc takes for a byte of a test, for a test that has never been timed.
 const SECONDS_PER_BYTE: f32 = 2e-6;
 
+/// How much longer than the best possible schedule one test may take, before it gets another thread.
+const SLACK: f32 = 1.05;
+
 /// The efforts of the tests in one folder, by their names. One entry of the cache holds them all.
 type Efforts = HashMap<OsString, Effort>;
 
@@ -115,6 +118,7 @@ pub(crate) fn expected_efforts(projects: &Projects, paths: &[impl AsRef<Path>]) 
             Effort {
                 total,
                 longest: total / 4.0,
+                commands: 4,
             }
         })
     };
@@ -135,10 +139,14 @@ pub(crate) fn turns(efforts: &[Effort], threads: usize) -> Vec<Turn> {
             .then(efforts[b].total.total_cmp(&efforts[a].total))
     });
     let turns = order.flat_map(|index| {
-        let Effort { total, longest } = efforts[index];
-        // A thread has time only for whole commands.
-        let each = longest * (best_end / longest).floor();
-        let helpers = ((total / each).ceil() as usize).clamp(1, threads) - 1;
+        let Effort {
+            total,
+            longest,
+            commands,
+        } = efforts[index];
+        // The longest command may be the last to start, and must still end in time.
+        let needed = (total - longest) / (SLACK * best_end - longest);
+        let helpers = (needed.ceil() as usize).min(commands).clamp(1, threads) - 1;
         iter::once(Turn::Start(index)).chain(iter::repeat_n(Turn::Help(index), helpers))
     });
     turns.collect()
@@ -149,10 +157,25 @@ mod tests {
     use super::Turn::{Help, Start};
     use super::*;
 
+    fn effort((total, longest, commands): (f32, f32, usize)) -> Effort {
+        Effort {
+            total,
+            longest,
+            commands,
+        }
+    }
+
+    #[test]
+    fn the_longest_command_of_all_waits_for_no_other() {
+        assert_eq!(
+            turns(&[effort((14.0, 10.0, 3))], 64),
+            [Start(0), Help(0), Help(0)]
+        );
+    }
+
     #[test]
     fn a_long_test_starts_first_with_as_many_threads_as_it_needs() {
-        let efforts = [(1.0, 1.0), (30.0, 10.0), (0.0, 0.0), (2.0, 1.0)]
-            .map(|(total, longest)| Effort { total, longest });
+        let efforts = [(1.0, 1.0, 1), (30.0, 10.0, 3), (0.0, 0.0, 0), (2.0, 1.0, 2)].map(effort);
         assert_eq!(
             turns(&efforts, 64),
             [Start(1), Help(1), Help(1), Start(3), Start(0), Start(2)]

@@ -73,6 +73,8 @@ pub struct Effort {
     pub total: f32,
     /// In the slowest one.
     pub longest: f32,
+    /// How many commands there were.
+    pub commands: usize,
 }
 
 /// The commands run for one test, over all its texts.
@@ -193,6 +195,7 @@ impl<'a> Session<'a> {
     fn add_effort(&self, tool: &Tool, time: Duration) {
         if tool.name == tool::name(&self.main_tool()) {
             let mut effort = lock(&self.effort);
+            effort.commands += 1;
             effort.total += time.as_secs_f32();
             effort.longest = effort.longest.max(time.as_secs_f32());
         }
