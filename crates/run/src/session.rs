@@ -9,6 +9,7 @@ mod comments;
 mod features;
 mod inputs;
 mod launch;
+mod longest_first;
 mod quote;
 mod replay;
 mod reuse;

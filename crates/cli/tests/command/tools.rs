@@ -299,3 +299,29 @@ fn no_run_line_changes_a_file_of_the_users() {
     sandbox.recheck(&["a.ll"]).exits(2).says("lacks `-o -`");
     assert!(!sandbox.path("a.s").exists());
 }
+
+#[test]
+fn the_command_that_took_longest_starts_first() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.outside("started");
+    let note = format!(r#"case "$1" in -mtriple=*) echo "$1" >> {log:?} ;; esac"#);
+    let delay = r#"[ "$1" = -mtriple=riscv64 ] && sleep 2"#;
+    sandbox.script(
+        "../bin/llc",
+        &format!("{note}\n{delay}\nexec \"$LLVM/llc\" \"$@\""),
+    );
+    let runs = ["riscv32", "riscv64"]
+        .map(|triple| format!("; RUN: llc -mtriple={triple} < %s | FileCheck %s\n"));
+    sandbox.write("a.ll", runs.concat() + crate::ONE);
+    let first_to_start = || {
+        std::fs::write(&log, "").unwrap();
+        sandbox.recheck(&["-j1", "--check", "a.ll"]).exits(1);
+        std::fs::read_to_string(&log)
+            .unwrap()
+            .lines()
+            .next()
+            .map(String::from)
+    };
+    assert_eq!(first_to_start().unwrap(), "-mtriple=riscv32");
+    assert_eq!(first_to_start().unwrap(), "-mtriple=riscv64");
+}

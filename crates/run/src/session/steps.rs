@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::io::Write;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use recheck_base::{Bytes, lock};
 
 use super::comments::Syntax;
@@ -42,11 +41,11 @@ impl Session<'_> {
             .into_iter()
             .unique_by(|&index| command(index))
             .collect_vec();
-        let by_itself = |&index: &usize| (command(index), self.feed_alone(test, &steps[index]));
+        let by_itself = |index: usize| (command(index), self.feed_alone(test, &steps[index]));
 
         let (by_index, by_command): (HashMap<_, _>, HashMap<_, _>) = rayon::join(
             || sharing.iter().map(in_order).collect(),
-            || distinct.par_iter().with_max_len(1).map(by_itself).collect(),
+            || HashMap::from_iter(self.longest_first(test, distinct, by_itself)),
         );
         let result = |index: &usize| {
             by_index
