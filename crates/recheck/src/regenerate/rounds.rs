@@ -24,12 +24,10 @@ pub(super) fn regenerate(text: &TestText<'_>, plan: &Plan<'_>) -> Result<Conclus
     // Only in a regenerated test is it clear which prefixes are idle, and which hand-written checks rely on one.
     let request = plan.request();
     let mut update = match (first, goal) {
-        (Conclusion::Stale(update), PrefixGoal::Optimize) => {
-            edit_prefixes(text, request, update, |new, its_plan| {
-                Ok(its_plan.choose_prefixes(new, goal)?)
-            })?
-        }
-        (Conclusion::Stale(update), _) => update,
+        (Conclusion::Stale(update), PrefixGoal::Fix) => update,
+        (Conclusion::Stale(update), _) => edit_prefixes(text, request, update, |new, its_plan| {
+            Ok(its_plan.choose_prefixes(new, goal)?)
+        })?,
         (first @ Conclusion::Unchanged(_), PrefixGoal::Optimize) => {
             match with_prefixes(text, plan, goal)? {
                 Some(Conclusion::Stale(update)) => update,
