@@ -38,7 +38,6 @@ mod renaming;
 pub mod render;
 mod report;
 mod rows;
-
 mod weakening;
 mod wording;
 mod words;

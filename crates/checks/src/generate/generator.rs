@@ -17,7 +17,6 @@ pub(crate) use unit::{Found, Heading, IrHeading, Reading, Unit, emitted};
 use recheck_base::tool::Trait;
 
 use crate::settings::options::Opt;
-
 use crate::syntax::layout::Placement;
 use crate::syntax::source::Line;
 use crate::syntax::test::Test;
@@ -136,7 +135,6 @@ pub(crate) enum Shape {
     Alone,
     /// `… | tool | FileCheck`
     Last,
-
     /// `… | tool | FileCheck`, also within `%if`.
     LastWithIf,
     /// `tool | … | FileCheck`

@@ -58,11 +58,7 @@ impl Agreement {
         goal: PrefixGoal,
     ) -> Vec<Vec<usize>> {
         let given = Lists::new(lists.to_vec());
-        let (listed, mut known) = (Runs::from_iter(0..lists.len()), self.clone());
-        known.0.lines.clear();
-        for (&class, &lines) in &self.0.lines {
-            known.0.add(class & listed, lines);
-        }
+        let known = Self(self.0.within((0..lists.len()).collect()));
         let chosen = known.solve(&given, pinned, &Hints::default(), goal);
         chosen.by_run().to_vec()
     }

@@ -58,6 +58,15 @@ impl Classes {
         }
     }
 
+    /// These classes without the runs that are not among `runs`.
+    pub(super) fn within(&self, runs: Runs) -> Self {
+        let mut within = Self::new(self.merging);
+        for (&class, &lines) in &self.lines {
+            within.add(class & runs, lines);
+        }
+        within
+    }
+
     /// About how many steps it takes to tile them all.
     pub(super) fn effort(&self, lists: &Lists) -> usize {
         let mentions = lists.by_run().iter().map(Vec::len).sum::<usize>();

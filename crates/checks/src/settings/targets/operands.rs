@@ -233,9 +233,8 @@ pub(super) const RISCV: Operands = Operands {
             Results::None,
             &[
                 "sb ", "sh ", "sw ", "sd ", "fsh", "fsw", "fsd", "beq", "bne", "blt", "bge", "ble",
-                "bgt", "jr", "csrw", "csrs", "csrc", "fsrm ", "fsflags ", "vsseg", "vssseg",
-                "vse8", "vse1", "vse3", "vse6", "vs1r", "vs2r", "vs4r", "vs8r", "vsm.", "vsse",
-                "vsox", "vsux",
+                "bgt", "jr", "csrw", "csrs", "csrc", "fsrm ", "fsflags ", "vssseg", "vse8", "vse1",
+                "vse3", "vse6", "vs1r", "vs2r", "vs4r", "vs8r", "vsm.", "vsse", "vsox", "vsux",
             ],
         ),
         (Results::First, &[""]),
